@@ -1,0 +1,1 @@
+"""What extractors are told: prompts, vocabulary and offline grammar."""

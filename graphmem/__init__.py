@@ -1,0 +1,1 @@
+"""A temporal knowledge graph for agent memory."""

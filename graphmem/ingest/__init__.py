@@ -1,0 +1,1 @@
+"""From messages to validated claims: readers, extractors, validators."""

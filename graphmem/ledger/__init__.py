@@ -1,0 +1,1 @@
+"""Writing a memory: each write appends claims and recomputes the timelines they touch."""

@@ -1,0 +1,199 @@
+"""The values that go into and come out of a memory. All are immutable."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+Kind = Literal[
+    "state",
+    "event",
+    "preference",
+    "note",
+    "observation",
+    "reasoning",
+    "decision",
+    "debate",
+    "hazard",
+    "lesson",
+    "constraint",
+    "objective",
+    "handoff",
+]
+Visibility = Literal["team", "private"]
+Role = Literal["user", "assistant", "system", "tool"]
+Precision = Literal["second", "minute", "hour", "day", "week", "month", "season", "quarter", "year"]
+Status = Literal["current", "upcoming", "replaced", "ended", "retracted"]
+Scalar = str | int | float | bool | None
+Metadata = Mapping[str, Scalar]
+
+
+class Value(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+
+class Period(Value):
+    """A half-open span of time, and how exactly the words gave it."""
+
+    start: datetime
+    end: datetime
+    precision: Precision
+
+
+class Message(Value):
+    """One turn of a conversation. `at` keeps the speaker's UTC offset."""
+
+    role: Role = "user"
+    content: str
+    speaker: str | None = None
+    at: datetime | None = None
+
+
+class Conversation(Value):
+    """One session, as read from a file."""
+
+    messages: list[Message]
+    id: str | None = None
+    title: str | None = None
+    at: datetime | None = None
+
+
+class Alternative(Value):
+    """An option that a decision rejected, and why."""
+
+    option: str
+    reason: str | None = None
+
+
+class Check(Value):
+    """A question whose context must hold some phrases, and not present others as current."""
+
+    question: str
+    must_include: list[str] = []
+    must_avoid: list[str] = []
+
+
+class Fact(Value):
+    """One claim, with the interval in which it holds as seen from the view that returned it.
+
+    `valid_to` is None while nothing ends it; `valid_from` is None if its start is unknown.
+    """
+
+    id: str
+    text: str
+    kind: Kind
+    subject: str | None = None
+    predicate: str | None = None
+    value: str | None = None
+    status: Status = "current"
+    document_date: datetime
+    event_dates: list[Period] = []
+    valid_from: datetime | None = None
+    valid_to: datetime | None = None
+    recorded_at: datetime
+    session_id: str | None = None
+    author: str | None = None
+    speaker: str | None = None
+    visibility: Visibility = "team"
+    confidence: float = 1.0
+    importance: float = 0.5
+    metadata: dict[str, Scalar] = {}
+    rationale: str | None = None
+    alternatives: list[Alternative] = []
+    if_forgotten: str | None = None
+    checks: list[Check] = []
+    recipient: str | None = None
+    taken_by: str | None = None
+    promoted_by: str | None = None
+    outcome: str | None = None
+
+
+class Source(Value):
+    """A verbatim passage that a fact was drawn from."""
+
+    id: str
+    text: str
+    session_id: str
+    role: Role
+    speaker: str | None = None
+    document_date: datetime
+
+
+class Why(Value):
+    """Where a fact came from, and its neighbours in the version chain."""
+
+    fact: Fact
+    sources: list[Source] = []
+    premises: list[Fact] = []
+    extends: list[Fact] = []
+    replaced: list[Fact] = []
+    replaced_by: list[Fact] = []
+
+
+class Hit(Value):
+    """A search result: a fact with its passage, or a bare passage."""
+
+    text: str
+    score: float
+    fact: Fact | None = None
+    source: str | None = None
+    session_id: str | None = None
+    document_date: datetime
+    version: int | None = None
+    """The fact's place in its slot's timeline, from 1."""
+
+
+class Context(Value):
+    """Prompt-ready text, with the hits behind it. `str()` gives the text."""
+
+    text: str
+    tokens: int
+    hits: list[Hit] = []
+    known_at: datetime | None = None
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Rejection(Value):
+    """A candidate that did not become a fact. `check` names the validator that refused it."""
+
+    text: str
+    check: Literal["schema", "evidence", "specificity", "sensitivity", "contradiction"]
+    reason: str
+    session_id: str | None = None
+    recorded_at: datetime | None = None
+
+
+class Usage(Value):
+    """What extraction cost."""
+
+    calls: int = 0
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            calls=self.calls + other.calls,
+            prompt_tokens=self.prompt_tokens + other.prompt_tokens,
+            completion_tokens=self.completion_tokens + other.completion_tokens,
+        )
+
+
+class Receipt(Value):
+    """What adding or extracting one session did."""
+
+    session_id: str
+    turns: int = 0
+    """How many turns were new."""
+    pending: bool = False
+    added: list[Fact] = []
+    replaced: list[Fact] = []
+    rejected: list[Rejection] = []
+    extractor: str | None = None
+    calls: int = 0
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    revision: int | None = None
+    """None if nothing was written."""

@@ -1,0 +1,1 @@
+"""Reading a memory: lookups, search, context and briefings."""

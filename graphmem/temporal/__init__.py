@@ -1,0 +1,1 @@
+"""Periods, time phrases and the timeline function. Pure: no I/O."""

@@ -1,0 +1,32 @@
+"""How names and values are compared, and how ids are made."""
+
+import hashlib
+import re
+import unicodedata
+
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_ARTICLE = re.compile(r"^(?:the|an?) (?=\S)")
+_INITIALS = re.compile(r"\b(?:[^\W\d]\.){2,}")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def storable(text: str) -> str:
+    """Replace lone surrogates, which no database or encoder accepts."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def normalise(name: str) -> str:
+    """Fold case, accents, spacing and a leading article. "C", "C++" and "C#" stay apart."""
+    folded = _ACCENTS.sub("", unicodedata.normalize("NFKD", name)).casefold().replace("\u2019", "'")
+    folded = _INITIALS.sub(lambda match: match[0].replace(".", ""), " ".join(folded.split()))
+    return _ARTICLE.sub("", folded.strip("\"'\u201c\u201d ").rstrip(".,;:!? ")) or folded
+
+
+def predicate_name(name: str) -> str:
+    """Spell a predicate in lower snake case."""
+    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
+
+
+def digest(*parts: object) -> str:
+    """A stable 80-bit id for a tuple of strings, numbers and Nones."""
+    return hashlib.blake2b(ascii(parts).encode(), digest_size=10).hexdigest()
