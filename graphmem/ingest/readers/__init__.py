@@ -1,0 +1,5 @@
+"""Conversations, from the objects and files that people have."""
+
+from graphmem.ingest.readers.messages import to_messages
+
+__all__ = ["to_messages"]
