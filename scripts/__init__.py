@@ -1,0 +1,1 @@
+"""Tools for working on graphmem. They are not part of the installed package."""
