@@ -1,0 +1,31 @@
+"""Who is reading what, and at which point on each clock."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from graphmem.store.base import Store
+from graphmem.store.records import SpaceRecord, audience_of
+
+
+@dataclass(frozen=True)
+class Scope:
+    """A node is in scope if it is visible to `reader` and its `recorded_at <= known_at`.
+
+    `known_at` is never after `head.recorded_at`, so the same scope always reads the same rows.
+    """
+
+    store: Store
+    head: SpaceRecord
+    """The space as it was a moment ago: its latest `revision`, its `epoch`, its `embedder`."""
+    reader: str | None
+    valid_at: datetime
+    known_at: datetime
+
+    @property
+    def space(self) -> str:
+        return self.head.id
+
+    @property
+    def audience(self) -> str:
+        """The reader's own audience; "team" for a reader with no name."""
+        return audience_of(self.reader)

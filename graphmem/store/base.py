@@ -1,0 +1,63 @@
+"""What graphmem needs from a database."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, Protocol, TypeVar
+
+Row = dict[str, Any]
+T = TypeVar("T")
+
+
+@cache
+def query_text(name: str) -> str:
+    """The text of `cypher/NAME.cypher`."""
+    return files("graphmem.cypher").joinpath(f"{name}.cypher").read_text("utf-8")
+
+
+class Runner(Protocol):
+    """Runs a named query. In a `Store.write` it may write, and sees the transaction's writes.
+
+    Datetimes go in with any zone. Those inside a returned map or list (`properties(n)`,
+    `n{.*}`) come back as UTC datetimes on both stores. A time returned as a column of its own
+    is a zoneless UTC string on the embedded store. `toString(n.time)` is ISO text on both, and
+    much cheaper than a datetime on Neo4j.
+    """
+
+    def __call__(self, query: str, /, **params: Any) -> list[Row]: ...
+
+
+class Store(ABC):
+    """A database that runs the files in `cypher/`. Thread-safe."""
+
+    address: str
+    """Where it is, with no credentials: fit to show, and to key a cache by."""
+    cache_dir: Path | None
+    """Where derived files may be kept, or None for nowhere."""
+
+    @abstractmethod
+    def read(self, query: str, /, **params: Any) -> list[Row]:
+        """Run a named query; see `Runner`."""
+
+    @abstractmethod
+    def write(self, work: Callable[[Runner], T]) -> T:
+        """Run `work` in one durable transaction. It may be run again after a transient fault."""
+
+    @abstractmethod
+    def cypher(
+        self, text: str, params: Mapping[str, Any], *, timeout: float, limit: int | None
+    ) -> list[Row]:
+        """Run a user's query, refusing anything but a read of the graph."""
+
+    @abstractmethod
+    def create_schema(self) -> None:
+        """Create whatever types, constraints and indexes are missing."""
+
+    @abstractmethod
+    def scrub(self) -> None:
+        """Remove deleted text from the database's files, as far as the database allows."""
+
+    @abstractmethod
+    def close(self) -> None: ...

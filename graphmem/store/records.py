@@ -1,0 +1,279 @@
+"""What each kind of node holds. Property names are these fields in camel case.
+
+Every time is UTC, and an open end is `FOREVER`. A field that is None is not stored.
+"""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+from pydantic.alias_generators import to_camel
+
+from graphmem.model import Kind, Precision, Role, Visibility
+from graphmem.temporal.claims import FOREVER
+
+TEAM = "team"
+
+
+def audience_of(author: str | None, visibility: Visibility = "private") -> str:
+    """Who may read something: `TEAM`, or one author."""
+    return f"private:{author}" if visibility == "private" and author is not None else TEAM
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(alias_generator=to_camel, populate_by_name=True, defer_build=True)
+
+    id: str
+    space: str
+
+    def properties(self) -> dict[str, Any]:
+        return self.model_dump(by_alias=True, exclude_none=True)
+
+
+class Stamped(Record):
+    """A node written by one revision. Revisions and `recorded_at` rise together within a space."""
+
+    revision: int
+    recorded_at: datetime
+
+
+class Said(Stamped):
+    author: str | None = None
+    visibility: Visibility = "team"
+
+    @property
+    def audience(self) -> str:
+        return audience_of(self.author, self.visibility)
+
+    def visible_to(self, reader: str | None) -> bool:
+        return self.visibility == "team" or self.author == reader
+
+
+class Versioned(Said):
+    """In force from `recorded_at` until `expired_at`, which is set at most once."""
+
+    expired_at: datetime = FOREVER
+
+    def in_force(self, known_at: datetime) -> bool:
+        return self.recorded_at <= known_at < self.expired_at
+
+
+class SpaceRecord(Record):
+    """The writers' lock and the head of a space. `id` is its name."""
+
+    revision: int = 0
+    recorded_at: datetime | None = None
+    epoch: str = ""
+    """Changes whenever stored nodes are rewritten (erasure, new vectors): caches must rebuild."""
+    embedder: str | None = None
+    unembedded: bool = False
+    """Whether some text still waits for its vector."""
+    has_overlays: bool = False
+    has_aliases: bool = False
+    has_tombstones: bool = False
+
+
+class RevisionRecord(Said):
+    number: int
+    operation: str
+    expired_edges: list[str] = []
+    """The ids of the Edges that it expired, so that an index can follow revision by revision."""
+    result: str | None = None
+    """What the write returned, as JSON, for a retry under the same key."""
+
+
+class SessionRecord(Said):
+    """`id` is the caller's name for it. `uid` tells apart the sessions of each audience."""
+
+    uid: str
+    document_date: datetime
+    utc_offset: int = 0
+    """In seconds."""
+    status: Literal["pending", "done"] = "pending"
+    summary: str | None = None
+    """The latest summary; `Summary` nodes hold every version."""
+    turns: int = 0
+    extracted: int = 0
+    """How many of the turns have been through an extractor."""
+    extractor: str | None = None
+    fingerprint: str | None = None
+
+
+class Embedded(Said):
+    text: str
+    document_date: datetime
+    metadata: str = "{}"
+    """A flat JSON object."""
+    embedding: str | None = None
+    embedded_by: str | None = None
+    """`embedding` counts only if this is the space's `embedder`."""
+
+
+class ChunkRecord(Embedded):
+    """A turn, or a part of a long one. A turn's parts, in order, join to give its text."""
+
+    session_id: str
+    session_uid: str
+    role: Role
+    speaker: str
+    position: int
+    """The turn's index in its session."""
+    part: int = 0
+    utc_offset: int = 0
+    chain: str = ""
+    """A digest of the session up to and including this turn."""
+
+
+class SummaryRecord(Said):
+    """A session's summary. The one in force is the latest recorded."""
+
+    session_id: str
+    session_uid: str
+    text: str
+    document_date: datetime
+    metadata: str = "{}"
+
+
+class EntityRecord(Said):
+    name: str
+    type: str | None = None
+    aliases: list[str] = []
+    """The team's aliases in force; `Alias` nodes hold every version."""
+
+
+class AliasRecord(Versioned):
+    """That the name whose id is `source` stands for the entity `target`.
+
+    One that `merges` joins their timelines. One that does not (a private alias, or a namesake of
+    another type) only helps to look the name up.
+    """
+
+    name: str
+    source: str
+    target: str
+    target_name: str
+    merges: bool = True
+    manual: bool = False
+
+
+class PredicateRecord(Versioned):
+    name: str
+    many: bool
+    source: Literal["declared", "built-in", "inferred"]
+
+
+class FactRecord(Embedded):
+    """A claim, with every input of the timeline function. Immutable but for its vector.
+
+    `action` is `assert`; `end` (the value stops; with no earlier claim this is undated history,
+    as in "I used to live in Rome"); `retract` (the target and its restatements were never true);
+    or `withdraw` (a re-extraction did not find the target again).
+    """
+
+    kind: Kind
+    action: Literal["assert", "end", "retract", "withdraw"] = "assert"
+    subject: str | None = None
+    predicate: str | None = None
+    value: str | None = None
+    subject_id: str | None = None
+    object_id: str | None = None
+    slot: str
+    """`<subject id>/<predicate>` as spoken, before merges; or an id, for a slot of its own."""
+    value_id: str = ""
+    """What its value is compared by. Empty for an ending of any value."""
+    stated_from: datetime | None = None
+    stated_to: datetime | None = None
+    ongoing: bool = False
+    event_date: list[datetime] = []
+    event_date_end: list[datetime] = []
+    event_date_precision: list[Precision] = []
+    utc_offset: int = 0
+    link: Literal["supersedes", "corrects"] | None = None
+    target_id: str | None = None
+    target_slot: str | None = None
+    target_value_id: str | None = None
+    extends: str | None = None
+    premises: list[str] = []
+    heard: int
+    """The revision that stored its words; with `position`, the order in which text was stored."""
+    position: int = 0
+    session_id: str | None = None
+    session_uid: str | None = None
+    chunk_id: str | None = None
+    speaker: str | None = None
+    entity_ids: list[str] = []
+    confidence: float = 1.0
+    importance: float = 0.5
+    rationale: str | None = None
+    alternatives: str | None = None
+    """JSON, as is `checks`."""
+    if_forgotten: str | None = None
+    checks: str | None = None
+    recipient: str | None = None
+    taken_by: str | None = None
+    promoted_by: str | None = None
+    outcome: str | None = None
+
+
+class EdgeRecord(Stamped):
+    """One version of "subject predicate value": a rectangle in valid time and system time.
+
+    `slot`, `subject_id` and `value_id` are after merges. A restatement has no Edge of its own:
+    see `graphmem.store.covering`.
+    """
+
+    fact_id: str
+    kind: Kind
+    slot: str
+    audience: str
+    subject: str | None = None
+    subject_id: str | None = None
+    predicate: str | None = None
+    value: str | None = None
+    value_id: str
+    object_id: str | None = None
+    valid_from: datetime
+    valid_to: datetime
+    expired_at: datetime = FOREVER
+    closed_by: str | None = None
+    """The fact that replaced or ended it."""
+    closed_as: Literal["replaced", "ended"] | None = None
+
+
+class OverlayRecord(Stamped):
+    """From `recorded_at` on, `audience` reads its own Edges of `slot`, and not the team's."""
+
+    slot: str
+    audience: str
+
+
+class TailRecord(Record):
+    """A shortcut for a long one-valued slot (`id`): from `cut` on, only `facts` matter."""
+
+    cut: datetime
+    facts: list[str]
+    struck_at: datetime | None = None
+    """When the slot's last correction or retraction was said."""
+
+
+class RejectionRecord(Said):
+    session_id: str
+    session_uid: str
+    position: int
+    text: str
+    check: str
+    reason: str
+
+
+class MarkRecord(Said):
+    """Hides the fact `fact_id` from recall. The latest mark recorded for a fact decides."""
+
+    fact_id: str
+    forgotten: bool
+
+
+class SnapshotRecord(Said):
+    name: str
+    valid_at: datetime
+    pending_sessions: int
+    open_items: int

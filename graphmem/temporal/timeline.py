@@ -1,0 +1,161 @@
+"""The timeline function: from the claims of one slot to the intervals in which each value holds.
+
+It is pure, and the order of its input does not matter. `docs/time.md` states its rules.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from datetime import datetime
+
+from graphmem.temporal.claims import FOREVER, Claim, Interval, Link, Timeline
+
+
+def timeline(claims: Iterable[Claim], *, many: bool) -> Timeline:
+    result = Timeline()
+    result.standing = _apply_strikes(sorted(claims, key=_rank), many, result.links)
+    for lane in _lanes(result.standing, many):
+        stated = _sweep([c for c in lane if c.within is None], result.links)
+        pieces = [piece for c in lane if c.within is not None for piece in _clipped(c)]
+        derived = _sweep(pieces + [c for c in lane if c.ends], result.links) if pieces else []
+        result.intervals += stated
+        result.intervals += [part for run in derived for part in _outside(run, stated)]
+    result.intervals.sort(key=lambda run: (run.start, run.claim.rank))
+    return result
+
+
+def _sweep(claims: list[Claim], links: set[Link]) -> list[Interval]:
+    """Walk valid time, with at most one value holding."""
+    starting = defaultdict(list)
+    for claim in claims:
+        if claim.start < claim.stop:
+            starting[claim.start].append(claim)
+    runs: list[Interval] = []
+    run: Interval | None = None
+    vouching: list[Claim] = []
+    for now in sorted({*starting, *(c.stop for c in claims)} - {FOREVER}):
+        vouching = sorted([c for c in vouching if c.vouches(now)] + starting[now], key=_rank)
+        # Only a stated end lets an earlier claim return.
+        expiring = run is not None and run.end == now
+        contenders = [c for c in vouching if expiring or c.start == now]
+        winners = _unbeaten(contenders, vouching, links)
+        values = [c for c in winners if not c.ends]
+
+        if run and (closer := next((c for c in reversed(winners) if run.yields_to(c)), None)):
+            run.end, run.closed_by = now, closer
+            links.add(Link(closer.id, run.claim.id, closer.effect))
+            run = None
+        elif expiring and not values:
+            run = None
+        if values:
+            if run is None:
+                run = Interval(values[0], now)
+                if runs and runs[-1].closed_by is None and values[0].start == now:
+                    links.add(Link(values[0].id, runs[-1].claim.id, "replaces"))
+                runs.append(run)
+            # A restatement keeps the stated end, unless it states another.
+            stops = [c.stop for c in values if c.stop < FOREVER]
+            run.end = stops[-1] if stops else FOREVER if expiring else run.end
+            run.support.update(c.id for c in values)
+        # What an open-ended claim has beaten never returns.
+        vouching = _unbeaten(vouching, [c for c in vouching if c.stop == FOREVER], set())
+    return runs
+
+
+def _unbeaten(claims: list[Claim], rivals: list[Claim], links: set[Link]) -> list[Claim]:
+    """The claims that no rival said later contradicts. `rivals` is in the order said."""
+    strongest = {(r.value, r.ends, r.supersedes): r for r in rivals}.values()
+    unbeaten = []
+    for claim in claims:
+        winner = next((r for r in strongest if r.rank > claim.rank and r.denies(claim)), None)
+        if winner is None:
+            unbeaten.append(claim)
+        elif not claim.ends:
+            links.add(Link(winner.id, claim.id, winner.effect))
+    return unbeaten
+
+
+def _apply_strikes(claims: list[Claim], many: bool, links: set[Link]) -> list[Claim]:
+    """Remove what was corrected, retracted, or superseded before it began."""
+    by_id = {c.id: c for c in claims}
+    struck: set[str] = set()
+    kept: list[Claim] = []
+    for claim in claims:
+        target = by_id.get(claim.supersedes or "")
+        if target and target.rank < claim.rank and target.start > claim.start:
+            struck.add(target.id)
+            links.add(Link(claim.id, target.id, "replaces"))
+        if claim.strike:
+            earlier = [c for c in kept if c.id not in struck]
+            wrong, run = _mistakes(claim, earlier, by_id, many)
+            struck.update(c.id for c in wrong)
+            links.update(Link(claim.id, c.id, claim.strike.effect) for c in wrong)
+            if wrong:
+                claim = _inherit(claim, wrong[0], still_open=not run or not run.closed_by)
+        if claim.value is not None or claim.ends:
+            kept.append(claim)
+    return [c for c in kept if c.id not in struck]
+
+
+def _mistakes(
+    claim: Claim, earlier: list[Claim], by_id: dict[str, Claim], many: bool
+) -> tuple[list[Claim], Interval | None]:
+    """The claim that `claim` strikes, then the restatements that fall with it; and their run."""
+    assert claim.strike is not None
+    target_id, value, effect = claim.strike
+    runs = [run for lane in _lanes(earlier, many) for run in _sweep(lane, set())]
+    if target_id is not None:
+        target = next((c for c in earlier if c.id == target_id), by_id.get(target_id))
+    else:
+        named = (c for c in earlier if not c.ends and (c.value == value or not (value or many)))
+        target = max(named, key=_rank, default=None)
+    if target is None:
+        return [], None
+    run = next((run for run in reversed(runs) if target.id in run.support), None)
+    repeats = [c for c in earlier if run and c.id in run.support]
+    if target_id is None:
+        return repeats or [target], run
+    if effect == "corrects":
+        repeats = [c for c in repeats if c.rank > target.rank]
+    return [target, *repeats], run
+
+
+def _inherit(correction: Claim, wrong: Claim, *, still_open: bool) -> Claim:
+    if correction.stated_start is not None or wrong.start >= correction.stop:
+        return correction
+    end = correction.stated_end or wrong.stated_end
+    return replace(correction, stated_start=wrong.start, stated_end=end, ongoing=still_open)
+
+
+def _lanes(claims: list[Claim], many: bool) -> Iterable[list[Claim]]:
+    """The groups of claims that compete: all of them, or those of each value."""
+    if not many:
+        return [claims]
+    lanes = defaultdict(list)
+    for claim in claims:
+        lanes[claim.value].append(claim)
+    ends_all = lanes.pop(None, [])
+    return [lane + ends_all for lane in lanes.values()]
+
+
+def _clipped(claim: Claim) -> Iterator[Claim]:
+    """A derived claim, once for each span in which all its premises hold."""
+    for start, end in claim.within or ():
+        start, end = max(start, claim.start), min(end, claim.stop)
+        yield replace(claim, stated_start=start, stated_end=end)
+
+
+def _outside(run: Interval, stated: list[Interval]) -> Iterator[Interval]:
+    """The parts of a derived interval that no stated one covers."""
+    start = run.start
+    for other in stated:
+        if other.start < run.end and start < other.end:
+            if start < other.start:
+                yield replace(run, start=start, end=other.start, closed_by=other.claim)
+            start = other.end
+    if start < run.end:
+        yield replace(run, start=start)
+
+
+def _rank(claim: Claim) -> tuple[datetime, tuple[int, ...]]:
+    return claim.rank
