@@ -55,7 +55,8 @@ def neo4j_url(tmp_path_factory):
     """The address of a real Neo4j, whose password is in NEO4J_PASSWORD. Tests share it.
 
     It is the server that GRAPHMEM_TEST_NEO4J names, else a container if Docker runs, else one run
-    by Java. GRAPHMEM_TEST_NEO4J_VERSION chooses the version of the last two.
+    by Java. GRAPHMEM_TEST_NEO4J_VERSION chooses the version of the last two, and
+    GRAPHMEM_TEST_DOCKER=0 passes over Docker.
     """
     if url := os.environ.get("GRAPHMEM_TEST_NEO4J"):
         yield url

@@ -76,9 +76,10 @@ def _new_neo4j(folder: Path) -> Iterator[Login]:
             yield Login(server.url, server.password)
         return
 
-    from testcontainers.neo4j import Neo4jContainer
+    from testcontainers.community.neo4j import Neo4jContainer
 
     container = Neo4jContainer(f"neo4j:{NEO4J_VERSION}", password=os.urandom(12).hex())
+    container.ports[str(container.port)] = ("127.0.0.1", None)  # any free loopback port
     container.with_env("NEO4J_dbms_usage__report_enabled", "false")
     if not NEO4J_VERSION.startswith("5."):
         container.with_env("NEO4J_dbms_fleet__manager_enabled", "false")
@@ -88,6 +89,9 @@ def _new_neo4j(folder: Path) -> Iterator[Login]:
 
 
 def _docker_runs() -> bool:
+    announced = os.environ.get("DOCKER_HOST") or Path("/var/run/docker.sock").exists()
+    if not announced or os.environ.get("GRAPHMEM_TEST_DOCKER") == "0":
+        return False
     try:
         import docker
     except ImportError:

@@ -1,0 +1,53 @@
+# Set NEO4J_PASSWORD in .env (see .env.example), then:
+#   docker compose up -d --wait              Neo4j at bolt://127.0.0.1:7687, its browser on port 7474
+#   docker compose --profile serve up        the same, and `graphmem serve` on port 8765
+name: graphmem
+
+services:
+  neo4j:
+    image: neo4j:5.26
+    restart: unless-stopped
+    environment:
+      # Neo4j takes the password from here only while its volume is new.
+      NEO4J_AUTH: neo4j/${NEO4J_PASSWORD:?set NEO4J_PASSWORD in .env, to 8 characters or more}
+      NEO4J_dbms_usage__report_enabled: "false"
+      NEO4J_client_allow__telemetry: "false"
+    ports:
+      - 127.0.0.1:7687:7687
+      - 127.0.0.1:7474:7474
+    volumes:
+      - neo4j-data:/data
+    healthcheck:
+      test:
+        - CMD-SHELL
+        - NEO4J_USERNAME=neo4j NEO4J_PASSWORD="$${NEO4J_AUTH#neo4j/}" cypher-shell 'RETURN 1'
+      interval: 10s
+      timeout: 20s
+      retries: 6
+      start_period: 60s
+
+  graphmem:
+    profiles: [serve]
+    build: .
+    command: [graphmem, serve, --host, 0.0.0.0, --port, "8765"]
+    restart: unless-stopped
+    init: true
+    depends_on:
+      neo4j:
+        condition: service_healthy
+    environment:
+      GRAPHMEM_STORE: bolt://neo4j:7687
+      NEO4J_PASSWORD: ${NEO4J_PASSWORD}
+      # Passed on only if set.
+      GRAPHMEM_LLM:
+      GRAPHMEM_LLM_URL:
+      GRAPHMEM_EMBEDDER:
+      OPENAI_API_KEY:
+    ports:
+      - 127.0.0.1:8765:8765
+    volumes:
+      - graphmem-home:/home/graphmem # the embedding model and caches
+
+volumes:
+  neo4j-data:
+  graphmem-home:
