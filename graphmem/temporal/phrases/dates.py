@@ -1,0 +1,345 @@
+"""Rules for the periods that have a name: days, weeks, months, seasons, years and times of day.
+
+DAY, WEEK, MONTH and YEAR are such units however they are put; SEASON is any other part of a year.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import date, datetime, timedelta
+
+from graphmem.temporal.phrases.spans import (
+    TICK,
+    Now,
+    Span,
+    derive,
+    floor,
+    holding,
+    lasting,
+    recurring,
+    seen_from,
+    shift,
+    within,
+)
+from graphmem.temporal.phrases.words import ENGLISH
+
+add, rule, table = ENGLISH.add, ENGLISH.rule, ENGLISH.table
+
+table("STEP", {"the? last|previous|prior": -1, "this|current|present": 0, "the current": 0})
+table("STEP", {"this past|last": -1, "the|this? next|coming|upcoming|following": 1})
+table("NTH", {"last|final": -1})
+add("NTH", "ORDINAL")
+
+
+# Years
+
+
+def _full_year(now: Now, year: int) -> int:
+    """Two digits mean a year at most twenty years ahead."""
+    latest = now.said.year + 20
+    return year if year >= 100 else latest - (latest - year) % 100
+
+
+@rule("YEAR", "YEAR_NUMBER|SHORT_YEAR", "the? calendar? year YEAR_NUMBER")
+def _year(now: Now, year: int) -> Span:
+    return lasting(now.day(_full_year(now, year)), "year")
+
+
+@rule("ERA", "the? DECADE_NUMBER")
+def _decade(now: Now, year: int) -> Span:
+    return lasting(now.day(year), "decade")
+
+
+@rule("ERA", "the? HUNDREDS? DECADE_NAME")
+def _short_decade(now: Now, hundreds: int | None, tens: int) -> Span:
+    year = now.said.year
+    return _decade(now, hundreds + tens if hundreds else year - (year - tens) % 100)
+
+
+add("ERA", "the? noughties|aughts", lambda now: _decade(now, 2000))
+add("ERA", "the two thousands", lambda now: _decade(now, 2000))
+add("ERA", "the? ORDINAL century", lambda now, n: lasting(now.day(100 * n - 100), "century"))
+
+
+# This, last and next
+
+
+def _unit_rules(symbol: str, unit: str) -> None:
+    def stepped(now: Now, step: int) -> Span:
+        return holding(shift(now.said, unit, step), unit)
+
+    add(symbol, f"STEP {unit}", stepped)
+    add(symbol, f"the? {unit} before the? last", lambda now: stepped(now, -2))
+    add(symbol, f"the? {unit} after the? next", lambda now: stepped(now, 2))
+    add(f"THE_{symbol}", f"the|my|our? {unit}", lambda now: stepped(now, 0))
+
+
+for _symbol in ("WEEK", "MONTH", "YEAR"):
+    _unit_rules(_symbol, _symbol.lower())
+_unit_rules("SEASON", "quarter")
+_unit_rules("ERA", "decade")
+_unit_rules("ERA", "century")
+
+table("DAYS_AWAY", {"today": 0, "this day": 0, "yesterday": -1, "tomorrow|tmr|tmrw": 1})
+table("DAYS_AWAY", {"the? day before yesterday": -2, "the? day after tomorrow": 2})
+add("DAY", "DAYS_AWAY", lambda now, days: holding(shift(now.said, "day", days), "day"))
+
+
+def _fixed(span: Span) -> Span:
+    return replace(span, cycle=None, again=None)
+
+
+@rule("DAY", "the|this? coming|upcoming WEEKDAY")
+@rule("WEEKEND", "the|this? coming|upcoming BARE_WEEKEND")
+def _coming(now: Now, span: Span) -> Span:
+    """The first that is yet to begin."""
+    first = seen_from(span, now.said, "future")
+    return _fixed(first if first.start > now.said else seen_from(span, first.end, "future"))
+
+
+@rule("DAY", "STEP WEEKDAY|ANNUAL_DAY")
+@rule("MONTH", "STEP NAMED_MONTH")
+@rule("SEASON", "STEP NAMED_SEASON")
+@rule("WEEKEND", "STEP BARE_WEEKEND")
+def _stepped(now: Now, step: int, span: Span) -> Span:
+    """The last is the latest that is over. The next weekday or weekend is next week's."""
+    assert span.again
+    if step > 0:
+        weekly = span.cycle == "week"
+        return span.again(shift(now.said, "week", 1)) if weekly else _coming(now, span)
+    if step < 0:
+        latest = seen_from(span, now.said, "past")
+        over = latest.end <= now.said
+        return _fixed(latest if over else seen_from(span, latest.start - TICK, "past"))
+    nearest = seen_from(span, now.said, "present")
+    if nearest.start <= now.said < nearest.end:
+        return _fixed(nearest)
+    by_calendar = now.tense == "present" and span.precision != "season"
+    return span.again(now.said) if by_calendar else _fixed(span)
+
+
+# Months and other parts of a year
+
+
+def _yearly(now: Now, first: int, unit: str, amount: int = 1) -> Span:
+    return recurring(
+        now, "year", lambda at: lasting(shift(floor(at, "year"), "month", first), unit, amount)
+    )
+
+
+add("NAMED_MONTH", "MONTH_NAME", lambda now, month: _yearly(now, month - 1, "month"))
+add("MONTH", "NAMED_MONTH")
+add("MONTH", "the? month of MONTH")
+add("MONTH", "NAMED_MONTH of|in|,|-|/? YEAR", within)
+add("MONTH", "YEAR ,|-|/? NAMED_MONTH", lambda now, year, month: within(now, month, year))
+
+
+@rule("MONTH", "YEAR_NUMBER -|/ MONTH_NUMBER")
+def _month(now: Now, year: int, month: int) -> Span:
+    return lasting(now.day(year, month), "month")
+
+
+add("MONTH", "MONTH_NUMBER -|/ YEAR_NUMBER", lambda now, month, year: _month(now, year, month))
+add("MONTH", "DOTTED_MONTH", lambda now, text: _month(now, *map(int, text.split("."))))
+
+
+@rule("NAMED_SEASON", "QUARTER_NUMBER", "ORDINAL quarter")
+def _quarter(now: Now, n: int) -> Span:
+    if not 1 <= n <= 4:
+        raise ValueError("no such quarter")
+    return _yearly(now, 3 * n - 3, "quarter")
+
+
+add("NAMED_SEASON", "HALF_NUMBER", lambda now, n: _yearly(now, 6 * n - 6, "quarter", 2))
+add("NAMED_SEASON", "SEASON_NAME", lambda now, first: _yearly(now, first, "season"))
+add("SEASON", "the? NAMED_SEASON")
+add("SEASON", "the? NAMED_SEASON of|in|,|-? YEAR|THE_YEAR", within)
+add("SEASON", "YEAR ,|-? the? NAMED_SEASON", lambda now, year, part: within(now, part, year))
+
+
+# Days
+
+
+@rule("WEEKDAY", "WEEKDAY_NAME")
+def _weekday(now: Now, weekday: int) -> Span:
+    return recurring(now, "week", lambda at: lasting(floor(at, "week") + timedelta(weekday), "day"))
+
+
+@rule("HOLIDAY", "HOLIDAY_NAME")
+def _holiday(now: Now, in_year: Callable[[int], date]) -> Span:
+    return recurring(
+        now, "year", lambda at: lasting(now.day(*in_year(at.year).timetuple()[:3]), "day")
+    )
+
+
+@rule("MONTHDAY", "the? ORDINAL|DAY_NUMBER")
+def _monthday(now: Now, day: int) -> Span:
+    return recurring(now, "month", lambda at: lasting(now.day(at.year, at.month, day), "day"))
+
+
+def _date(now: Now, year: int, month: int, day: int) -> Span:
+    return lasting(now.day(year, month, day), "day")
+
+
+@rule("DATE", "DAY_NUMBER / DAY_NUMBER", "DAY_NUMBER - DAY_NUMBER")
+@rule("DATE", "DAY_NUMBER -|/ DAY_NUMBER -|/|, FOUR_DIGITS|TWO_DIGITS")
+def _either_order(now: Now, first: int, second: int, year: int | None = None) -> Span:
+    month, day = sorted((first, second))
+    if month > 12 or month != day <= 12:
+        raise ValueError("the month could be either number, or neither")
+    if year is None:
+        return within(now, _monthday(now, day), _yearly(now, month - 1, "month"))
+    return _date(now, _full_year(now, year), month, day)
+
+
+@rule("DATE", "DOTTED")
+def _dotted(now: Now, text: str) -> Span:
+    numbers = map(int, text.split("."))
+    return _date(now, *numbers) if text.index(".") == 4 else _either_order(now, *numbers)
+
+
+add("DATE", "FOUR_DIGITS -|/ MONTH_NUMBER -|/ DAY_NUMBER", _date)
+add("DATE", "COMPACT", lambda now, s: _date(now, int(s[:4]), int(s[4:6]), int(s[6:])))
+add("ANNUAL_DAY", "MONTHDAY of|-|/? NAMED_MONTH", within)
+add("ANNUAL_DAY", "NAMED_MONTH -|/|.? MONTHDAY", lambda now, month, day: within(now, day, month))
+add("ANNUAL_DAY", "HOLIDAY")
+add("DATE", "ANNUAL_DAY")
+add("DATE", "ANNUAL_DAY of|in|,|-|/? YEAR", within)
+add("DATE", "ANNUAL_DAY -|/ TWO_DIGITS", lambda now, day, n: within(now, day, _year(now, n)))
+add("DATE", "YEAR ,|-|/? ANNUAL_DAY", lambda now, year, day: within(now, day, year))
+add("DATE", "MONTHDAY day? of|in|,? MONTH", within)
+add("DATE", "MONTHDAY of THE_MONTH", within)
+add("DATE", "MONTH on the ORDINAL", lambda now, month, n: within(now, _monthday(now, n), month))
+add("DAY", "DATE|WEEKDAY")
+add("DAY", "the ORDINAL", _monthday)
+add("DAY", "WEEKDAY of|in|,? WEEK", within)
+add("DAY", "WEEK ,|on? WEEKDAY", lambda now, week, day: within(now, day, week))
+
+
+@rule("DAY", "STEP? WEEKDAY_NAME ,? DATE|MONTHDAY")
+def _weekday_and_date(now: Now, _step: int | None, weekday: int, day: Span) -> Span:
+    """The weekday chooses between the date just past and the one to come."""
+    for span in (day, seen_from(day, now.said, "past"), seen_from(day, now.said, "future")):
+        if span.start.weekday() == weekday or not span.cycle:
+            return _fixed(span)
+    raise ValueError("the date does not fall on that weekday")
+
+
+# Weeks and weekends
+
+
+@rule("BARE_WEEKEND", "weekend")
+def _weekend(now: Now) -> Span:
+    return recurring(now, "week", lambda at: lasting(floor(at, "week") + timedelta(5), "day", 2))
+
+
+@rule("WEEKEND", "NUMBER|FEW weekend|weekends ago")
+def _weekends_ago(now: Now, count: float) -> Span:
+    return within(now, _weekend(now), holding(shift(now.said, "week", -count), "week"))
+
+
+add("WEEKEND", "the? BARE_WEEKEND")
+add("WEEKEND", "the? weekend before last", lambda now: _weekends_ago(now, 2))
+add("WEEKEND", "the? weekend after next", lambda now: _weekends_ago(now, -2))
+
+
+@rule("WEEKEND", "the? weekend of DAY", "HOLIDAY weekend")
+def _weekend_of(now: Now, day: Span) -> Span:
+    def nearest(day: Span) -> Span:
+        weekend = seen_from(_weekend(now), day.start, "present")
+        return Span(min(weekend.start, day.start), max(weekend.end, day.end), "day")
+
+    return derive(now, day, nearest)
+
+
+@rule("WEEK", "the? week of DAY", "the? week starting|beginning|commencing|ending on? DAY")
+def _week_of(now: Now, day: Span) -> Span:
+    return derive(now, day, lambda day: holding(day.start, "week"))
+
+
+def _nth(now: Now, n: int, whole: Span, weekday: int, make: Callable[[datetime], Span]) -> Span:
+    """Make a period from the nth such weekday in `whole`, or the last if n is negative."""
+
+    def part(whole: Span) -> Span:
+        if n < 0:
+            day = whole.end - timedelta((whole.end.weekday() - weekday - 1) % 7 + 1)
+        else:
+            day = whole.start + timedelta((weekday - whole.start.weekday()) % 7 + 7 * n - 7)
+        if not whole.start <= day < whole.end:
+            raise ValueError("there are not that many")
+        return make(day)
+
+    return derive(now, whole, part)
+
+
+add("LONG", "MONTH|SEASON|YEAR|THE_MONTH|THE_YEAR")
+
+
+@rule("WEEK", "the? NTH week of|in LONG", "the? NTH week YEAR")
+def _nth_week(now: Now, n: int, whole: Span) -> Span:
+    """A week belongs where its Thursday does, as in ISO 8601."""
+    return _nth(now, n, whole, 3, lambda thursday: holding(thursday, "week"))
+
+
+@rule("WEEK", "week NUMBER", "week NUMBER of|in|,? YEAR")
+def _numbered_week(now: Now, n: float, year: Span | None = None) -> Span:
+    return _nth_week(now, int(n), year or holding(now.said, "year"))
+
+
+@rule("WEEKEND", "the? NTH weekend of|in LONG")
+def _nth_weekend(now: Now, n: int, whole: Span) -> Span:
+    return _nth(now, n, whole, 5, lambda saturday: lasting(saturday, "day", 2))
+
+
+@rule("DAY", "the? NTH WEEKDAY_NAME of|in LONG")
+def _nth_weekday(now: Now, n: int, weekday: int, whole: Span) -> Span:
+    return _nth(now, n, whole, weekday, lambda day: lasting(day, "day"))
+
+
+# Times of day
+
+_EVENING = (18, 24)
+
+
+def _daily(now: Now, make: Callable[[datetime], Span]) -> Span:
+    return recurring(now, "day", lambda at: make(floor(at, "day")))
+
+
+@rule("CLOCK", "HOUR_24", "HOUR MERIDIEM", "NAMED_HOUR")
+def _clock(now: Now, text: str, meridiem: int | None = None) -> Span:
+    parts = [int(part) for part in text.replace(".", ":").split(":")]
+    hour, minute, second = [*parts, 0, 0][:3]
+    hour = hour if meridiem is None else hour % 12 + meridiem
+    since_midnight = timedelta(hours=hour, minutes=minute, seconds=second)
+    unit = ("hour", "minute", "second")[len(parts) - 1]
+    return _daily(now, lambda day: lasting(day + since_midnight, unit))
+
+
+@rule("DAYPART", "HOURS")
+def _daypart(now: Now, hours: tuple[int, int]) -> Span:
+    start, end = (timedelta(hours=hour) for hour in hours)
+    return _daily(now, lambda day: Span(day + start, day + end, "day"))
+
+
+@rule("TIME", "TIMESTAMP")
+def _timestamp(now: Now, text: str) -> Span:
+    moment, zone = datetime.fromisoformat(text), now.said.tzinfo
+    moment = moment.astimezone(zone) if moment.tzinfo else moment.replace(tzinfo=zone)
+    return holding(moment, "second" if text[16:17] == ":" else "minute")
+
+
+@rule("PART_OF_DAY", "NIGHTS_AWAY")
+def _night(now: Now, days: int) -> Span:
+    return within(now, _daypart(now, _EVENING), holding(shift(now.said, "day", days), "day"))
+
+
+table("MERIDIEM", {"am": 0, "pm": 12})
+table("NAMED_HOUR", {"noon|midday": "12", "midnight": "24"})
+table("HOURS", {"morning": (0, 12), "afternoon": (12, 18), "evening|night": _EVENING})
+table("NIGHTS_AWAY", {"the? night before last": -2, "last night|evening": -1, "tonight": 0})
+add("PART_OF_DAY", "this DAYPART", lambda now, part: within(now, part, holding(now.said, "day")))
+add("PART_OF_DAY", "DAY DAYPART", lambda now, day, part: within(now, part, day))
+add("PART_OF_DAY", "DAY in the DAYPART", lambda now, day, part: within(now, part, day))
+add("PART_OF_DAY", "the DAYPART of DAY", within)
+add("TIME", "CLOCK")
+add("TIME", "CLOCK on|,? DAY|PART_OF_DAY", within)
+add("TIME", "DAY|PART_OF_DAY ,? at? CLOCK", lambda now, day, clock: within(now, clock, day))

@@ -1,0 +1,5 @@
+"""Other languages."""
+
+
+def translations(phrase: str) -> list[str]:
+    return []

@@ -1,0 +1,313 @@
+"""Rules that build on named periods: parts, offsets, ranges and prepositions.
+
+A whole PHRASE has one of three values: a `Span`, a `Limit` or a `Duration`.
+"""
+
+from dataclasses import replace
+from math import ceil
+from typing import Literal, NamedTuple
+
+from graphmem.temporal.phrases.dates import add, rule, table
+from graphmem.temporal.phrases.spans import (
+    Duration,
+    Now,
+    Span,
+    between,
+    derive,
+    floor,
+    holding,
+    lasting,
+    precision_of,
+    seen_from,
+    shift,
+    size,
+    within,
+)
+from graphmem.temporal.phrases.words import ENGLISH, TOKEN, readings
+
+
+class Limit(NamedTuple):
+    """A period in the role that the words give it. A "range" states both a start and an end."""
+
+    role: Literal["since", "starting", "after", "until", "before", "range"]
+    span: Span
+
+
+Meaning = Span | Limit | Duration
+
+
+def read(phrase: str, now: Now) -> Meaning | None:
+    """What a whole phrase means. None if it is not in the grammar; ValueError if it is no date."""
+    tokens = [readings(token) for token in TOKEN.findall(phrase)]
+    for match in ENGLISH.parse(tokens)[0].get("ALONE", ()):
+        if match.end == len(tokens):
+            meaning: Meaning = match.value(now)
+            return meaning
+    return None
+
+
+# Durations
+
+table("FEW", {"a? couple of?": 2, "a? few": 3})
+table("AMOUNT", {"a|an": 1, "half a|an": 0.5, "a half": 0.5, "a dozen": 12})
+add("AMOUNT", "NUMBER|FEW")
+add("AMOUNT", "NUMBER and a? half", lambda _, n: n + 0.5)
+add("TERM", "AMOUNT -? more|whole|full? UNIT", lambda _, n, unit: (n, unit))
+add("TERM", "AMOUNT UNIT and a half", lambda _, n, unit: (n + 0.5, unit))
+add("TERM", "AMOUNT fortnight|fortnights", lambda _, n: (2 * n, "week"))
+add("TERM", "AMOUNT night|nights", lambda _, n: (n, "day"))
+table("ABOUT", {"about|around|roughly|approximately|almost|nearly|exactly|only|just": 0})
+table("ABOUT", {"just over|under": 0, "a little|bit over|under": 0, "close to": 0})
+
+
+@rule("DURATION", "TERM", "TERM ,|and? TERM", "TERM ,? TERM ,? and? TERM")
+def _duration(_: Now, *terms: tuple[float, str]) -> Duration:
+    return Duration(terms)
+
+
+add("LENGTH", "ABOUT? DURATION", lambda _, _about, duration: duration)
+add("LENGTH", "DURATION or so")
+add("STRETCH", "DURATION")
+add("STRETCH", "UNIT", lambda _, unit: Duration(((1, unit),)))
+add("STRETCH", "fortnight", lambda _: Duration(((2, "week"),)))
+
+
+def _grain(duration: Duration) -> str:
+    """A stretch of days or more is counted in whole days."""
+    return min(duration.unit, "day", key=size)
+
+
+# Offsets
+
+
+def _away(now: Now, duration: Duration, sign: int) -> Span:
+    unit = duration.unit
+    return holding(duration.after(now.said, sign), unit)
+
+
+@rule("OFFSET", "LENGTH ago|back", "over LENGTH ago")
+def _ago(now: Now, duration: Duration) -> Span:
+    return _away(now, duration, -1)
+
+
+@rule("OFFSET", "in LENGTH time?", "in? LENGTH from now", "LENGTH hence")
+def _ahead(now: Now, duration: Duration) -> Span:
+    return _away(now, duration, 1)
+
+
+def _not_narrated(now: Now, span: Span) -> Span:
+    if now.tense == "past":
+        raise ValueError("in a story, this counts from some other event")
+    return span
+
+
+add("OFFSET", "LENGTH later", lambda now, length: _not_narrated(now, _ahead(now, length)))
+add("DAY", "the? next|following day", lambda now: _not_narrated(now, _ahead(now, _ONE_DAY)))
+table("SIDE", {"after|from": 1, "before": -1, "prior to": -1})
+_ONE_DAY = Duration(((1, "day"),))
+
+
+@rule("OFFSET", "LENGTH SIDE DAY|TIME")
+def _counted(now: Now, duration: Duration, sign: int, origin: Span) -> Span:
+    unit = min(_grain(duration), origin.precision, key=size)
+    return derive(now, origin, lambda origin: holding(duration.after(origin.start, sign), unit))
+
+
+add("OFFSET", "the? day SIDE DAY", lambda now, sign, day: _counted(now, _ONE_DAY, sign, day))
+add(
+    "OFFSET",
+    "LENGTH ago DAYS_AWAY",
+    lambda now, length, days: _counted(
+        now, length, -1, lasting(shift(now.said, "day", days), "day")
+    ),
+)
+
+
+@rule("OFFSET", "the WEEKDAY|BARE_WEEKEND SIDE DAY")
+def _adjacent(now: Now, wanted: Span, sign: int, day: Span) -> Span:
+    def beside(day: Span) -> Span:
+        if sign > 0:
+            return seen_from(wanted, day.end, "future")
+        return seen_from(wanted, day.start, "past")
+
+    return derive(now, day, beside)
+
+
+@rule("OFFSET", "the week SIDE DAY")
+def _adjacent_week(now: Now, sign: int, day: Span) -> Span:
+    return derive(now, day, lambda day: holding(shift(day.start, "week", sign), "week"))
+
+
+# Parts of a period
+
+table("PART", {"early in?": (0, 1 / 2), "late in?": (1 / 2, 1), "mid -?": (1 / 3, 2 / 3)})
+table("PART", {"first half of": (0, 1 / 2), "second|latter|last half of": (1 / 2, 1)})
+table(
+    "PART", {"start|beginning of": (0, 1 / 3), "middle of": (1 / 3, 2 / 3), "end of?": (2 / 3, 1)}
+)
+add("WHOLE", "WEEK|MONTH|SEASON|YEAR|ERA")
+add("THE_WHOLE", "THE_WEEK|THE_MONTH|THE_SEASON|THE_YEAR|THE_ERA")
+
+
+@rule("PORTION", "the? PART WHOLE|THE_WHOLE")
+def _part(now: Now, fractions: tuple[float, float], whole: Span) -> Span:
+    def part(whole: Span) -> Span:
+        days = (whole.end - whole.start).days
+        unit, length = ("day", 1) if days < 80 else ("month", 30.4) if days < 400 else ("year", 365)
+        count = round(days / length)
+        first, last = (count * fraction for fraction in fractions)
+        # Round outwards, except at the halfway point, where the two halves must meet.
+        last = int(last) if fractions[1] == 1 / 2 else ceil(round(last, 6))
+        start = shift(whole.start, unit, int(round(first, 6)))
+        return Span(start, shift(whole.start, unit, last), precision_of(unit), inclusive=True)
+
+    return derive(now, whole, part)
+
+
+add("PORTION", "THE_WHOLE end", lambda now, whole: _part(now, (2 / 3, 1), whole))
+add("PORTION", "early|earlier|late|later DAY|PART_OF_DAY")
+
+
+@rule("PORTION", "the? NTH STRETCH of|in WHOLE|THE_WHOLE")
+def _nth_stretch(now: Now, n: int, duration: Duration, whole: Span) -> Span:
+    def part(whole: Span) -> Span:
+        start = duration.after(whole.end, -1) if n < 0 else duration.after(whole.start, n - 1)
+        if not whole.start <= start < whole.end:
+            raise ValueError("there are not that many")
+        unit = "day" if duration.unit == "week" else duration.unit
+        return Span(start, duration.after(start), precision_of(unit), inclusive=True)
+
+    return derive(now, whole, part)
+
+
+def _split_at_today(now: Now, whole: Span, earlier: bool) -> Span:
+    today = holding(now.said, "day")
+    if not whole.start <= now.said < whole.end:
+        return _part(now, (0, 1 / 2) if earlier else (1 / 2, 1), whole)
+    start, end = (whole.start, today.end) if earlier else (today.start, whole.end)
+    return Span(start, end, whole.precision, inclusive=True)
+
+
+@rule("PORTION", "earlier in? WHOLE|THE_WHOLE", "so far WHOLE", "WHOLE so far")
+@rule("PORTION", "WHOLE|THE_WHOLE to date")
+def _earlier(now: Now, whole: Span) -> Span:
+    return _split_at_today(now, whole, earlier=True)
+
+
+@rule("PORTION", "later in? WHOLE|THE_WHOLE", "the? rest|remainder of WHOLE|THE_WHOLE")
+@rule("PORTION", "the? remaining of? THE_WHOLE")
+def _later(now: Now, whole: Span) -> Span:
+    return _split_at_today(now, whole, earlier=False)
+
+
+# Stretches that touch the present
+
+
+@rule("RECENT", "the|this|these? past STRETCH", "the|these? last|previous DURATION")
+@rule("RECENT", "the last STRETCH")
+def recent(now: Now, duration: Duration) -> Span:
+    start = floor(duration.after(now.said, -1), _grain(duration))
+    return Span(start, holding(now.said, _grain(duration)).end, precision_of(duration.unit))
+
+
+def from_now(now: Now, duration: Duration) -> Span:
+    end = holding(duration.after(now.said), _grain(duration)).end
+    return Span(now.said, end, precision_of(duration.unit), inclusive=True)
+
+
+@rule("COMING", "the? next|coming|upcoming|following DURATION")
+def _next_stretch(now: Now, duration: Duration) -> Span:
+    start = holding(now.said, _grain(duration)).end
+    return replace(from_now(now, duration), start=start)
+
+
+# Ranges
+
+add("POINT", "DAY|WEEK|WEEKEND|MONTH|SEASON|YEAR|ERA|PART_OF_DAY|TIME|OFFSET|PORTION")
+add("NOW", "right? now", lambda now: holding(now.said, "second"))
+add("NOW", "the? present", lambda now: holding(now.said, "second"))
+add("END", "POINT|NOW|MONTHDAY")
+table("TO", {"to|until|till|til|-": False, "up to|until": False})
+table("TO", {"through|thru": True, "to and including": True})
+
+
+@rule("RANGE", "from END TO END", "POINT TO POINT|NOW")
+@rule("RANGE", "MONTHDAY TO DATE", "DATE TO MONTHDAY")
+def _range(_: Now, first: Span, inclusive: bool, last: Span) -> Span:
+    return between(first, _included(last) if inclusive else last)
+
+
+def _included(span: Span) -> Span:
+    again = span.again
+    return replace(span, inclusive=True, again=again and (lambda at: _included(again(at))))
+
+
+add("RANGE", "between END and|-|to END", lambda _, first, last: between(first, last))
+
+
+@rule("RANGE", "from|between? NAMED_MONTH MONTHDAY TO MONTHDAY ,? YEAR")
+def _days_of(now: Now, month: Span, first: Span, _to: bool, last: Span, year: Span) -> Span:
+    return between(within(now, first, within(now, month, year)), last)
+
+
+@rule("RANGE", "WEEK from? WEEKDAY TO WEEKDAY", "MONTH from MONTHDAY TO MONTHDAY")
+def _range_within(now: Now, whole: Span, first: Span, _to: bool, last: Span) -> Span:
+    return between(within(now, first, whole), last)
+
+
+@rule("RANGE", "for DURATION ,? from|starting|beginning from|on|in? POINT|NOW")
+@rule("RANGE", "DURATION ,? starting|beginning from|on|in? POINT|NOW")
+def _running(now: Now, duration: Duration, first: Span) -> Span:
+    start = seen_from(first, now.said, "future" if now.tense == "present" else now.tense).start
+    return Span(
+        start, duration.after(start), min(first.precision, precision_of(duration.unit), key=size)
+    )
+
+
+add("RANGE", "from|starting POINT ,? for DURATION", lambda now, first, n: _running(now, n, first))
+add("RANGE", "for|in|over|during|within the next|coming STRETCH", from_now)
+add("RANGE", "within DURATION", from_now)
+
+
+# Whole phrases
+
+
+def _limit(
+    role: Literal["since", "starting", "after", "until", "before", "range"], pattern: str
+) -> None:
+    add("PHRASE", pattern, lambda _, span: Limit(role, span))
+
+
+table("AT", {"in|on|at|during|over|for|by|around|throughout|within|sometime|all": 0})
+table("AT", {"back|sometime in|on|around": 0, "in|at|on around|about": 0, "toward|towards": 0})
+_limit("since", "for|in|over|during|within? RECENT")
+_limit("range", "RANGE")
+_limit("range", "for|in|over|during? COMING")
+add(
+    "PHRASE",
+    "for the? rest|remainder of WHOLE|THE_WHOLE",
+    lambda now, whole: Limit("range", _later(now, whole)),
+)
+add("PHRASE", "AT? POINT", lambda _, _at, span: span)
+add("PHRASE", "in|on|during RANGE", lambda _, span: Limit("range", span))
+_limit("since", "ever? since around|about? POINT")
+_limit("starting", "as of|from POINT|NOW")
+_limit("starting", "starting|beginning|effective from|on|in|at? POINT|NOW")
+_limit("starting", "from POINT|NOW on|onward|onwards")
+add("PHRASE", "from POINT")
+_limit("after", "after POINT")
+_limit("before", "before POINT")
+_limit("before", "prior to POINT")
+_limit("until", "up? until|till|til around|about? POINT|NOW")
+_limit("until", "up to POINT")
+add("PHRASE", "through|thru POINT", lambda _, span: Limit("until", _included(span)))
+add("PHRASE", "for over? LENGTH")
+add("PHRASE", "for more than LENGTH")
+add("PHRASE", "for? over? LENGTH now|already", lambda now, n: Limit("since", recent(now, n)))
+add("PHRASE", "for another STRETCH", lambda now, n: Limit("range", from_now(now, n)))
+
+# These are times only when someone has already said that the words are one.
+add("ALONE", "PHRASE|LENGTH|NOW")
+add("ALONE", "on? MONTHDAY")
+add("ALONE", "just now?", lambda now: holding(now.said, "day"))
+add("ALONE", "to POINT", lambda _, span: Limit("until", span))

@@ -1,0 +1,197 @@
+"""Tokens, and the tables of words that the grammar is built on."""
+
+import re
+from collections.abc import Callable
+from datetime import date, timedelta
+from functools import lru_cache
+
+from graphmem.temporal.phrases.chart import Grammar
+
+MONTHS = (
+    *("january|jan", "february|feb", "march|mar", "april|apr", "may", "june|jun", "july|jul"),
+    *("august|aug", "september|sep|sept", "october|oct", "november|nov", "december|dec"),
+)
+WEEKDAYS = (
+    *("monday|mon", "tuesday|tue|tues", "wednesday|wed|weds", "thursday|thu|thur|thurs"),
+    *("friday|fri", "saturday|sat", "sunday|sun"),
+)
+SEASONS = {"winter": -1, "spring": 2, "summer": 5, "autumn|fall": 8}
+"""Months from the start of the year to the start of the season."""
+UNITS = {
+    "second|seconds|sec|secs": "second",
+    "minute|minutes|min|mins": "minute",
+    "hour|hours|hr|hrs": "hour",
+    "day|days": "day",
+    "week|weeks|wk|wks": "week",
+    "month|months|mo|mos": "month",
+    "quarter|quarters": "quarter",
+    "year|years|yr|yrs": "year",
+    "decade|decades": "decade",
+    "century|centuries": "century",
+}
+DECADES = {
+    "twenties": 20,
+    "thirties": 30,
+    "forties": 40,
+    "fifties": 50,
+    "sixties": 60,
+    "seventies": 70,
+    "eighties": 80,
+    "nineties": 90,
+}
+_ONES = "one two three four five six seven eight nine"
+_TEENS = "ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_FIRSTS = "first second third fourth fifth sixth seventh eighth ninth"
+_TEENTHS = (
+    "tenth eleventh twelfth thirteenth fourteenth fifteenth sixteenth seventeenth eighteenth "
+    "nineteenth twentieth"
+)
+
+
+def _fixed(month: int, day: int) -> Callable[[int], date]:
+    return lambda year: date(year, month, day)
+
+
+def _weekday_from(month: int, day: int, weekday: int, plus: int = 0) -> Callable[[int], date]:
+    """The first such weekday on or after a date, and then some days."""
+
+    def in_year(year: int) -> date:
+        first = date(year, month, day)
+        return first + timedelta(days=(weekday - first.weekday()) % 7 + plus)
+
+    return in_year
+
+
+def _easter(plus: int) -> Callable[[int], date]:
+    def in_year(year: int) -> date:
+        from dateutil.easter import easter  # dateparser depends on dateutil
+
+        return easter(year) + timedelta(days=plus)
+
+    return in_year
+
+
+HOLIDAYS = {
+    "new year|years eve": _fixed(12, 31),
+    "nye": _fixed(12, 31),
+    "new years day?": _fixed(1, 1),
+    "new year day": _fixed(1, 1),
+    "st|saint? valentines day": _fixed(2, 14),
+    "st|saint patricks day": _fixed(3, 17),
+    "april fools day": _fixed(4, 1),
+    "juneteenth": _fixed(6, 19),
+    "canada day": _fixed(7, 1),
+    "independence day": _fixed(7, 4),
+    "bastille day": _fixed(7, 14),
+    "halloween": _fixed(10, 31),
+    "veterans day": _fixed(11, 11),
+    "christmas|xmas eve": _fixed(12, 24),
+    "christmas|xmas day?": _fixed(12, 25),
+    "boxing day": _fixed(12, 26),
+    "mlk day": _weekday_from(1, 15, 0),
+    "presidents day": _weekday_from(2, 15, 0),
+    "mothers day": _weekday_from(5, 8, 6),
+    "memorial day": _weekday_from(5, 25, 0),
+    "fathers day": _weekday_from(6, 15, 6),
+    "labor day": _weekday_from(9, 1, 0),
+    "thanksgiving day?": _weekday_from(11, 22, 3),
+    "black friday": _weekday_from(11, 22, 3, plus=1),
+    "cyber monday": _weekday_from(11, 22, 3, plus=4),
+    "ash wednesday": _easter(-46),
+    "palm sunday": _easter(-7),
+    "good friday": _easter(-2),
+    "easter sunday|day?": _easter(0),
+    "easter monday": _easter(1),
+}
+
+ENGLISH = Grammar()
+ENGLISH.table("MONTH_NAME", {name: n for n, name in enumerate(MONTHS, 1)})
+ENGLISH.table("WEEKDAY_NAME", {name: n for n, name in enumerate(WEEKDAYS)})
+ENGLISH.table("SEASON_NAME", SEASONS)
+ENGLISH.table("HOLIDAY_NAME", HOLIDAYS)
+ENGLISH.table("DECADE_NAME", DECADES)
+ENGLISH.table("UNIT", UNITS)
+ENGLISH.table("ONES", {word: n for n, word in enumerate(_ONES.split(), 1)})
+ENGLISH.table("TEENS", {word: n for n, word in enumerate(_TEENS.split(), 10)})
+ENGLISH.table("TENS", {word: 10 * n for n, word in enumerate(_TENS.split(), 2)})
+ENGLISH.table("FIRSTS", {word: n for n, word in enumerate(_FIRSTS.split(), 1)})
+ENGLISH.table("ORDINAL", {word: n for n, word in enumerate(_TEENTHS.split(), 10)})
+ENGLISH.table("ORDINAL", {"thirtieth": 30})
+ENGLISH.add("ORDINAL", "TENS? FIRSTS", lambda _, tens, ones: (tens or 0) + ones)
+ENGLISH.add("TWO_FIGURES", "TENS ONES?", lambda _, tens, ones: tens + (ones or 0))
+ENGLISH.add("TWO_FIGURES", "TEENS")
+ENGLISH.add("NUMBER", "ONES|TWO_FIGURES")
+ENGLISH.table("HUNDREDS", {"eighteen": 1800, "nineteen": 1900, "twenty": 2000})
+ENGLISH.add("YEAR_NUMBER", "HUNDREDS TWO_FIGURES", lambda _, hundreds, rest: hundreds + rest)
+ENGLISH.add("YEAR_NUMBER", "HUNDREDS oh ONES", lambda _, hundreds, rest: hundreds + rest)
+ENGLISH.add("YEAR_NUMBER", "two thousand and? ONES|TWO_FIGURES", lambda _, rest: 2000 + rest)
+ENGLISH.table("YEAR_NUMBER", {"two thousand": 2000})
+
+_SHORT_NAMES = "|".join(short for name in MONTHS + WEEKDAYS for short in name.split("|")[1:])
+TOKEN = re.compile(
+    rf"""\d{{4}}-\d\d-\d\d[t\ ]\d\d:\d\d(?::\d\d(?:\.\d{{1,9}})?)?(?:z|\ ?[+-]\d\d:?\d\d)?(?!\w)
+    | \d{{1,2}}(?:[:.]\d\d)?(?=[ap]\.?m\b)
+    | [ap]\.m\b\.?
+    | (?:{_SHORT_NAMES}|st)\.(?=\ ?(?-i:[\da-z])|\ ?(?:patrick|valentine))
+    | \d+(?:[.:]\d+|,\d{{3}}\b)*\w*(?:['’]s\b)?
+    | (?<!\w)['’]\d\d(?:['’]?s)?\b
+    | \w+(?:['’]\w*)?
+    | (?<![^\W\d])- | -(?![^\W\d])
+    | [^\s-]""",
+    re.VERBOSE | re.IGNORECASE,
+)
+"""A hyphen between letters is no token, so "twenty-first" and "mid-May" are two words each."""
+
+_FIGURES: list[tuple[str, re.Pattern[str], Callable[[str], object]]] = [
+    (symbol, re.compile(pattern, re.ASCII), value)
+    for symbol, pattern, value in (
+        ("NUMBER", r"(\d{1,5}(?:\.\d{1,2})?)", float),
+        ("DAY_NUMBER", r"(0?[1-9]|[12]\d|3[01])", int),
+        ("MONTH_NUMBER", r"(0?[1-9]|1[0-2])", int),
+        ("YEAR_NUMBER", r"(1[5-9]\d\d|2[01]\d\d)", int),
+        ("FOUR_DIGITS", r"(\d{4})", int),
+        ("TWO_DIGITS", r"(\d\d)", int),
+        ("SHORT_YEAR", r"'(\d\d)", int),
+        ("ORDINAL", r"(\d\d?)(?:st|nd|rd|th)", int),
+        ("DECADE_NAME", r"'?(\d0)s", int),
+        ("DECADE_NUMBER", r"((?:1[5-9]|20)\d0)s", int),
+        ("QUARTER_NUMBER", r"q([1-4])", int),
+        ("QUARTER_NUMBER", r"([1-4])q", int),
+        ("HALF_NUMBER", r"h([12])", int),
+        ("HALF_NUMBER", r"([12])h", int),
+        ("HOUR", r"((?:0?[1-9]|1[0-2])(?:[:.][0-5]\d){0,2})", str),
+        ("HOUR_24", r"((?:[01]?\d|2[0-3])(?::[0-5]\d){1,2})", str),
+        ("DOTTED", r"(\d\d?\.\d\d?\.(?:\d\d){1,2}|\d{4}\.\d\d?\.\d\d?)", str),
+        ("DOTTED_MONTH", r"((?:19|20)\d\d\.(?:0?[1-9]|1[0-2]))", str),
+        ("COMPACT", r"((?:19|20)\d\d[01]\d[0-3]\d)", str),
+        ("TIMESTAMP", r"(\d{4}-\d\d-\d\d[t ].+)", str.upper),
+    )
+]
+_SPELLINGS = {"–": "-", "—": "-", "~": "-", "\\": "/", "a.m": "am", "p.m": "pm"}
+
+
+def spelling(token: str) -> str:
+    """Fold case and apostrophes, and drop the full stop of an abbreviation."""
+    word = token.lower().replace("’", "'")
+    word = (word[0] + word[1:].replace("'", "")).rstrip(".") or word
+    return _SPELLINGS.get(word, word)
+
+
+def readings(token: str) -> dict[str, object]:
+    """The words and symbols that a token can be. Empty if the grammar has no use for it."""
+    return _readings(token) if len(token) <= 40 else {}
+
+
+@lru_cache(maxsize=4096)
+def _readings(token: str) -> dict[str, object]:
+    word = spelling(token)
+    if word in ENGLISH.slots:
+        return {word: word}
+    if word.isalpha():
+        return {}
+    return {
+        symbol: value(match[1])
+        for symbol, pattern, value in _FIGURES
+        if (match := pattern.fullmatch(word))
+    }
