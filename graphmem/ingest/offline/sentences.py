@@ -1,0 +1,66 @@
+"""The sentences that a turn's speaker says in their own voice."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from graphmem.ingest.offline.lexicon import table
+
+LONGEST = 600
+"""A longer sentence is passed over, which keeps the whole grammar linear in its input."""
+
+_BULLET = re.compile(r"(?:[-*•]|\d{1,3}[.)]|#{1,6}) +")
+_TAG = re.compile(r"<([a-zA-Z][\w-]{0,40})(?: [^<>]{0,200})?>")
+_END = re.compile(
+    r"(?<!\bDr)(?<!\bMr)(?<!\bMs)(?<!\bSt)(?<!\bMt)(?<!\bvs)(?<!\bMrs)(?<!\bProf)(?<!\b\w\.\w)"
+    r"[.!?…][\"”')]{0,2}(?=\s)"
+)
+_QUOTED = re.compile(r"\"[^\"]*\"?|“[^“”]*”?|(?<!\w)['‘](?=\w)(?:[^'‘’]|(?<=\w)['’](?=\w))*['’]?")
+_TITLE_WORDS = 8
+_PERSONAL = re.compile(r"\b(?:i|we|my|our)\b|[.!?]\s", re.IGNORECASE)
+OMITTED = "\u2026"
+
+
+@cache
+def _cue(name: str) -> re.Pattern[str]:
+    return re.compile("|".join(table("voice")[name]), re.IGNORECASE)
+
+
+def starts_role_play(text: str) -> bool:
+    """Whether "I" stops meaning the speaker for the rest of the session."""
+    return bool(_cue("role_play").search(text[: 2 * LONGEST]))
+
+
+def sentences(text: str) -> Iterator[str]:
+    """Leave out code, quotations, and whatever follows a request to work on some text."""
+    for line in _own_lines(text):
+        start = 0
+        line = _QUOTED.sub(_unless_title, line)
+        for end in [*(match.end() for match in _END.finditer(line)), len(line)]:
+            sentence = line[start:end].strip()
+            start = end
+            if _cue("pasted").search(sentence[:LONGEST]):
+                return
+            if 0 < len(sentence) <= LONGEST:
+                yield sentence
+
+
+def _unless_title(quoted: re.Match[str]) -> str:
+    """A short quotation may be a title or a value. A longer one is someone else's speech."""
+    title = quoted[0].count(" ") < _TITLE_WORDS and not _PERSONAL.search(quoted[0])
+    return quoted[0] if title else OMITTED + "." * quoted[0].rstrip("\"”'’").endswith(".")
+
+
+def _own_lines(text: str) -> Iterator[str]:
+    closer = None
+    for raw in text.splitlines():
+        line = raw.strip()
+        if closer:
+            closer = None if closer in line else closer
+        elif line.startswith(("```", "~~~", '"""')):
+            closer = None if line[:3] in line[3:] else line[:3]
+        elif tag := _TAG.match(line):
+            closer = None if f"</{tag[1]}>" in line else f"</{tag[1]}>"
+        elif line and not _cue("foreign_line").match(raw[:LONGEST]):
+            bullet = _BULLET.match(line)
+            yield line[bullet.end() :] if bullet else line

@@ -1,0 +1,103 @@
+"""A sentence as words, with contractions opened and each time phrase as one token."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from graphmem.ingest.offline.lexicon import phrases, words
+from graphmem.temporal.phrases import find
+
+TIME = "<time>"
+_TOKEN = re.compile(
+    r"(?:Dr|Mr|Mrs|Ms|St|Prof|Mt)\.|(?:[A-Z]\.){2,}"
+    r"|[$€£#@+]?\w+(?:(?:[-./:+&'@]|(?<=\d),(?=\d{3})|://)\w+)*[%+#]*|\S"
+)
+_CLITIC = re.compile(r"(?<=\w)(?:n't|'(?:m|re|ve|ll|d|s))$")
+_FULL = {"n't": "not", "'m": "am", "'re": "are", "'ve": "have", "'ll": "will", "'d": "would"}
+_STEM = {"ca": "can", "wo": "will", "sha": "shall"}
+_UNMARKED = {"im": 1, "ive": 1, "dont": 2, "doesnt": 4, "didnt": 3, "cant": 2, "isnt": 2}
+_TAKES_IS = {"he", "she", "it", "that", "there", "here", "what", "who", "where", "how"}
+
+
+@dataclass(slots=True, frozen=True)
+class Token:
+    word: str
+    """Lower case and uncontracted, or `TIME`."""
+    text: str
+    start: int
+    end: int
+
+    @property
+    def is_word(self) -> bool:
+        return self.word != TIME and (len(self.word) > 1 or self.word.isalnum())
+
+    @property
+    def capitalised(self) -> bool:
+        """True of "Boston" and "iPhone"; not of "I"."""
+        return self.text != self.text.lower() and self.word not in ("i", TIME)
+
+
+Tokens = Sequence[Token]
+
+
+def tokenise(sentence: str) -> list[Token]:
+    plain = sentence.replace("\u2019", "'")
+    tokens: list[Token] = []
+    at = 0
+    for start, end in [*find(plain), (len(plain), len(plain))]:
+        for match in _TOKEN.finditer(plain, at, start):
+            for word, left, right in _opened(match[0].lower(), *match.span()):
+                tokens.append(Token(word, sentence[left:right], left, right))
+        if end > start:
+            tokens.append(Token(TIME, sentence[start:end], start, end))
+        at = end
+    return tokens
+
+
+def _opened(word: str, start: int, end: int) -> list[tuple[str, int, int]]:
+    if word == "cannot":
+        stem, clitic, cut = "can", "not", 3
+    elif cut := _UNMARKED.get(word, 0):
+        stem, clitic = word[:cut], "n't" if word.endswith("nt") else f"'{word[cut:]}"
+    elif "'" in word and (match := _CLITIC.search(word)):
+        stem, clitic, cut = word[: match.start()], match[0], match.start()
+    else:
+        return [(word, start, end)]
+    if clitic == "'s" and stem in _TAKES_IS | {"let"}:
+        clitic = "us" if stem == "let" else "is"
+    middle = min(start + cut, end)
+    return [(_STEM.get(stem, stem), start, middle), (_FULL.get(clitic, clitic), middle, end)]
+
+
+def word_at(tokens: Tokens, at: int) -> str:
+    return tokens[at].word if 0 <= at < len(tokens) else ""
+
+
+def starts(tokens: Tokens, at: int, *classes: str) -> int:
+    """How many tokens from `at` spell a member of the classes: 0 if none does."""
+    for phrase in phrases(*classes).get(word_at(tokens, at), ()):
+        if len(phrase) == 1 or [token.word for token in tokens[at : at + len(phrase)]] == phrase:
+            return len(phrase)
+    return 0
+
+
+def first(tokens: Tokens, *classes: str) -> int | None:
+    """Where the first member of the classes stands."""
+    index = phrases(*classes)
+    for at, token in enumerate(tokens):
+        if token.word in index and starts(tokens, at, *classes):
+            return at
+    return None
+
+
+def has(tokens: Tokens, *classes: str) -> bool:
+    return first(tokens, *classes) is not None
+
+
+def is_number(token: Token) -> bool:
+    return token.text.lstrip("$€£+#")[:1].isdigit() or token.word in words("number")
+
+
+def span(sentence: str, tokens: Tokens) -> str:
+    """The sentence's own text for a run of tokens."""
+    return sentence[tokens[0].start : tokens[-1].end] if tokens else ""
