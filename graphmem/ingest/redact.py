@@ -102,7 +102,7 @@ def _labelled(match: re.Match[str]) -> str:
         return match[0]
     if match["password"]:
         quoted_or_set = match[1][-1] in "\"'`=" and "passw" not in value.lower()
-        secret = quoted_or_set or not _is_wordlike(value) or re.search(r"[!@#$%^&*]\w", value)
+        secret = quoted_or_set or not _is_wordlike(value) or bool(re.search(r"[!@#$%^&*]\w", value))
     else:
         secret = len(value) >= 16 and not _is_wordlike(value)
     return match[1] + MARKER + whole[len(value) :] if secret and value else match[0]

@@ -1,0 +1,139 @@
+"""The checks that need no turn: schema, sensitivity and specificity."""
+
+import math
+import re
+
+from graphmem import limits
+from graphmem.ingest.redact import MARKER, redact
+from graphmem.ingest.validate import words as w
+from graphmem.ingest.validate.scene import PERSONAL_KINDS, Refusal
+from graphmem.ingest.vocabulary import Vocabulary
+from graphmem.model import Alternative
+from graphmem.protocols import Candidate, Turn
+from graphmem.text import normalise, storable
+
+_CARD = re.compile(
+    r"(?<![\d.-])[3-6]\d{3}(?:[ -]?\d{4}){3}(?![\d-])|\b3[47]\d\d[ -]\d{6}[ -]\d{5}\b"
+)
+_NATIONAL_ID = re.compile(r"(?i:\bssn\b|social security)\D{0,30}\d{3}-?\d\d-?\d{4}\b")
+_OWNED = re.compile(r"(?:[Mm]y|[Oo]ur|(?:[Tt]he )?[Uu]ser['\u2019]s) (?=[^A-Z])")
+_NO_VALUE = ("", "null", "none", "n/a")
+
+
+def tidy(text: str | None) -> str | None:
+    return storable(text).replace("\0", "").strip() or None if text else None
+
+
+def name(text: str | None) -> str | None:
+    """A name on one line, or None if there is none or it is past the limit."""
+    line = " ".join((tidy(text) or "").split())
+    return line if 0 < len(line) <= limits.NAME_CHARS else None
+
+
+def conceal(text: str) -> str:
+    """Redact credentials, and the card and identity numbers that no fact may hold."""
+    text = _CARD.sub(lambda match: MARKER if _luhn(match[0]) else match[0], redact(text))
+    return _NATIONAL_ID.sub(MARKER, text)
+
+
+def _luhn(number: str) -> bool:
+    digits = [int(digit) for digit in reversed(number) if digit.isdecimal()]
+    return sum(digits[::2] + [sum(divmod(2 * digit, 10)) for digit in digits[1::2]]) % 10 == 0
+
+
+def check_schema(fact: Candidate, vocabulary: Vocabulary) -> Candidate:
+    """The candidate with every field in range, and its triple whole or absent."""
+    text, value = tidy(fact.text), tidy(fact.value)
+    if not text:
+        raise Refusal("schema", "it has no text")
+    prose = (text, value, fact.rationale, fact.if_forgotten)
+    if max(len(part or "") for part in prose) > limits.FACT_CHARS:
+        raise Refusal("schema", f"it is longer than {limits.FACT_CHARS:,} characters")
+    if max(len(fact.subject or ""), len(fact.predicate or "")) > limits.NAME_CHARS:
+        raise Refusal("schema", f"its subject or predicate is over {limits.NAME_CHARS} characters")
+    subject, predicate = name(fact.subject), name(fact.predicate)
+    if fact.action == "end" and (value or "").casefold() in _NO_VALUE:
+        value = None
+    entities = [subject, *map(name, fact.entities)]
+    if subject and predicate and (value or fact.action == "end"):
+        predicate, entities = vocabulary.canonical(predicate), entities[1:]
+    else:
+        subject = predicate = value = None
+    return fact.model_copy(
+        update={
+            "text": text,
+            "quote": conceal(tidy(fact.quote) or ""),
+            "subject": subject,
+            "predicate": predicate,
+            "value": value,
+            "old_value": tidy(fact.old_value) if predicate else None,
+            "entities": [entity for entity in entities if entity],
+            "confidence": _unit(fact.confidence),
+            "importance": _unit(fact.importance),
+            "rationale": tidy(fact.rationale),
+            "if_forgotten": tidy(fact.if_forgotten),
+            "recipient": name(fact.recipient),
+            "alternatives": [
+                Alternative(option=option, reason=tidy(other.reason))
+                for other in fact.alternatives
+                if (option := tidy(other.option))
+            ],
+        }
+    )
+
+
+def _unit(number: float) -> float:
+    return 0.5 if math.isnan(number) else min(1.0, max(0.0, number))
+
+
+def check_sensitivity(fact: Candidate) -> None:
+    parts = [fact.text, fact.subject, fact.predicate, fact.value, fact.old_value, fact.rationale]
+    parts += [fact.if_forgotten, fact.recipient, *fact.entities]
+    parts += [part for other in fact.alternatives for part in (other.option, other.reason)]
+    if MARKER in conceal("\n".join(part for part in parts if part)):
+        raise Refusal("sensitivity", "it holds a credential, or a card or identity number")
+
+
+def check_specificity(fact: Candidate) -> None:
+    vague = w.table("vague")
+    if fact.subject and fact.subject != "IT" and normalise(fact.subject) in vague:
+        raise Refusal("specificity", f"its subject, {fact.subject!r}, names nobody")
+    if fact.value and fact.value != "IT" and fact.value.casefold() in vague:
+        raise Refusal("specificity", f"its value, {fact.value!r}, names nothing")
+    if not fact.value and w.stems(fact.text) <= w.stemmed("small_talk"):
+        raise Refusal("specificity", "it says nothing in particular")
+
+
+def as_said_by(turn: Turn, said: str) -> str:
+    """Spell "I" and "my sister" with the speaker's name."""
+    person = turn.speaker if turn.role == "user" else "user"
+    if said.casefold() in ("i", "me", "myself"):
+        return turn.speaker
+    if said.casefold() in ("user", "the user"):
+        return person
+    if turn.role == "assistant" and normalise(said) == "assistant":
+        return turn.speaker
+    if owned := _OWNED.match(said):
+        owner = person if "ser" in owned[0] else turn.speaker
+        return name(f"{owner}'s {said[owned.end() :]}") or said
+    return said
+
+
+def name_the_speaker(fact: Candidate, turn: Turn) -> Candidate:
+    subject, value = fact.subject, fact.value
+    if subject and subject.casefold() == "we" and fact.kind in PERSONAL_KINDS:
+        subject = "I"
+    if value and (value in ("me", "myself") or _OWNED.match(value)):
+        value = as_said_by(turn, value)
+    entities = [as_said_by(turn, entity) for entity in fact.entities]
+    return fact.model_copy(
+        update={
+            "turn": turn.index,
+            "subject": subject and as_said_by(turn, subject),
+            "value": value,
+            "recipient": fact.recipient and as_said_by(turn, fact.recipient),
+            "entities": [
+                e for e in dict.fromkeys(entities) if normalise(e) not in w.table("vague")
+            ],
+        }
+    )
