@@ -119,7 +119,10 @@ class _Docket:
         own = passage and passage.turn.role == "user"
         if passage and own and here and (probe.quote or probe.value or probe.text) <= passage.stems:
             return here
-        return list(dict.fromkeys(here + self.scene.index.best(probe)))
+        found = list(dict.fromkeys(here + self.scene.index.best(probe)))
+        if found or len(self.scene.passages) > 2:
+            return found
+        return [s for only in self.scene.passages.values() for s in only.sentences[:1]]
 
     def _stated(self, fact: Candidate, probe: Probe) -> Candidate:
         """The candidate as the first sentence that bears it out has it."""

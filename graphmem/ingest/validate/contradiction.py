@@ -47,28 +47,39 @@ def _says_it_ended(claim: Claim, scene: Scene, target: Target | None) -> bool:
     about = [fact.predicate, fact.subject, target.text if target else None]
     about += [entry.description, *entry.synonyms] if entry else []
     topic = claim.probe.text.union(claim.probe.value, *map(w.stems, about))
-    plain = w.stemmed("endings", "calendar", "corrections", "changes")
-    for sentence in claim.sentence.around(1):
-        for i in range(len(sentence.words)):
-            if _ends_at(sentence, i):
-                clause = sentence.clauses[i]
-                rest = w.content(sentence.words[clause.start : clause.stop]) - plain
-                rest -= w.content(w.words(" ".join([*fact.when, fact.until or ""])))
-                if rest & topic or (not rest and len(clause) > 1):
-                    return True
-    return False
+    times = w.stems(" ".join([*fact.when, fact.since or "", fact.until or ""]))
+    plain = times | w.stemmed("endings", "calendar", "corrections", "changes")
+    cues = ("endings", "aversion") if entry and entry.opposite else ("endings",)
+    return any(
+        _ends_at(sentence, i, cues) and _concerns(sentence, i, topic, plain)
+        for sentence in claim.sentence.around(1)
+        for i in range(len(sentence.words))
+    )
 
 
-def _ends_at(sentence: Sentence, position: int) -> bool:
+def _ends_at(sentence: Sentence, position: int, cues: tuple[str, ...]) -> bool:
     words = sentence.words
     if grammar.negates(sentence, position):  # "I haven't left" ends nothing
-        return not w.says(words[position + 1 : position + 3], "leaving") and (
-            w.stem(words[min(position + 1, len(words) - 1)]) not in w.stemmed("endings")
-            or words[position] == "no"
-        )
-    ending = w.cue_at(words, position, w.table("endings"))
-    ending = ending or w.stem(words[position]) in w.stemmed("endings", "aversion")
-    return ending and (words[position] == "anymore" or not grammar.negated(sentence, position))
+        following = [word for word in words[position + 1 : position + 3] if word != "longer"]
+        return not w.says(following, "leaving") and not w.says(following[:1], "endings")
+    word = words[position]
+    ending = w.cue_at(words, position, w.table(*cues)) or w.stem(word) in w.stemmed(*cues)
+    return ending and (word == "anymore" or not grammar.negated(sentence, position))
+
+
+def _concerns(sentence: Sentence, cue: int, topic: frozenset[str], plain: frozenset[str]) -> bool:
+    """Whether the topic is the cue's object, or else its subject, or the clause names nothing."""
+    words, clause = sentence.words, sentence.clauses[cue]
+    after = [word for word in words[cue + 1 : clause.stop] if not word.endswith("ly")]
+    objects = [stem for word in after for stem in w.content([word]) - (plain - topic)]
+    negation = grammar.negates(sentence, cue)
+    if not topic.isdisjoint(objects[: 1 if negation else 4]):
+        return True
+    passive = not w.table("auxiliaries").isdisjoint(words[max(0, cue - 2) : cue])
+    if objects and (negation or not (passive or after[0] in w.table("prepositions"))):
+        return False
+    subjects = w.content(words[clause.start : cue]) - plain
+    return bool(subjects & topic) or not (subjects or objects or len(clause) == 1)
 
 
 def _replaces(claim: Claim, scene: Scene, target: Target) -> bool:
@@ -92,9 +103,12 @@ def _replaces(claim: Claim, scene: Scene, target: Target) -> bool:
         return False
     if fact.action != "assert":
         return True
-    work = fact.kind not in PERSONAL_KINDS and target.kind not in PERSONAL_KINDS
-    follows = fact.kind == target.kind or (target.kind, fact.kind) == ("debate", "decision")
-    return work and follows and _says(claim, "changes", "endings", "corrections")
+    if (target.kind, fact.kind) == ("debate", "decision"):
+        return True
+    if fact.kind in PERSONAL_KINDS or fact.kind != target.kind:
+        return False
+    another_choice = fact.kind == "decision" and w.names(target.text) - filler - claim.probe.text
+    return bool(another_choice) or _says(claim, "changes", "endings", "corrections")
 
 
 def check_authority(claim: Claim, scene: Scene, target: Target | None) -> None:

@@ -42,12 +42,7 @@ def check_source(claim: Claim, scene: Scene) -> None:
 
 
 def _particulars(claim: Claim) -> frozenset[str]:
-    return _names(claim.fact.text) | claim.probe.value | set(filter(w.is_number, claim.probe.text))
-
-
-def _names(text: str) -> frozenset[str]:
-    capitalised = (token.casefold() for token in w.tokens(text)[1:] if token[:1].isupper())
-    return w.content(capitalised) - w.stemmed("calendar")
+    return w.names(claim.fact.text) | claim.probe.value | set(filter(w.is_number, claim.probe.text))
 
 
 def check_wording(claim: Claim, scene: Scene) -> None:
@@ -68,10 +63,10 @@ def check_wording(claim: Claim, scene: Scene) -> None:
     if not valued and 2 * len(here) < len(text):
         near = frozenset().union(here, *(text & other.stems for other in passage.before(2)))
         enough = 3 * len(near) >= len(text) or len(near) >= 4
-        if not (enough and (here or _answers(claim))) and not (here and _ends_known(claim, scene)):
+        if not (enough and (here or _answers(claim))) and not _ends_known(claim, scene):
             raise Refusal("evidence", "no turn says it")
-    names = _names(fact.text) & text - passage.stems
-    strangers = not valued and names and _names(fact.text).isdisjoint(passage.stems)
+    names = w.names(fact.text) & text - passage.stems
+    strangers = not valued and names and w.names(fact.text).isdisjoint(passage.stems)
     if strangers and names.isdisjoint(scene.said) and names.isdisjoint(scene.familiar):
         raise Refusal("evidence", "it names someone or something that no turn does")
     if not fact.value and _swaps_number(claim, scene):
@@ -87,18 +82,19 @@ def _holds(passage: Passage, value: str) -> bool:
     missing = wanted - passage.stems
     if not missing or not w.initials(value).isdisjoint(passage.words - w.table("function")):
         return True
-    names = _names(f"_ x {value}")
-    missing = frozenset(
-        stem
-        for stem in missing
-        if stem not in passage.variants and (stem in names or stem[:5] not in passage.variants)
-    )
     if w.stem("".join(words)) in passage.stems:
         return True
-    numbers = set(filter(w.is_number, wanted))
-    if numbers:  # the unit may be spelled out, or implied
-        return not numbers & missing and not (names and names <= missing)
-    return 2 * len(missing) <= len(wanted) and not (names and names <= missing)
+    names = frozenset() if passage.foreign else w.names(f"a {value}")
+    missing -= passage.variants
+    missing = frozenset(s for s in missing if s in names or s[:5] not in passage.variants)
+    if names & missing:  # "Rome, Italy" only adds to "Rome"; "New Delhi" is not "New York"
+        parts = passage.name_parts
+        whole = (name for stem in names - missing for name in parts.get(stem, [wanted]))
+        if not any(name <= wanted for name in whole):
+            return False
+    if numbers := set(filter(w.is_number, wanted)):
+        return numbers.isdisjoint(missing)  # the unit may be spelled out, or implied
+    return 2 * len(missing) <= len(wanted)
 
 
 def _answers(claim: Claim) -> bool:
@@ -127,7 +123,8 @@ def _ends_known(claim: Claim, scene: Scene) -> bool:
     """Whether it ends a value in force, which "I quit my job" need not name."""
     fact = claim.fact
     values = {scene.identity(known.value) for known in scene.slot(fact.subject, fact.predicate)}
-    return fact.action == "end" and (not fact.value or scene.identity(fact.value) in values)
+    in_force = not fact.value or scene.identity(fact.value) in values
+    return fact.action == "end" and fact.predicate is not None and in_force
 
 
 def _swaps_number(claim: Claim, scene: Scene) -> bool:
@@ -256,17 +253,10 @@ def check_subject(claim: Claim, scene: Scene) -> None:
         if other_speaker and actors == {"i"} and scene.may_retire(fact):
             raise Refusal("evidence", f"{sentence.turn.speaker} said it, not {fact.subject}")
         named = w.stems(fact.subject.rpartition("'s ")[2])
-        if named and named.isdisjoint(sentence.passage.stems):
-            pointed = not w.table("anaphor", "other").isdisjoint(sentence.passage.words)
-            present = not named.isdisjoint(scene.said) or scene.is_entity(fact.subject)
-            proper = fact.subject.istitle()
-            if (proper and not present) or (
-                proper
-                and actors == {"i"}
-                and not pointed
-                and scene.may_retire(fact)
-                and named.isdisjoint(scene.said)
-            ):
+        if fact.subject[0].isupper() and named and named.isdisjoint(sentence.passage.stems):
+            own_news = actors == {"i"} and w.table("other").isdisjoint(sentence.passage.words)
+            known = scene.is_entity(fact.subject) or subject in scene.speakers
+            if named.isdisjoint(scene.said) and (own_news or not known):
                 raise Refusal("evidence", f"the turn is not about {fact.subject}")
 
 
@@ -278,7 +268,7 @@ def _check_whose_news(claim: Claim, scene: Scene, actor: str) -> None:
         return
     named = w.stem(actor) in claim.probe.text or w.says(claim.text_words, "relations")
     if actor in w.table("other"):
-        named = named or bool(_names(fact.text) - claim.probe.value)
+        named = named or bool(w.names(fact.text) - claim.probe.value)
     if not named:
         raise Refusal("evidence", "the turn says it of someone else")
     common_noun = actor in w.tokens(fact.text) and w.stem(actor) not in w.stemmed("relations")

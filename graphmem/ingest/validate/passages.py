@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 
 from graphmem.ingest.recalled import split_recalled
 from graphmem.ingest.validate import words as w
@@ -99,9 +100,28 @@ class Passage:
         found = {word[:5] for word in self.words if len(word) >= 5 and word.isalpha()}
         for sentence in self.sentences:
             found |= w.compounds(sentence.words)
-            capitals = "".join(t[0] if t[0].isupper() else " " for t in sentence.tokens if t)
-            found.update(run.casefold() for run in capitals.split() if len(run) > 1)
+        found.update("".join(word[0] for word in name) for name in self.names if len(name) > 1)
         return frozenset(found)
+
+    @cached_property
+    def names(self) -> list[list[str]]:
+        """Its runs of capitalised words."""
+        runs = []
+        for sentence in self.sentences:
+            kept = (t for t in sentence.tokens if t not in ("of", "I"))
+            for capital, run in groupby(kept, lambda token: token[:1].isupper()):
+                name = [word for word in map(str.casefold, run) if word not in w.table("function")]
+                runs += [name] if capital and name else []
+        return runs
+
+    @cached_property
+    def name_parts(self) -> dict[str, list[frozenset[str]]]:
+        """For each word of a name, the first few names that it is part of."""
+        parts: dict[str, list[frozenset[str]]] = defaultdict(list)
+        for name in map(w.content, self.names):
+            for stem in name:
+                parts[stem] += [name] * (len(parts[stem]) < _COMPARED)
+        return dict(parts)
 
     @cached_property
     def foreign(self) -> bool:

@@ -119,6 +119,12 @@ def stems(text: str | None) -> frozenset[str]:
     return content(words(text)) if text else frozenset()
 
 
+def names(text: str) -> frozenset[str]:
+    """The stems of the capitalised words, but for the first word and the calendar's."""
+    capitalised = (token.casefold() for token in tokens(text)[1:] if token[:1].isupper())
+    return content(capitalised) - stemmed("calendar")
+
+
 def compounds(some: Sequence[str]) -> set[str]:
     """What neighbours spell together: "twenty five" is 25, and "ice cream" is "icecream"."""
     found: set[str] = set()

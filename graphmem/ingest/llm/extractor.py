@@ -1,0 +1,116 @@
+"""The extractor that asks a model: one call for each window of a session."""
+
+from graphmem.errors import ModelError
+from graphmem.ingest.llm import prompt, wire
+from graphmem.ingest.llm.chat import Chat, Overflow
+from graphmem.ingest.llm.windows import halves, readable, windows
+from graphmem.model import Usage
+from graphmem.protocols import Candidate, Extraction, ExtractionRequest, KnownFact, Mention, Turn
+
+ATTEMPTS = 3
+"""How often one window is asked for before its unusable replies become an error."""
+_CARRIED = 20
+"""How many facts and entities of earlier windows the next one is shown."""
+_EARLIER_TURNS = 6
+_LEAST_SHARE = 0.1
+
+
+class LLMExtractor:
+    def __init__(self, chat: Chat) -> None:
+        self.chat = chat
+
+    @property
+    def name(self) -> str:
+        return self.chat.model
+
+    def extract(self, request: ExtractionRequest) -> Extraction:
+        reading = _Reading(self.chat, request)
+        for window in windows(readable(request.turns)):
+            reading.read(window)
+        return Extraction(
+            facts=reading.facts,
+            entities=reading.entities,
+            summary=reading.summary,
+            malformed=reading.malformed,
+            usage=reading.usage,
+        )
+
+
+class _CutOff(ModelError):
+    """The reply reached the model's token limit."""
+
+
+class _Reading:
+    """One request, read window by window. Each window sees what those before it gave."""
+
+    def __init__(self, chat: Chat, request: ExtractionRequest) -> None:
+        self.chat, self.request = chat, request
+        self.earlier = readable(request.earlier[-_EARLIER_TURNS:])
+        self.summary = request.summary
+        self.facts: list[Candidate] = []
+        self.entities: list[Mention] = []
+        self.malformed: list[str] = []
+        self.usage = Usage()
+
+    def read(self, window: list[Turn], share: float = 1) -> None:
+        """Read a window, or its halves if it is too much for the model."""
+        if all(turn.role == "tool" for turn in window):
+            return
+        try:
+            found = self._ask(window, share)
+        except (Overflow, _CutOff) as error:
+            overflow = isinstance(error, Overflow)
+            parts = halves(window) or ([window] if overflow and share > _LEAST_SHARE else [])
+            if not parts:
+                raise ModelError(str(error)) from None
+            for part in parts:
+                self.read(part, share / 2 if overflow else share)
+            return
+        self.facts += found.facts
+        self.entities += found.entities
+        self.malformed += found.malformed
+        self.summary = found.summary or self.summary
+        self.earlier = (self.earlier + window)[-_EARLIER_TURNS:]
+
+    def _ask(self, window: list[Turn], share: float) -> Extraction:
+        text, handles = prompt.render(self._request_for(window), share)
+        reminder = ""
+        for attempt in range(1, ATTEMPTS + 1):
+            messages = [
+                {"role": "system", "content": prompt.instructions() + reminder},
+                {"role": "user", "content": text},
+            ]
+            answer = self.chat.ask(messages, wire.schema())
+            self.usage += answer.usage
+            try:
+                if not answer.cut_off:
+                    return wire.read(answer.text, handles, len(self.facts))
+                if halves(window) or attempt == ATTEMPTS:
+                    raise _CutOff(f"the model {self.chat.model!r} was cut off at its token limit")
+                problem = "it was too long"
+            except wire.Unusable as error:
+                problem = str(error)
+            reminder = (
+                f"\nAttempt {attempt} could not be used: {problem}. Answer with one JSON object "
+                'that holds "facts", "entities" and "summary".'
+            )
+        raise ModelError(
+            f"the model {self.chat.model!r} gave no usable reply in {ATTEMPTS} attempts: {problem}"
+        )
+
+    def _request_for(self, window: list[Turn]) -> ExtractionRequest:
+        start = max(0, len(self.facts) - _CARRIED)
+        shared = {"text", "kind", "subject", "predicate", "value"}
+        carried = [
+            KnownFact(id=f"#{number}", **fact.model_dump(include=shared))
+            for number, fact in enumerate(self.facts[start:], start)
+        ]
+        return self.request.model_copy(
+            update={
+                "turns": window,
+                "earlier": self.earlier,
+                "summary": self.summary,
+                "facts": carried + self.request.facts,
+                "entities": self.entities[-_CARRIED:] + self.request.entities,
+            }
+        )

@@ -1,0 +1,203 @@
+"""What a model answers: a strict schema going out, and a forgiving reader coming back."""
+
+import json
+import re
+from collections.abc import Mapping
+from functools import cache
+from typing import Any, Literal, get_args
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from graphmem.model import Kind
+from graphmem.protocols import Candidate, Extraction, Mention
+
+_OPENING = re.compile(r'\{\s*"(?:facts|entities|summary)"')
+_OPENINGS_TRIED = 20
+
+
+class Unusable(Exception):
+    """A reply that is not an extraction. The message is for the model, and for the user."""
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_absent(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        return {key: value for key, value in data.items() if value not in (None, "")}
+
+
+class Triple(_Part):
+    subject: str = ""
+    predicate: str = ""
+    value: str | None = None
+    many: bool = True
+
+
+class Time(_Part):
+    when: list[str] = []
+    since: str | None = None
+    until: str | None = None
+    tense: Literal["past", "present", "future"] = "present"
+    ongoing: bool = True
+
+
+class Change(_Part):
+    action: Literal["assert", "end", "correct"] = "assert"
+    old_value: str | None = None
+    updates: str | None = None
+    extends: str | None = None
+    derives: list[str] = []
+
+
+class Option(_Part):
+    option: str
+    reason: str | None = None
+
+
+class Work(_Part):
+    rationale: str | None = None
+    alternatives: list[Option] = []
+    if_forgotten: str | None = None
+    recipient: str | None = None
+
+
+class Fact(_Part):
+    # The quote comes before the text, so that the model finds its evidence before it writes.
+    id: str = ""
+    turn: int | None = None
+    quote: str = ""
+    text: str
+    kind: Kind = "state"
+    triple: Triple | None = None
+    time: Time | None = None
+    entities: list[str] = []
+    change: Change | None = None
+    work: Work | None = None
+    confidence: float = 1.0
+    importance: float = 0.5
+
+
+class Entity(_Part):
+    name: str
+    type: str | None = None
+    aliases: list[str] = []
+
+
+class Reply(_Part):
+    facts: list[Fact]
+    entities: list[Entity]
+    summary: str
+
+
+@cache
+def schema() -> dict[str, Any]:
+    """The reply's JSON schema in OpenAI's strict form: every field required, and no other."""
+    root = Reply.model_json_schema()
+    for part in (root, *root["$defs"].values()):
+        part.update(required=list(part["properties"]), additionalProperties=False)
+        for field in part["properties"].values():
+            field.pop("default", None)
+            field.pop("title", None)
+    return root
+
+
+def read(text: str, handles: Mapping[str, str], first: int) -> Extraction:
+    """The extraction in a reply, whose candidates will be numbered from `first`.
+
+    `handles` maps the short ids of the prompt to links.
+    """
+    reply = _find_object(text)
+    facts: list[Fact] = []
+    malformed, lost = [], set()
+    for number, item in enumerate(reply["facts"], 1):
+        try:
+            facts.append(Fact.model_validate(_regrouped(item, f"n{number}")))
+        except ValidationError as error:
+            problem = error.errors()[0]
+            where = ".".join(map(str, problem["loc"])) or "fact"
+            malformed.append(f"{json.dumps(item, ensure_ascii=False)} ({where}: {problem['msg']})")
+            lost.add(str(item.get("id", f"n{number}")) if isinstance(item, dict) else f"n{number}")
+    if malformed and not facts:
+        raise Unusable("none of its facts has the right shape")
+    links = {fact.id: f"#{first + i}" for i, fact in enumerate(facts)} | dict(handles)
+    candidates = [
+        _candidate(fact, links, dict.fromkeys(lost, f"#{first + i}"))
+        for i, fact in enumerate(facts)
+    ]
+    summary = reply.get("summary")
+    return Extraction(
+        facts=candidates,
+        entities=_mentions(reply.get("entities")),
+        summary=summary if isinstance(summary, str) and summary else None,
+        malformed=malformed,
+    )
+
+
+def _find_object(text: str) -> dict[str, Any]:
+    """The longest object with a list of facts, whatever prose or fences surround it."""
+    if not text:
+        raise Unusable("it is empty")
+    starts = [match.start() for match in _OPENING.finditer(text)][-_OPENINGS_TRIED:]
+    found: dict[int, dict[str, Any]] = {}
+    for start in {max(0, text.find("{")), *starts}:
+        try:
+            value, end = json.JSONDecoder(strict=False).raw_decode(text, start)
+        except (ValueError, RecursionError):
+            if start == max(starts, default=-1):
+                raise Unusable("its JSON is broken") from None
+            continue
+        if isinstance(value, dict) and isinstance(value.get("facts"), list):
+            found[end - start] = value
+    if not found:
+        raise Unusable('it is not a JSON object with a list of "facts"')
+    return found[max(found)]
+
+
+def _regrouped(item: Any, id: str) -> Any:
+    """Undo the liberties that models take when no schema holds them."""
+    if not isinstance(item, dict):
+        return item
+    item = {"id": id, **item}
+    if isinstance(item.get("triple"), list):
+        item["triple"] = dict(zip(Triple.model_fields, item["triple"], strict=False))
+    for group, part in (("triple", Triple), ("time", Time), ("change", Change), ("work", Work)):
+        item[group] = item.get(group) or {k: item[k] for k in part.model_fields if k in item}
+    if isinstance(item["time"], dict) and isinstance(item["time"].get("when"), str):
+        item["time"] = {**item["time"], "when": [item["time"]["when"]]}
+    if isinstance(kind := item.get("kind"), str):
+        item["kind"] = kind.lower() if kind.lower() in get_args(Kind) else "note"
+    return item
+
+
+def _candidate(fact: Fact, links: Mapping[str, str], lost: Mapping[str, str]) -> Candidate:
+    """`lost` points a malformed premise back at this candidate, which is then refused."""
+    change = fact.change or Change()
+    fields = fact.model_dump(exclude={"id", "triple", "time", "change", "work"})
+    for group in filter(None, (fact.triple, fact.time, change, fact.work)):
+        fields |= group.model_dump()
+    if fact.kind == "event" and "tense" not in (fact.time or Time()).model_fields_set:
+        fields["tense"] = "past"
+    premises = (links.get(link) or lost.get(link) for link in change.derives)
+    fields |= {
+        "subject": fields.get("subject") or None,
+        "predicate": fields.get("predicate") or None,
+        "updates": links.get(change.updates or "?"),
+        "extends": links.get(change.extends or "?"),
+        "derives": [link for link in premises if link],
+    }
+    return Candidate.model_validate(fields)
+
+
+def _mentions(items: Any) -> list[Mention]:
+    mentions = []
+    for item in items if isinstance(items, list) else []:
+        try:
+            entity = Entity.model_validate({"name": item} if isinstance(item, str) else item)
+        except ValidationError:
+            continue  # its facts still name it
+        mentions.append(Mention(**entity.model_dump()))
+    return mentions
