@@ -32,6 +32,7 @@ CREATE INDEX graphmem_fact_value IF NOT EXISTS FOR (n:Fact) ON (n.valueId);
 CREATE INDEX graphmem_fact_target_value IF NOT EXISTS FOR (n:Fact) ON (n.targetValueId);
 CREATE INDEX graphmem_edge_subject IF NOT EXISTS FOR (n:Edge) ON (n.subjectId);
 CREATE INDEX graphmem_edge_topic IF NOT EXISTS FOR (n:Edge) ON (n.subjectId, n.predicate);
+CREATE INDEX graphmem_edge_slot IF NOT EXISTS FOR (n:Edge) ON (n.slot, n.valueId);
 CREATE INDEX graphmem_edge_kind IF NOT EXISTS FOR (n:Edge) ON (n.space, n.kind);
 CREATE INDEX graphmem_overlay_slot IF NOT EXISTS FOR (n:Overlay) ON (n.slot);
 CREATE INDEX graphmem_alias_source IF NOT EXISTS FOR (n:Alias) ON (n.source);

@@ -1,1 +1,71 @@
 """A temporal knowledge graph for agent memory."""
+
+from graphmem.errors import (
+    ConfigError,
+    ConflictError,
+    GraphmemError,
+    InputError,
+    LimitError,
+    ModelError,
+    NotFoundError,
+    StoreError,
+)
+from graphmem.memory import Memory
+from graphmem.model import (
+    Alternative,
+    Check,
+    Context,
+    Conversation,
+    Diff,
+    Erasure,
+    Fact,
+    Hit,
+    Message,
+    Period,
+    Receipt,
+    Snapshot,
+    Usage,
+    Why,
+)
+from graphmem.protocols import (
+    Candidate,
+    Embedder,
+    Extraction,
+    ExtractionRequest,
+    Extractor,
+    Mention,
+)
+from graphmem.view import View
+
+__all__ = [
+    "Alternative",
+    "Candidate",
+    "Check",
+    "ConfigError",
+    "ConflictError",
+    "Context",
+    "Conversation",
+    "Diff",
+    "Embedder",
+    "Erasure",
+    "Extraction",
+    "ExtractionRequest",
+    "Extractor",
+    "Fact",
+    "GraphmemError",
+    "Hit",
+    "InputError",
+    "LimitError",
+    "Memory",
+    "Mention",
+    "Message",
+    "ModelError",
+    "NotFoundError",
+    "Period",
+    "Receipt",
+    "Snapshot",
+    "StoreError",
+    "Usage",
+    "View",
+    "Why",
+]

@@ -197,3 +197,49 @@ class Receipt(Value):
     completion_tokens: int = 0
     revision: int | None = None
     """None if nothing was written."""
+
+
+class Revision(Value):
+    """One committed write."""
+
+    number: int
+    recorded_at: datetime
+    author: str | None = None
+    operation: str
+
+
+class Snapshot(Value):
+    """A named revision, with a note of what the team had left unfinished at the time."""
+
+    name: str
+    revision: int
+    recorded_at: datetime
+    author: str | None = None
+    pending_sessions: int
+    open_items: int
+    """Handoffs, hazards, debates and objectives."""
+
+
+class Replacement(Value):
+    old: Fact
+    new: Fact
+
+
+class Diff(Value):
+    """How the facts in force differ between two views. `ended` includes those retracted."""
+
+    added: list[Fact] = []
+    replaced: list[Replacement] = []
+    ended: list[Fact] = []
+
+
+class Erasure(Value):
+    """What an erasure removed, or in a dry run would remove."""
+
+    dry_run: bool
+    facts: list[Fact] = []
+    passages: list[Source] = []
+    sessions: list[str] = []
+    entities: list[str] = []
+    restated_by: list[Fact] = []
+    """Facts that stay, and say the same as an erased one."""

@@ -14,6 +14,8 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from graphmem.errors import ConfigError, GraphmemError, ModelError
 from graphmem.model import Role
 from graphmem.protocols import Embedder
+from graphmem.recall.echoes import without_echoes
+from graphmem.recall.words import is_firsthand, sentences
 from graphmem.text import storable
 
 if TYPE_CHECKING:
@@ -28,6 +30,11 @@ _BATCH_TOKENS = 1024
 _MAX_CHARS = 4000
 """No more of a text is embedded: hosted models refuse long inputs, and local ones cut them."""
 _PASSAGE_CHARS = 1000
+_SHORT_REPLY_CHARS = 400
+_SHORT_SENTENCE_CHARS = 20
+_STATEMENTS = 8
+_APART = "\x1e"
+"""Separates the pieces of a text that each get a vector."""
 _HOSTED_BATCH = 64
 _HUB_TIMEOUT = 5.0
 _RETRY_AFTER = 60.0
@@ -236,12 +243,18 @@ def load_reranker(name: str) -> Reranker:
 
 
 def passage_text(role: Role, text: str) -> str | None:
-    """What of a passage is embedded, or None if it is found by its words alone.
+    """What of a passage `encode` is given, or None if it is found by its words alone.
 
-    Replies and tool output are most of a transcript's length, and little of what it says
-    about anyone.
+    What people say about themselves is often an aside, which one vector for the whole turn
+    would drown: each such sentence gets its own. Long replies and tool output are most of a
+    transcript's length and little of what it says about anyone.
     """
-    return (text.strip()[:_PASSAGE_CHARS] or None) if role == "user" else None
+    text = without_echoes([text])[0].replace(_APART, " ").strip()
+    if role != "user":
+        return text if role == "assistant" and 0 < len(text) <= _SHORT_REPLY_CHARS else None
+    said = [sentence.strip() for sentence in sentences(text)]
+    told = [s for s in said if len(s) > _SHORT_SENTENCE_CHARS and is_firsthand(s)][:_STATEMENTS]
+    return _APART.join(told or [text[:_PASSAGE_CHARS]]) or None
 
 
 def quantised(embedder: Embedder, texts: Sequence[str]) -> "NDArray[np.int8]":
@@ -272,7 +285,12 @@ def quantised(embedder: Embedder, texts: Sequence[str]) -> "NDArray[np.int8]":
 
 
 def encode(embedder: Embedder, texts: Sequence[str]) -> list[str]:
-    """Embed texts in the form that the store keeps: base64 of one signed byte a dimension."""
+    """Embed texts in the form that the store keeps.
+
+    A vector is base64 of one signed byte a dimension. A passage's vectors have spaces between.
+    """
     if not texts:
         return []
-    return [base64.b64encode(row.tobytes()).decode() for row in quantised(embedder, texts)]
+    pieces = [text.split(_APART, _STATEMENTS) for text in texts]
+    rows = iter(quantised(embedder, [piece for text in pieces for piece in text]))
+    return [" ".join(base64.b64encode(next(rows).tobytes()).decode() for _ in t) for t in pieces]

@@ -64,7 +64,7 @@ def present(
         recipient=record.recipient,
         taken_by=record.taken_by,
         promoted_by=record.promoted_by,
-        outcome=record.outcome,
+        outcome=edge.outcome if edge else record.outcome,
     )
 
 

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -56,8 +57,8 @@ class Store(ABC):
         """Create whatever types, constraints and indexes are missing."""
 
     @abstractmethod
-    def scrub(self) -> None:
-        """Remove deleted text from the database's files, as far as the database allows."""
+    def erasing(self) -> AbstractContextManager[None]:
+        """Wraps an erasure, and then purges deleted text from the files, where that can be done."""
 
     @abstractmethod
     def close(self) -> None: ...

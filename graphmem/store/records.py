@@ -70,7 +70,7 @@ class SpaceRecord(Record):
     """Whether some text still waits for its vector."""
     has_overlays: bool = False
     has_aliases: bool = False
-    has_tombstones: bool = False
+    erasures: int = 0
 
 
 class RevisionRecord(Said):
@@ -96,7 +96,11 @@ class SessionRecord(Said):
     extracted: int = 0
     """How many of the turns have been through an extractor."""
     extractor: str | None = None
+    metadata: str = "{}"
+    chain: str = ""
+    """A digest of all its turns."""
     fingerprint: str | None = None
+    """A digest of its first transcript with its dates, by which a repeat is known."""
 
 
 class Embedded(Said):
@@ -144,8 +148,8 @@ class EntityRecord(Said):
 class AliasRecord(Versioned):
     """That the name whose id is `source` stands for the entity `target`.
 
-    One that `merges` joins their timelines. One that does not (a private alias, or a namesake of
-    another type) only helps to look the name up.
+    One that `merges` joins their timelines. One that does not (a private alias, a namesake of
+    another type, a second bearer of an `ambiguous` name) only helps to look the name up.
     """
 
     name: str
@@ -153,13 +157,13 @@ class AliasRecord(Versioned):
     target: str
     target_name: str
     merges: bool = True
-    manual: bool = False
+    ambiguous: bool = False
 
 
 class PredicateRecord(Versioned):
     name: str
     many: bool
-    source: Literal["declared", "built-in", "inferred"]
+    source: Literal["declared", "built-in", "inferred", "assumed"]
 
 
 class FactRecord(Embedded):
@@ -200,6 +204,8 @@ class FactRecord(Embedded):
     session_id: str | None = None
     session_uid: str | None = None
     chunk_id: str | None = None
+    gist: str | None = None
+    """For an extracted fact: a digest by which a re-extraction knows it again."""
     speaker: str | None = None
     entity_ids: list[str] = []
     confidence: float = 1.0
@@ -238,6 +244,7 @@ class EdgeRecord(Stamped):
     closed_by: str | None = None
     """The fact that replaced or ended it."""
     closed_as: Literal["replaced", "ended"] | None = None
+    outcome: str | None = None
 
 
 class OverlayRecord(Stamped):
@@ -277,3 +284,9 @@ class SnapshotRecord(Said):
     valid_at: datetime
     pending_sessions: int
     open_items: int
+
+
+class UseRecord(Record):
+    """When the superseded fact `id` was last recalled. Bookkeeping: it belongs to no revision."""
+
+    used_at: datetime

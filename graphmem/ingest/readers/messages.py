@@ -1,30 +1,187 @@
-"""Turns, from the dicts and objects that chat APIs, SDKs and exports use."""
+"""Turns, from the strings, dicts and objects that chat APIs, SDKs and exports use."""
 
-from collections.abc import Iterable, Mapping
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from itertools import groupby
+from typing import Any, NamedTuple
 
+from graphmem import limits
 from graphmem.errors import InputError
-from graphmem.model import Message
+from graphmem.ingest.readers import content, fields
+from graphmem.ingest.readers.content import Part
+from graphmem.ingest.readers.fields import Fields, is_record, role_named
+from graphmem.model import Message, Role
 from graphmem.temporal.instants import parse_time
 from graphmem.text import storable
+
+_NAME = re.compile(r"(?:[\w@.'’-]{1,40} ){0,2}[\w@.'’-]{0,60}\w")
+
+
+class Turn(NamedTuple):
+    """A message whose time is not parsed yet, and where it was found."""
+
+    role: Role
+    text: str
+    speaker: str | None = None
+    at: Any = None
+    place: str = ""
+
+
+class NoConversationError(InputError):
+    """The input is of some other kind, or empty. In a folder or an archive it is passed over."""
+
+
+class SessionSize:
+    """Counts a session as it grows, so that one past a limit is refused at once."""
+
+    __slots__ = ("characters", "turns")
+
+    def __init__(self) -> None:
+        self.turns = self.characters = 0
+
+    def add(self, text: str) -> None:
+        self.turns += 1
+        self.characters += len(text)
+        limits.check("the message", len(text), limits.MESSAGE_CHARS)
+        limits.check("the session so far", self.turns, limits.SESSION_MESSAGES, "messages")
+        limits.check("the session so far", self.characters, limits.SESSION_CHARS)
+
+
+@contextmanager
+def located(place: str) -> Iterator[None]:
+    """Put a place in front of any InputError."""
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(f"{place}: {error}" if place else str(error)) from None
 
 
 def to_messages(value: object) -> list[Message]:
     """Turn what `Memory.add` takes into messages. A plain string is one user turn, verbatim."""
-    single = isinstance(value, str | Mapping | Message) or not isinstance(value, Iterable)
     messages = []
-    for item in [value] if single else value:
-        if isinstance(item, str):
-            item = Message(content=storable(item))
-        elif isinstance(item, Mapping):
-            at = item.get("at") or item.get("timestamp")
-            item = Message(
-                role=item.get("role", "user"),
-                content=storable(item.get("content") or ""),
-                speaker=item.get("speaker") or item.get("name"),
-                at=parse_time(at) if at else None,
-            )
-        if not isinstance(item, Message):
-            raise InputError(f"a message cannot be a {type(item).__name__}")
-        if item.content.strip():
-            messages.append(item)
+    size = SessionSize()
+    for number, item in enumerate(_items(value), 1):
+        with located(f"message {number}"):
+            for turn in turns(item) or [Turn("user", "")]:  # An endless empty input must end too.
+                size.add(turn.text)
+                if turn.text:
+                    messages.append(message(turn))
     return messages
+
+
+def message(turn: Turn, day_first: bool | None = None) -> Message:
+    """Finish a turn: parse its time, and make its text storable."""
+    at = None if turn.at is None else parse_time(turn.at, what="time", day_first=day_first)
+    speaker = turn.speaker
+    if speaker:
+        limits.check("the speaker's name", len(speaker), limits.NAME_CHARS)
+        speaker = unicodedata.normalize("NFC", storable(" ".join(speaker.split())))
+    return Message(role=turn.role, content=storable(turn.text), speaker=speaker, at=at)
+
+
+def turns(item: object, place: str = "") -> list[Turn]:
+    """The turns in one message: its words, and each tool call or result. Empty ones are dropped."""
+    if isinstance(item, str):
+        item = {"content": item}
+    elif type(item) in (tuple, list) and isinstance(item, tuple | list) and _is_pair(item):
+        item = {"role": item[0], "content": item[1]}
+    record = _unwrapped(item)
+    at = record.time()
+    for asked, answered in fields.EXCHANGES:
+        if record.has(answered) and record.has(asked) and not record.has("role", "content"):
+            exchange = ("user", record.get(asked)), ("assistant", record.get(answered))
+            return [turn._replace(at=at) for pair in exchange for turn in turns(pair, place)]
+    role, speaker = _author(record)
+    found = []
+    for kind, group in groupby(_parts(record, role), key=lambda part: part.kind):
+        if kind == "words":
+            text = "\n".join(part.text for part in group if part.text)
+            text = _without_thinking(text) if role == "assistant" else text
+            found.append(Turn(role, text, speaker, at, place))
+        else:
+            found += [Turn("tool", part.text, part.tool, at, place) for part in group]
+    return [turn for turn in found if turn.text and not turn.text.isspace()]
+
+
+def _is_pair(item: tuple[object, ...] | list[object]) -> bool:
+    return len(item) == 2 and isinstance(item[0], str) and bool(_NAME.fullmatch(item[0].strip()))
+
+
+def _items(value: object) -> Iterable[object]:
+    """The messages in a lone message, a request body, a model's response or an iterable."""
+    if isinstance(value, tuple) and (_is_pair(value) or hasattr(value, "_fields")):
+        return [value]
+    if is_record(value):
+        record = Fields(value)
+        if record.has("messages") and not record.has(*fields.CONTENT):
+            system = record.get("system")
+            listed = record.get("messages") or []
+            if not isinstance(listed, list | tuple):
+                raise InputError("`messages` must be a list")
+            return [("system", system), *listed] if system else listed
+        if record.text("object") == "response":
+            return record.items("output")
+        # Pydantic objects can be iterated too, over their fields.
+        if isinstance(value, Mapping) or record.has("role", "content", "type", "choices"):
+            return [value]
+    if isinstance(value, Iterable) and not isinstance(value, str | bytes | bytearray):
+        return value
+    return [value]
+
+
+def _unwrapped(item: object) -> Fields:
+    """Look inside a chat completion, a serialised LangChain message or a log entry."""
+    record = Fields(item)
+    if choices := record.items("choices"):
+        return Fields(Fields(choices[0]).get("message"))
+    if not isinstance(item, Mapping) or record.has("content"):
+        return record
+    inner = record.get("message", "data", "kwargs")
+    if isinstance(inner, Mapping) and Fields(inner).has(*fields.CONTENT):
+        return Fields({**{key: val for key, val in item.items() if val is not inner}, **inner})
+    return record
+
+
+def _author(record: Fields) -> tuple[Role, str | None]:
+    """The role and the speaker. A role that is not known is the name of a user."""
+    labels = [record.text(name) for name in fields.ROLE]
+    speaker = record.text(*fields.SPEAKER)
+    if is_record(author := record.get("author", "sender", "from", "user")):
+        labels.append(Fields(author).text("role"))
+        speaker = speaker or Fields(author).text(*fields.SPEAKER)
+    stranger = next((label for label in labels if label and not role_named(label)), None)
+    if role := next(filter(None, map(role_named, [*labels, record.text("type")])), None):
+        return role, speaker or stranger
+    if isinstance(flag := record.get("is_user", "is_created_by_user"), bool):
+        return "user" if flag else "assistant", speaker or stranger
+    if not stranger and (role := role_named(speaker)):
+        return role, None
+    return "user", speaker or stranger
+
+
+def _parts(record: Fields, role: Role) -> list[Part]:
+    kind = record.text("type") or ""
+    body = record.get(*fields.CONTENT, "refusal")
+    if not record.has("role") and (content.is_tool_block(kind) or kind == "reasoning"):
+        return list(content.parts(record.record))  # An item of OpenAI's Responses API.
+    if body is None and not record.has(*fields.CONTENT, "refusal", "tool_calls", "function_call"):
+        raise NoConversationError(
+            'expected a message such as {"role": "user", "content": "..."}, '
+            f"but found {record.describe()}"
+        )
+    if role == "tool":
+        return [Part("words", content.output(body))]
+    found = list(content.parts(body))
+    if all(part.kind != "call" for part in found):  # LangChain lists a call in both places.
+        calls = [*record.items("tool_calls"), record.get("function_call")]
+        found += [content.call(call) for call in calls if call]
+    return found
+
+
+def _without_thinking(text: str) -> str:
+    """Local reasoning models put their thinking in front of the answer."""
+    if text.lstrip().startswith("<think>") and "</think>" in text:
+        return text.partition("</think>")[2].lstrip()
+    return text

@@ -1,13 +1,14 @@
 """Time phrases: find them in text, and resolve them against the moment they were said.
 
-Nothing here reads the clock or the host's time zone. Words that are not understood give None.
+Nothing here depends on today's date or the host's zone. Words that are not understood give None.
 """
 
+from contextlib import suppress
 from datetime import UTC, datetime
 
 from graphmem.model import Period
 from graphmem.temporal.phrases.finder import find
-from graphmem.temporal.phrases.foreign import translations
+from graphmem.temporal.phrases.foreign import translate
 from graphmem.temporal.phrases.grammar import Limit, Meaning, from_now, read, recent
 from graphmem.temporal.phrases.spans import Duration, Now, Span, Tense, seen_from, stop
 
@@ -24,13 +25,11 @@ def resolve(phrase: str, said: datetime, tense: Tense = "past") -> Period | None
     ("present") or the next.
     """
     now = Now(_aware(said), tense)
-    try:
+    with suppress(*_NO_DATE):
         span = _extent(_meaning(phrase, now), now)
-        if span is None or span.end.astimezone(UTC) <= span.start.astimezone(UTC):
-            return None
-        return Period(start=_real(span.start), end=_real(span.end), precision=span.precision)
-    except _NO_DATE:
-        return None
+        if span and _in_order(span.start, span.end):
+            return Period(start=_real(span.start), end=_real(span.end), precision=span.precision)
+    return None
 
 
 def bounds(
@@ -42,86 +41,66 @@ def bounds(
     it ends. An end that is not after the start is dropped.
     """
     now = Now(_aware(said), tense)
-    first = _meaning(since, now._replace(tense="future" if tense == "future" else "past"), now)
-    last = _meaning(until, now._replace(tense="past" if tense == "past" else "future"), now)
+    first, last = _meaning(since, now), _meaning(until, now)
+    if last is None and _role(first) in ("range", "until", "before"):
+        last = first
+    if first is None and _role(last) == "range":
+        first = last
     start = end = None
-    try:
-        if isinstance(first, Duration) and last is not None and tense != "present":
-            end = _end(last, None, now) if not isinstance(last, Duration) else None
-            start = _real(first.after(end, -1)) if end else None
-        else:
-            if isinstance(first, Span) and isinstance(last, Span | Limit) and tense == "past":
+    with suppress(*_NO_DATE):
+        if isinstance(last, Span | Limit) and tense == "past":
+            # What is over is dated back from its end: "for two years, until March".
+            if isinstance(first, Duration) and (end := _end(last, None, now)):
+                return _real(first.after(end, -1)), end
+            if isinstance(first, Span) and not _span(last).cycle:
                 first = seen_from(first, _span(last).start, "past")
-            start = _start(first, now)
-            if last is None and isinstance(first, Limit) and first.role in _ENDINGS:
-                last = first
-            if start is None and isinstance(last, Limit) and last.role == "range":
-                start = _start(last, now)
-            end = _end(last, start, now)
-    except _NO_DATE:
-        pass
-    if start and end and end.astimezone(UTC) <= start.astimezone(UTC):
-        return start, None
-    return start, end
+        start = _start(first, now)
+    with suppress(*_NO_DATE):
+        end = _end(last, start, now)
+    return start, (None if start and end and not _in_order(start, end) else end)
 
 
-_ENDINGS = ("range", "until", "before")
-
-
-def _meaning(phrase: str | None, now: Now, spoken: Now | None = None) -> Meaning | None:
+def _meaning(phrase: str | None, now: Now) -> Meaning | None:
     if not phrase or len(phrase) > _LONGEST_PHRASE:
         return None
     phrase = " ".join(phrase.split()).strip(' .,;:!?"“”()[]')
-    try:
-        meaning = read(phrase, now)
-        if meaning is None:
-            meaning = next(filter(None, (read(text, now) for text in translations(phrase))), None)
-        if spoken and isinstance(meaning, Limit) and meaning.role in ("range", "starting"):
-            return read(phrase, spoken) or meaning
-    except _NO_DATE:
-        return None
-    return meaning
+    with suppress(*_NO_DATE):
+        return read(phrase, now) or read(translate(phrase) or "", now)
+    return None
 
 
 def _extent(meaning: Meaning | None, now: Now) -> Span | None:
     """The time that a phrase covers, if it has two ends."""
     said, tense = now
     match meaning:
-        case Duration():
-            # "I lived there for three years" does not say when.
-            return (
-                {"present": recent, "future": from_now}[tense](now, meaning)
-                if tense != "past"
-                else None
-            )
+        case Duration() if tense == "present":
+            return _extent(Limit("since", recent(now, meaning)), now)
+        case Duration():  # "I lived there for three years" does not say when.
+            return from_now(now, meaning) if tense == "future" else None
         case Limit("since", span):
             span = seen_from(span, said, "past")
             return Span(span.start, said, span.precision)
         case Limit("until", span):
             span = seen_from(span, said, "past" if tense == "past" else "future")
             return Span(said, stop(span, said), span.precision) if span.start > said else span
-        case Limit("before" | "after", _):
+        case None | Limit("before" | "after", _):
             return None
-        case Limit(_, span):
-            return span
-    return meaning if isinstance(meaning, Span) else None
-
-
-def _span(meaning: Span | Limit) -> Span:
-    return meaning.span if isinstance(meaning, Limit) else meaning
+    return _span(meaning)
 
 
 def _start(meaning: Meaning | None, now: Now) -> datetime | None:
+    said, tense = now
     match meaning:
         case None | Limit("until" | "before", _):
             return None
         case Duration():
-            return None if now.tense == "future" else _real(recent(now, meaning).start)
-        case Limit("after", span):
-            return _real(span.end)
-        case Limit("since", span):
-            return _real(seen_from(span, now.said, "past").start)
-    return _real(_span(meaning).start)
+            return None if tense == "future" else _real(recent(now, meaning).start)
+    role, span = _role(meaning), _span(meaning)
+    if role == "since" or (tense == "present" and role != "starting"):
+        span = seen_from(span, said, "past")
+    elif tense == "present":
+        span = seen_from(span, said, "future")
+    return _real(span.end if role == "after" else span.start)
 
 
 def _end(meaning: Meaning | None, start: datetime | None, now: Now) -> datetime | None:
@@ -136,13 +115,24 @@ def _end(meaning: Meaning | None, start: datetime | None, now: Now) -> datetime 
     # An end that is still to come lies after both the start and the moment of speaking.
     after = start if tense == "past" else max(start or said, said)
     span = seen_from(_span(meaning), after, "future") if after else _span(meaning)
-    if isinstance(meaning, Limit) and meaning.role == "before":
-        return _real(span.start)
-    return _real(stop(span, after))
+    return _real(span.start if _role(meaning) == "before" else stop(span, after))
+
+
+def _role(meaning: Meaning | None) -> str | None:
+    return meaning.role if isinstance(meaning, Limit) else None
+
+
+def _span(meaning: Span | Limit) -> Span:
+    return meaning.span if isinstance(meaning, Limit) else meaning
 
 
 def _aware(moment: datetime) -> datetime:
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def _in_order(start: datetime, end: datetime) -> bool:
+    """Python compares times in one zone by the clock on the wall, which can go back."""
+    return start.astimezone(UTC) < end.astimezone(UTC)
 
 
 def _real(moment: datetime) -> datetime:

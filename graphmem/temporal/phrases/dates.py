@@ -24,7 +24,7 @@ from graphmem.temporal.phrases.words import ENGLISH
 
 add, rule, table = ENGLISH.add, ENGLISH.rule, ENGLISH.table
 
-table("STEP", {"the? last|previous|prior": -1, "this|current|present": 0, "the current": 0})
+table("STEP", {"the? last|previous|prior": -1, "this|current|present": 0, "the|my current": 0})
 table("STEP", {"this past|last": -1, "the|this? next|coming|upcoming|following": 1})
 table("NTH", {"last|final": -1})
 add("NTH", "ORDINAL")
@@ -39,7 +39,7 @@ def _full_year(now: Now, year: int) -> int:
     return year if year >= 100 else latest - (latest - year) % 100
 
 
-@rule("YEAR", "YEAR_NUMBER|SHORT_YEAR", "the? calendar? year YEAR_NUMBER")
+@rule("YEAR", "YEAR_NUMBER|SHORT_YEAR", "the? calendar? year of? YEAR_NUMBER")
 def _year(now: Now, year: int) -> Span:
     return lasting(now.day(_full_year(now, year)), "year")
 
@@ -52,7 +52,10 @@ def _decade(now: Now, year: int) -> Span:
 @rule("ERA", "the? HUNDREDS? DECADE_NAME")
 def _short_decade(now: Now, hundreds: int | None, tens: int) -> Span:
     year = now.said.year
-    return _decade(now, hundreds + tens if hundreds else year - (year - tens) % 100)
+    latest = year - (year - tens) % 100
+    if now.tense == "future" and latest + 10 <= year:
+        latest += 100
+    return _decade(now, hundreds + tens if hundreds else latest)
 
 
 add("ERA", "the? noughties|aughts", lambda now: _decade(now, 2000))
@@ -171,7 +174,7 @@ def _holiday(now: Now, in_year: Callable[[int], date]) -> Span:
     )
 
 
-@rule("MONTHDAY", "the? ORDINAL|DAY_NUMBER")
+@rule("MONTHDAY", "the? ORDINAL|DAY_NUMBER|SPELLED")
 def _monthday(now: Now, day: int) -> Span:
     return recurring(now, "month", lambda at: lasting(now.day(at.year, at.month, day), "day"))
 
@@ -180,7 +183,7 @@ def _date(now: Now, year: int, month: int, day: int) -> Span:
     return lasting(now.day(year, month, day), "day")
 
 
-@rule("DATE", "DAY_NUMBER / DAY_NUMBER", "DAY_NUMBER - DAY_NUMBER")
+@rule("DATE", "DAY_NUMBER / DAY_NUMBER")
 @rule("DATE", "DAY_NUMBER -|/ DAY_NUMBER -|/|, FOUR_DIGITS|TWO_DIGITS")
 def _either_order(now: Now, first: int, second: int, year: int | None = None) -> Span:
     month, day = sorted((first, second))
@@ -198,20 +201,27 @@ def _dotted(now: Now, text: str) -> Span:
 
 
 add("DATE", "FOUR_DIGITS -|/ MONTH_NUMBER -|/ DAY_NUMBER", _date)
+
+
+@rule("DATE", "DAY_NUMBER -|/ MONTH_NAME -|/ TWO_DIGITS")
+def _abbreviated(now: Now, day: int, month: int, year: int) -> Span:
+    return _date(now, _full_year(now, year), month, day)
+
+
 add("DATE", "COMPACT", lambda now, s: _date(now, int(s[:4]), int(s[4:6]), int(s[6:])))
 add("ANNUAL_DAY", "MONTHDAY of|-|/? NAMED_MONTH", within)
 add("ANNUAL_DAY", "NAMED_MONTH -|/|.? MONTHDAY", lambda now, month, day: within(now, day, month))
 add("ANNUAL_DAY", "HOLIDAY")
 add("DATE", "ANNUAL_DAY")
 add("DATE", "ANNUAL_DAY of|in|,|-|/? YEAR", within)
-add("DATE", "ANNUAL_DAY -|/ TWO_DIGITS", lambda now, day, n: within(now, day, _year(now, n)))
 add("DATE", "YEAR ,|-|/? ANNUAL_DAY", lambda now, year, day: within(now, day, year))
 add("DATE", "MONTHDAY day? of|in|,? MONTH", within)
 add("DATE", "MONTHDAY of THE_MONTH", within)
-add("DATE", "MONTH on the ORDINAL", lambda now, month, n: within(now, _monthday(now, n), month))
+add("DATE", "MONTH ,|on? the ORDINAL", lambda now, month, n: within(now, _monthday(now, n), month))
 add("DAY", "DATE|WEEKDAY")
-add("DAY", "the ORDINAL", _monthday)
+add("DAY", "the ORDINAL day?", _monthday)
 add("DAY", "WEEKDAY of|in|,? WEEK", within)
+add("DAY", "DATE , WEEKDAY_NAME", lambda _, day, _weekday: day)
 add("DAY", "WEEK ,|on? WEEKDAY", lambda now, week, day: within(now, day, week))
 
 
@@ -237,9 +247,9 @@ def _weekends_ago(now: Now, count: float) -> Span:
     return within(now, _weekend(now), holding(shift(now.said, "week", -count), "week"))
 
 
-add("WEEKEND", "the? BARE_WEEKEND")
-add("WEEKEND", "the? weekend before last", lambda now: _weekends_ago(now, 2))
-add("WEEKEND", "the? weekend after next", lambda now: _weekends_ago(now, -2))
+add("WEEKEND", "the|my|our? BARE_WEEKEND")
+add("WEEKEND", "the? weekend before the? last", lambda now: _weekends_ago(now, 2))
+add("WEEKEND", "the? weekend after the? next", lambda now: _weekends_ago(now, -2))
 
 
 @rule("WEEKEND", "the? weekend of DAY", "HOLIDAY weekend")
@@ -274,7 +284,7 @@ def _nth(now: Now, n: int, whole: Span, weekday: int, make: Callable[[datetime],
 add("LONG", "MONTH|SEASON|YEAR|THE_MONTH|THE_YEAR")
 
 
-@rule("WEEK", "the? NTH week of|in LONG", "the? NTH week YEAR")
+@rule("WEEK", "the? NTH week of|in LONG", "the? NTH week MONTH|YEAR")
 def _nth_week(now: Now, n: int, whole: Span) -> Span:
     """A week belongs where its Thursday does, as in ISO 8601."""
     return _nth(now, n, whole, 3, lambda thursday: holding(thursday, "week"))

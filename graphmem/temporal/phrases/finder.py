@@ -23,17 +23,23 @@ def _words(*rows: str) -> frozenset[str]:
     return frozenset(word for row in rows for word in row.replace("|", " ").split())
 
 
-_NAMES = _words(*MONTHS, *WEEKDAYS, *SEASONS)
+_MONTHS = _words(*MONTHS)
+_NAMES = _MONTHS | _words(*WEEKDAYS, *SEASONS)
 _UNITS = _words(*UNITS, "fortnight fortnights night nights")
 _TIME_WORDS = (
     _NAMES
     | _UNITS
     | _words(
         *DECADES,
-        "today yesterday tomorrow tmr tmrw tonight morning afternoon evening weekend weekends noon",
-        "midday midnight christmas xmas easter halloween thanksgiving juneteenth nye noughties aughts",
+        "today yesterday tomorrow tmr tmrw tonight",
+        "morning afternoon evening weekend weekends noon",
+        "midday midnight noughties aughts",
+        "christmas xmas easter halloween thanksgiving juneteenth nye",
     )
 )
+_PLAIN = {word for word in ENGLISH.slots if not word.isupper()} - _TIME_WORDS - {"/", "am", "pm"}
+_PLAIN |= {"NUMBER", "DAY_NUMBER", "MONTH_NUMBER", "TWO_DIGITS", "HOUR"}
+"""Readings that make no date by themselves."""
 _DIGIT = re.compile(r"[0-9]")
 _LETTERS = re.compile(r"[a-z]+")
 
@@ -60,7 +66,7 @@ _MEASURES = _words(
     "miles km meters metres feet ft pages lines rows items pieces times units tokens characters",
     "px pixels ms rpm mb gb kg g mg ml sq square records requests files copies iterations",
 )
-_NOT_AFTER = _words("every each per my his her their your our its")
+_NOT_AFTER = _words("every each per my his their your our its")
 _BATCH = 2000
 
 
@@ -93,16 +99,6 @@ def _runs(tokens: list[Token]) -> Iterator[tuple[int, int]]:
         yield start, len(tokens)
 
 
-_PLAIN = {word for word in ENGLISH.slots if not word.isupper()} - _TIME_WORDS - {"/"} | {
-    "NUMBER",
-    "DAY_NUMBER",
-    "MONTH_NUMBER",
-    "TWO_DIGITS",
-    "HOUR",
-}
-_PLAIN -= {"am", "pm"}
-
-
 def _phrases(tokens: list[Token], start: int, end: int) -> Iterator[tuple[int, int]]:
     """The longest credible match at each place. A long run is parsed a batch at a time."""
     while start < end:
@@ -113,10 +109,16 @@ def _phrases(tokens: list[Token], start: int, end: int) -> Iterator[tuple[int, i
             ends = sorted(
                 (base + m.end for m in chart[start - base].get("PHRASE", ())), reverse=True
             )
+            if ends and _counts_something(tokens, ends[0]):  # "From 1900 to 2000 euros"
+                ends = [last for last in ends if not tokens[last - 1][0].isdigit()]
             last = next((last for last in ends if _credible(tokens, start, last)), None)
             if last:
                 yield start, last
             start = last or start + 1
+
+
+def _counts_something(tokens: list[Token], end: int) -> bool:
+    return end < len(tokens) and tokens[end][0].lower() in _MEASURES
 
 
 def _credible(tokens: list[Token], start: int, end: int) -> bool:
@@ -138,13 +140,19 @@ def _credible(tokens: list[Token], start: int, end: int) -> bool:
         # "The last day of school", "for five year olds"
         return not idiom and after not in ("old", "olds") and (after != "of" or "for" in lead)
     if len(core) == 1 and core[0] in _ALSO_NAMES:
-        if core[0] in _NAMES and core[0] not in _words(*SEASONS, *WEEKDAYS):
+        if core[0] in _MONTHS:
             return bool(lead - {"for", "the", "on", "at", "over", "all", "to", "up"})
-        alone = not after.isalpha() or after in _FOLLOWS_A_DATE
-        return bool(lead & _MARKS or (lead - {"the"} and alone)) and after != "of"
+        return bool(lead & _MARKS or (lead - {"the"} and _alone(after))) and after != "of"
     if core[-1] in DECADES:
-        return "the" in lead
+        return "the" in lead and after != "of"
+    if core[-1] in ("one", "second"):  # "In March one of us left"
+        return _alone(after)
     return True
+
+
+def _alone(after: str) -> bool:
+    """Whether the next word is plainly not a noun that the phrase describes."""
+    return not after.isalpha() or after in _FOLLOWS_A_DATE
 
 
 def _attached(first: Token, last: Token) -> bool:
@@ -165,7 +173,7 @@ def _ordinary(written: str, words: list[str], i: int) -> bool:
         return False
     before = words[i - 1] if i else ""
     dated = any(word[:1].isdigit() for word in words[i + 1 : i + 2])
-    month = written not in ("sat", "sun", "wed", "weds", "mon")
+    month = written in _MONTHS
     marked = before in _MARKS or before == "of" or (before == "on" and not month)
     return not (marked or (dated and month) or (before[:1].isdigit() and not before.isdigit()))
 
@@ -174,8 +182,8 @@ def _credible_figures(lead: set[str], core: list[str], after: str) -> bool:
     """Judge a phrase with no time word in it, only numbers."""
     kinds = {kind for word in core for kind in readings(word)}
     figures = [word for word in core if word.isdigit()]
-    alone = not after.isalpha() or after in _FOLLOWS_A_DATE
-    if after in _MEASURES or after in _UNITS:
+    alone = _alone(after)
+    if after in _UNITS:
         return False
     if kinds & {"TIMESTAMP", "DECADE_NUMBER", "am", "pm"}:
         return True

@@ -4,7 +4,6 @@ A whole PHRASE has one of three values: a `Span`, a `Limit` or a `Duration`.
 """
 
 from dataclasses import replace
-from math import ceil
 from typing import Literal, NamedTuple
 
 from graphmem.temporal.phrases.dates import add, rule, table
@@ -25,11 +24,13 @@ from graphmem.temporal.phrases.spans import (
 )
 from graphmem.temporal.phrases.words import ENGLISH, TOKEN, readings
 
+Role = Literal["since", "starting", "after", "until", "before", "range"]
+
 
 class Limit(NamedTuple):
     """A period in the role that the words give it. A "range" states both a start and an end."""
 
-    role: Literal["since", "starting", "after", "until", "before", "range"]
+    role: Role
     span: Span
 
 
@@ -81,8 +82,7 @@ def _grain(duration: Duration) -> str:
 
 
 def _away(now: Now, duration: Duration, sign: int) -> Span:
-    unit = duration.unit
-    return holding(duration.after(now.said, sign), unit)
+    return holding(duration.after(now.said, sign), duration.unit)
 
 
 @rule("OFFSET", "LENGTH ago|back", "over LENGTH ago")
@@ -103,11 +103,12 @@ def _not_narrated(now: Now, span: Span) -> Span:
 
 add("OFFSET", "LENGTH later", lambda now, length: _not_narrated(now, _ahead(now, length)))
 add("DAY", "the? next|following day", lambda now: _not_narrated(now, _ahead(now, _ONE_DAY)))
+add("OFFSET", "the? same UNIT", lambda now, unit: _not_narrated(now, holding(now.said, unit)))
 table("SIDE", {"after|from": 1, "before": -1, "prior to": -1})
 _ONE_DAY = Duration(((1, "day"),))
 
 
-@rule("OFFSET", "LENGTH SIDE DAY|TIME")
+@rule("OFFSET", "in? LENGTH SIDE DAY|TIME")
 def _counted(now: Now, duration: Duration, sign: int, origin: Span) -> Span:
     unit = min(_grain(duration), origin.precision, key=size)
     return derive(now, origin, lambda origin: holding(duration.after(origin.start, sign), unit))
@@ -121,6 +122,15 @@ add(
         now, length, -1, lasting(shift(now.said, "day", days), "day")
     ),
 )
+
+
+add("TIME", "OFFSET at? CLOCK", lambda now, day, clock: within(now, clock, _one_day(day)))
+
+
+def _one_day(span: Span) -> Span:
+    if span.precision != "day":
+        raise ValueError("a time of day needs a day")
+    return span
 
 
 @rule("OFFSET", "the WEEKDAY|BARE_WEEKEND SIDE DAY")
@@ -155,17 +165,19 @@ def _part(now: Now, fractions: tuple[float, float], whole: Span) -> Span:
         days = (whole.end - whole.start).days
         unit, length = ("day", 1) if days < 80 else ("month", 30.4) if days < 400 else ("year", 365)
         count = round(days / length)
-        first, last = (count * fraction for fraction in fractions)
-        # Round outwards, except at the halfway point, where the two halves must meet.
-        last = int(last) if fractions[1] == 1 / 2 else ceil(round(last, 6))
-        start = shift(whole.start, unit, int(round(first, 6)))
-        return Span(start, shift(whole.start, unit, last), precision_of(unit), inclusive=True)
+        start, end = (shift(whole.start, unit, int(count * share)) for share in fractions)
+        return Span(start, end, precision_of(unit), inclusive=True)
 
     return derive(now, whole, part)
 
 
 add("PORTION", "THE_WHOLE end", lambda now, whole: _part(now, (2 / 3, 1), whole))
-add("PORTION", "early|earlier|late|later DAY|PART_OF_DAY")
+add("PORTION", "early|earlier|late|later on? DAY|PART_OF_DAY|WEEKEND")
+add(
+    "PORTION",
+    "this time STEP UNIT",
+    lambda now, n, unit: holding(shift(now.said, unit, n), "month" if unit == "year" else "day"),
+)
 
 
 @rule("PORTION", "the? NTH STRETCH of|in WHOLE|THE_WHOLE")
@@ -194,8 +206,8 @@ def _earlier(now: Now, whole: Span) -> Span:
     return _split_at_today(now, whole, earlier=True)
 
 
-@rule("PORTION", "later in? WHOLE|THE_WHOLE", "the? rest|remainder of WHOLE|THE_WHOLE")
-@rule("PORTION", "the? remaining of? THE_WHOLE")
+@rule("PORTION", "later in? WHOLE|THE_WHOLE", "the? rest|remainder of? WHOLE|THE_WHOLE")
+@rule("PORTION", "the? remaining of? WHOLE|THE_WHOLE")
 def _later(now: Now, whole: Span) -> Span:
     return _split_at_today(now, whole, earlier=False)
 
@@ -228,10 +240,11 @@ add("NOW", "right? now", lambda now: holding(now.said, "second"))
 add("NOW", "the? present", lambda now: holding(now.said, "second"))
 add("END", "POINT|NOW|MONTHDAY")
 table("TO", {"to|until|till|til|-": False, "up to|until": False})
+table("AND", {"and": False})
 table("TO", {"through|thru": True, "to and including": True})
 
 
-@rule("RANGE", "from END TO END", "POINT TO POINT|NOW")
+@rule("RANGE", "starting|beginning? from END TO END", "POINT|NOW TO POINT|NOW")
 @rule("RANGE", "MONTHDAY TO DATE", "DATE TO MONTHDAY")
 def _range(_: Now, first: Span, inclusive: bool, last: Span) -> Span:
     return between(first, _included(last) if inclusive else last)
@@ -242,15 +255,17 @@ def _included(span: Span) -> Span:
     return replace(span, inclusive=True, again=again and (lambda at: _included(again(at))))
 
 
-add("RANGE", "between END and|-|to END", lambda _, first, last: between(first, last))
+add("RANGE", "between END TO END", _range)
+add("RANGE", "between END and END", lambda _, first, last: between(first, last))
 
 
-@rule("RANGE", "from|between? NAMED_MONTH MONTHDAY TO MONTHDAY ,? YEAR")
+@rule("RANGE", "from|between? NAMED_MONTH MONTHDAY TO|AND MONTHDAY ,? YEAR")
 def _days_of(now: Now, month: Span, first: Span, _to: bool, last: Span, year: Span) -> Span:
     return between(within(now, first, within(now, month, year)), last)
 
 
-@rule("RANGE", "WEEK from? WEEKDAY TO WEEKDAY", "MONTH from MONTHDAY TO MONTHDAY")
+@rule("RANGE", "WEEK from|between? WEEKDAY TO|AND WEEKDAY")
+@rule("RANGE", "MONTH from|between MONTHDAY TO|AND MONTHDAY")
 def _range_within(now: Now, whole: Span, first: Span, _to: bool, last: Span) -> Span:
     return between(within(now, first, whole), last)
 
@@ -265,23 +280,24 @@ def _running(now: Now, duration: Duration, first: Span) -> Span:
 
 
 add("RANGE", "from|starting POINT ,? for DURATION", lambda now, first, n: _running(now, n, first))
-add("RANGE", "for|in|over|during|within the next|coming STRETCH", from_now)
-add("RANGE", "within DURATION", from_now)
+add("AHEAD", "for|in|over|during|within the next|coming|upcoming STRETCH", from_now)
+add("AHEAD", "within next|coming|upcoming DURATION", from_now)
+add("AHEAD", "within DURATION of|from today|now", from_now)
+add("AHEAD", "for another STRETCH", from_now)
+add("AHEAD", "within DURATION", from_now)
 
 
 # Whole phrases
 
 
-def _limit(
-    role: Literal["since", "starting", "after", "until", "before", "range"], pattern: str
-) -> None:
+def _limit(role: Role, pattern: str) -> None:
     add("PHRASE", pattern, lambda _, span: Limit(role, span))
 
 
 table("AT", {"in|on|at|during|over|for|by|around|throughout|within|sometime|all": 0})
 table("AT", {"back|sometime in|on|around": 0, "in|at|on around|about": 0, "toward|towards": 0})
 _limit("since", "for|in|over|during|within? RECENT")
-_limit("range", "RANGE")
+_limit("range", "AHEAD")
 _limit("range", "for|in|over|during? COMING")
 add(
     "PHRASE",
@@ -289,9 +305,10 @@ add(
     lambda now, whole: Limit("range", _later(now, whole)),
 )
 add("PHRASE", "AT? POINT", lambda _, _at, span: span)
-add("PHRASE", "in|on|during RANGE", lambda _, span: Limit("range", span))
+add("PHRASE", "as of POINT|NOW")
+_limit("range", "in|on|during? RANGE")
 _limit("since", "ever? since around|about? POINT")
-_limit("starting", "as of|from POINT|NOW")
+_limit("starting", "as from POINT|NOW")
 _limit("starting", "starting|beginning|effective from|on|in|at? POINT|NOW")
 _limit("starting", "from POINT|NOW on|onward|onwards")
 add("PHRASE", "from POINT")
@@ -304,7 +321,6 @@ add("PHRASE", "through|thru POINT", lambda _, span: Limit("until", _included(spa
 add("PHRASE", "for over? LENGTH")
 add("PHRASE", "for more than LENGTH")
 add("PHRASE", "for? over? LENGTH now|already", lambda now, n: Limit("since", recent(now, n)))
-add("PHRASE", "for another STRETCH", lambda now, n: Limit("range", from_now(now, n)))
 
 # These are times only when someone has already said that the words are one.
 add("ALONE", "PHRASE|LENGTH|NOW")

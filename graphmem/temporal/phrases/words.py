@@ -30,6 +30,7 @@ UNITS = {
     "century|centuries": "century",
 }
 DECADES = {
+    "tens": 10,
     "twenties": 20,
     "thirties": 30,
     "forties": 40,
@@ -121,17 +122,25 @@ ENGLISH.table("ORDINAL", {"thirtieth": 30})
 ENGLISH.add("ORDINAL", "TENS? FIRSTS", lambda _, tens, ones: (tens or 0) + ones)
 ENGLISH.add("TWO_FIGURES", "TENS ONES?", lambda _, tens, ones: tens + (ones or 0))
 ENGLISH.add("TWO_FIGURES", "TEENS")
-ENGLISH.add("NUMBER", "ONES|TWO_FIGURES")
+ENGLISH.add("SPELLED", "ONES|TWO_FIGURES")
+ENGLISH.add("NUMBER", "SPELLED")
+ENGLISH.add("HUNDRED", "SPELLED hundred", lambda _, n: 100 * n)
+ENGLISH.add("HUNDRED", "SPELLED hundred and? SPELLED", lambda _, n, rest: 100 * n + rest)
+ENGLISH.add("YEAR_NUMBER", "one thousand HUNDRED", lambda _, rest: 1000 + rest)
+ENGLISH.add("YEAR_NUMBER", "HUNDREDS hundred and? SPELLED?", lambda _, n, rest: n + (rest or 0))
 ENGLISH.table("HUNDREDS", {"eighteen": 1800, "nineteen": 1900, "twenty": 2000})
 ENGLISH.add("YEAR_NUMBER", "HUNDREDS TWO_FIGURES", lambda _, hundreds, rest: hundreds + rest)
 ENGLISH.add("YEAR_NUMBER", "HUNDREDS oh ONES", lambda _, hundreds, rest: hundreds + rest)
-ENGLISH.add("YEAR_NUMBER", "two thousand and? ONES|TWO_FIGURES", lambda _, rest: 2000 + rest)
+ENGLISH.add("YEAR_NUMBER", "two thousand and? SPELLED", lambda _, rest: 2000 + rest)
 ENGLISH.table("YEAR_NUMBER", {"two thousand": 2000})
 
+_MONTH_NAMES = "|".join(MONTHS)
 _SHORT_NAMES = "|".join(short for name in MONTHS + WEEKDAYS for short in name.split("|")[1:])
 TOKEN = re.compile(
     rf"""\d{{4}}-\d\d-\d\d[t\ ]\d\d:\d\d(?::\d\d(?:\.\d{{1,9}})?)?(?:z|\ ?[+-]\d\d:?\d\d)?(?!\w)
     | \d{{1,2}}(?:[:.]\d\d)?(?=[ap]\.?m\b)
+    | \d{{1,4}}(?=(?:{_MONTH_NAMES}|(?:day|week|month|year|yr)s?)(?![a-z]))
+    | (?:{_MONTH_NAMES})(?=\d)
     | [ap]\.m\b\.?
     | (?:{_SHORT_NAMES}|st)\.(?=\ ?(?-i:[\da-z])|\ ?(?:patrick|valentine))
     | \d+(?:[.:]\d+|,\d{{3}}\b)*\w*(?:['’]s\b)?

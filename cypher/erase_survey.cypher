@@ -1,0 +1,19 @@
+// An outline of everything in a space that holds text, from which an erasure is planned.
+MATCH (n:Fact {space: $space})
+RETURN 'Fact' AS label, n {
+  .id, .text, .subject, .value, .rationale, .alternatives, .ifForgotten, .outcome, .author,
+  .visibility, .revision, .action, .predicate, .slot, .valueId, .targetId, .targetSlot,
+  .targetValueId, .extends, .premises, .chunkId, .sessionUid, .entityIds
+} AS node
+UNION ALL
+MATCH (n:Chunk {space: $space})
+RETURN 'Chunk' AS label, n {.id, .text, .speaker, .author, .visibility, .sessionUid} AS node
+UNION ALL
+MATCH (n:Entity {space: $space})
+RETURN 'Entity' AS label, n {.id, .name, .aliases, .author, .visibility, .revision} AS node
+UNION ALL
+MATCH (n:Alias {space: $space})
+RETURN 'Alias' AS label, properties(n) AS node
+UNION ALL
+MATCH (n:Predicate {space: $space})
+RETURN 'Predicate' AS label, properties(n) AS node

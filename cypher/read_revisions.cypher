@@ -1,0 +1,4 @@
+// Revisions $first to $last of a space.
+UNWIND range($first, $last) AS number
+MATCH (n:Revision {space: $space, revision: number})
+RETURN properties(n) AS node

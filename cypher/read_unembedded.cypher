@@ -1,0 +1,10 @@
+// The facts and passages of some revisions that have no vector from this embedder.
+UNWIND range($first, $last) AS revision
+MATCH (n:Fact {space: $space, revision: revision})
+WHERE coalesce(n.embeddedBy, '') <> $embedder AND (n.action = 'assert' OR n.targetId IS NULL)
+RETURN n.id AS id, n.text AS text, null AS role
+UNION ALL
+UNWIND range($first, $last) AS revision
+MATCH (n:Chunk {space: $space, revision: revision})
+WHERE coalesce(n.embeddedBy, '') <> $embedder
+RETURN n.id AS id, n.text AS text, n.role AS role

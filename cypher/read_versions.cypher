@@ -1,0 +1,18 @@
+// Behind `facts` and `history`: the Edges believed at $knownAt that hold at $validAt, or all of
+// them if that is null. They are chosen by subject and predicate, by subject, or by kind.
+CALL () {
+  UNWIND $topics AS topic
+  MATCH (e:Edge {subjectId: topic.subject, predicate: topic.predicate}) RETURN e
+  UNION ALL
+  UNWIND $subjects AS subject
+  MATCH (e:Edge {subjectId: subject}) RETURN e
+  UNION ALL
+  UNWIND $kinds AS kind
+  MATCH (e:Edge {space: $space, kind: kind}) RETURN e
+}
+WITH e
+WHERE e.audience IN $audiences AND ($predicate IS NULL OR e.predicate = $predicate)
+  AND e.recordedAt <= $knownAt AND $knownAt < e.expiredAt
+  AND ($validAt IS NULL OR (e.validFrom <= $validAt AND $validAt < e.validTo))
+MATCH (e)<-[:ASSERTS]-(f:Fact)
+RETURN f{.*, embedding: null} AS fact, properties(e) AS edge

@@ -1,0 +1,11 @@
+// Removes what one write made and then, following a dependency, made again. Nobody has seen it.
+UNWIND $facts AS id
+MATCH (f:Fact {id: id})
+CALL (f) {
+  MATCH (f)-[:ASSERTS]->(e:Edge) WHERE e.recordedAt = e.expiredAt
+  DETACH DELETE e
+}
+CALL (f) {
+  MATCH (f)<-[u:UPDATES]-(:Fact) WHERE u.recordedAt = u.expiredAt
+  DELETE u
+}

@@ -1,0 +1,88 @@
+"""Checks of what callers pass in. Each returns the value as it will be stored."""
+
+import json
+import math
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any, TypeVar, get_args
+
+from pydantic import TypeAdapter, ValidationError
+
+from graphmem import limits
+from graphmem.errors import InputError
+from graphmem.model import Metadata, Visibility
+from graphmem.temporal.instants import When, parse_time
+from graphmem.text import storable
+
+T = TypeVar("T")
+
+
+def text(what: str, value: object, limit: int = limits.FACT_CHARS) -> str:
+    if not isinstance(value, str) or not value.strip():
+        raise InputError(f"{what} must be a non-empty string, not {value!r:.80}")
+    limits.check(what, len(value), limit)
+    return storable(value)
+
+
+def name(what: str, value: object) -> str:
+    return text(what, value, limits.NAME_CHARS)
+
+
+def optional_name(what: str, value: object) -> str | None:
+    return None if value is None else name(what, value)
+
+
+def moment(what: str, value: When | None, *, last: bool = False) -> datetime | None:
+    return None if value is None else parse_time(value, last=last, what=what)
+
+
+def one_of(what: str, value: T, choices: Any) -> T:
+    """`choices` is a `Literal` type."""
+    if value not in get_args(choices):
+        raise InputError(f"{what} must be one of {', '.join(get_args(choices))}; not {value!r:.80}")
+    return value
+
+
+def count(what: str, value: int, least: int = 1) -> int:
+    if not isinstance(value, int) or isinstance(value, bool) or value < least:
+        raise InputError(f"{what} must be a whole number of at least {least}, not {value!r:.80}")
+    return value
+
+
+def fraction(what: str, value: float) -> float:
+    if not isinstance(value, int | float) or not 0 <= value <= 1:
+        raise InputError(f"{what} must be a number from 0 to 1, not {value!r:.80}")
+    return float(value)
+
+
+def shaped(what: str, value: object, shape: type[T]) -> T:
+    try:
+        return TypeAdapter(shape).validate_python(value)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = "".join(f"[{part!r}]" for part in first["loc"])
+        raise InputError(f"{what}{place}: {first['msg']}") from None
+
+
+def visibility(value: Visibility, actor: str | None) -> Visibility:
+    if one_of("visibility", value, Visibility) == "private" and actor is None:
+        raise InputError("a private write needs an author: name an actor")
+    return value
+
+
+def metadata(value: Metadata | None, what: str = "metadata") -> str:
+    """A flat mapping, as JSON."""
+    if value is None:
+        return "{}"
+    if not isinstance(value, Mapping):
+        raise InputError(f"{what} must be a mapping, not {type(value).__name__}")
+    for key, item in value.items():
+        flat = item is None or isinstance(item, str | int | float)
+        if not isinstance(key, str) or not flat or (isinstance(item, float) and not math.isfinite(item)):
+            raise InputError(
+                f"{what} must map strings to strings, finite numbers, booleans or None; "
+                f"{key!r:.80} has {item!r:.80}"
+            )
+    encoded = storable(json.dumps(dict(value), ensure_ascii=False, sort_keys=True))
+    limits.check(what, len(encoded), limits.METADATA_CHARS)
+    return encoded

@@ -1,0 +1,52 @@
+"""Work put off for a while, on one thread that lives only while there is some."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Hashable
+
+from graphmem.errors import GraphmemError
+
+log = logging.getLogger("graphmem")
+
+
+class Background:
+    def __init__(self) -> None:
+        self._changed = threading.Condition()
+        self._jobs: dict[Hashable, tuple[float, Callable[[], object]]] = {}
+        self._thread: threading.Thread | None = None
+        self._closed = False
+
+    def later(self, key: Hashable, seconds: float, job: Callable[[], object]) -> None:
+        """Run `job` after a delay, in place of any that is waiting under the same key."""
+        with self._changed:
+            self._jobs[key] = time.monotonic() + seconds, job
+            if not (self._thread and self._thread.is_alive()):
+                self._thread = threading.Thread(target=self._work, name="graphmem", daemon=True)
+                self._thread.start()
+            self._changed.notify()
+
+    def close(self) -> None:
+        """Drop what is waiting. Every job can be done again from what is stored."""
+        with self._changed:
+            self._closed = True
+            self._changed.notify()
+
+    def _work(self) -> None:
+        while job := self._next():
+            try:
+                job()
+            except GraphmemError as error:
+                if not self._closed:
+                    log.warning("%s", error)
+
+    def _next(self) -> Callable[[], object] | None:
+        with self._changed:
+            while self._jobs and not self._closed:
+                key = min(self._jobs, key=lambda key: self._jobs[key][0])
+                delay = self._jobs[key][0] - time.monotonic()
+                if delay <= 0:
+                    return self._jobs.pop(key)[1]
+                self._changed.wait(delay)
+            self._thread = None
+            return None

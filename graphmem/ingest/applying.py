@@ -1,0 +1,235 @@
+"""Writing a proposal: its candidates become facts, and its rejections are recorded."""
+
+from collections import defaultdict
+from dataclasses import replace
+from datetime import UTC
+from typing import TypedDict
+
+from graphmem.ingest.dating import date
+from graphmem.ingest.proposals import Proposal, turns_of
+from graphmem.ingest.vocabulary import Vocabulary
+from graphmem.ledger.facts import Draft, as_json, leans_in_a_cycle, record_facts
+from graphmem.ledger.lifecycle import withdrawal
+from graphmem.ledger.predicates import Word
+from graphmem.ledger.vectors import Vectors
+from graphmem.ledger.write import Write
+from graphmem.model import Rejection
+from graphmem.protocols import Candidate, Turn
+from graphmem.store.aliases import predicate_of
+from graphmem.store.records import (
+    ChunkRecord,
+    FactRecord,
+    RejectionRecord,
+    SessionRecord,
+    SummaryRecord,
+)
+from graphmem.text import digest, normalise
+
+_PER_TURN = 2**20
+
+
+class Applied(TypedDict):
+    added: list[str]
+    replaced: list[str]
+
+
+def cardinality_word(vocabulary: Vocabulary, predicate: str, otherwise: Word) -> Word:
+    if entry := vocabulary.predicates.get(predicate):
+        return Word(entry.many, "declared" if predicate in vocabulary.declared else "built-in")
+    return otherwise
+
+
+def apply(
+    write: Write,
+    session: SessionRecord,
+    proposal: Proposal,
+    vocabulary: Vocabulary,
+    vectors: Vectors,
+) -> tuple[Applied, list[Rejection]]:
+    """For turns extracted before, this keeps the facts found again and withdraws the rest."""
+    chunks, first = proposal.chunks, proposal.chunks[0]
+    earlier = _extracted(write, session, chunks) if first.position < session.extracted else {}
+    builder = _Drafts(write, session, proposal, vocabulary, vectors, earlier)
+    for index, candidate in enumerate(proposal.extraction.facts):
+        builder.add(index, candidate)
+    lost = [fact for fact in earlier.values() if fact.id not in builder.ids.values()]
+    withdrawals = [withdrawal(write, fact) for fact in lost]
+    for fact in withdrawals:
+        fact.author = first.author
+    drafts = list(builder.drafts.values())
+    entities = proposal.extraction.entities if drafts else []
+    replaced = record_facts(write, drafts, first.author, first.visibility, entities, withdrawals)
+
+    said = {"author": first.author, "visibility": first.visibility, **write.stamp}
+    said |= {"session_id": session.id, "session_uid": session.uid}
+    when = {"session_id": session.id, "recorded_at": write.recorded_at}
+    rejected = [r.model_copy(update=when) for r in proposal.rejected + builder.rejected]
+    for position, rejection in enumerate(rejected):
+        record = RejectionRecord(
+            id=digest(session.uid, write.revision, position),
+            position=position,
+            **rejection.model_dump(include={"text", "check", "reason"}),
+            **said,
+        )
+        write.put("Rejection", record)
+    if (text := proposal.extraction.summary) and text != session.summary:
+        summary = SummaryRecord(
+            id=digest(session.uid, write.revision),
+            text=text,
+            document_date=max(chunk.document_date for chunk in chunks),
+            metadata=chunks[-1].metadata,
+            **said,
+        )
+        write.put("Summary", summary)
+        session.summary = text
+    session.extractor = proposal.extractor
+    return {"added": [draft.id for draft in drafts], "replaced": replaced}, rejected
+
+
+def _extracted(
+    write: Write, session: SessionRecord, chunks: list[ChunkRecord]
+) -> dict[str, FactRecord]:
+    """The facts that earlier extractions of these chunks left, by what they say."""
+    rows = write.run("read_session_facts", uid=session.uid)
+    facts = [FactRecord.model_validate(row["fact"]) for row in rows]
+    withdrawn = {fact.target_id for fact in facts if fact.action == "withdraw"}
+    chunk_ids = {chunk.id for chunk in chunks}
+    return {
+        fact.gist: fact
+        for fact in facts
+        if fact.gist and fact.chunk_id in chunk_ids and fact.id not in withdrawn
+    }
+
+
+class _Drafts:
+    """Builds the drafts of one proposal, whose candidates may link to earlier ones."""
+
+    def __init__(
+        self,
+        write: Write,
+        session: SessionRecord,
+        proposal: Proposal,
+        vocabulary: Vocabulary,
+        vectors: Vectors,
+        earlier: dict[str, FactRecord],
+    ) -> None:
+        self._write, self._session, self._earlier = write, session, earlier
+        self._vocabulary, self._vectors = vocabulary, vectors
+        self._turns = {turn.index: turn for turn in turns_of(proposal.chunks)}
+        self._chunks = defaultdict(list)
+        for chunk in proposal.chunks:
+            self._chunks[chunk.position].append(chunk)
+        links = [i for c in proposal.extraction.facts for i in (c.updates, c.extends, *c.derives)]
+        reader = session.author if session.visibility == "private" else None
+        known = write.reading(reader).facts(i for i in links if i and not i.startswith("#"))
+        self._records = {i: held.record for i, held in known.items()}
+        self._records |= {fact.id: fact for fact in earlier.values()}
+        self.ids = {i: i for i in known}
+        """The fact that each link stands for."""
+        self.drafts: dict[str, Draft] = {}
+        self.rejected: list[Rejection] = []
+
+    def add(self, index: int, candidate: Candidate) -> None:
+        turn = self._turns[candidate.turn or 0]
+        draft = self._draft(index, candidate, turn)
+        if problem := self._lean(draft, candidate):
+            self.rejected.append(Rejection(text=draft.text, check="contradiction", reason=problem))
+            return
+        draft.fields["gist"] = gist = _gist(turn, draft)
+        draft.id = digest(self._session.uid, gist, self._write.revision if self._earlier else 0)
+        if found := self._earlier.get(gist):
+            draft.id = found.id
+        else:
+            self.drafts.setdefault(draft.id, draft)
+        self.ids[f"#{index}"] = draft.id
+
+    def _draft(self, index: int, candidate: Candidate, turn: Turn) -> Draft:
+        dates = date(candidate, turn.at)
+        chunks = self._chunks[turn.index]
+        clues = (clue for clue in (candidate.quote[:200], candidate.value) if clue)
+        chunk = next((c for clue in clues for c in chunks if clue in c.text), chunks[0])
+        draft = Draft(
+            id="",
+            text=candidate.text,
+            kind=dates.kind,
+            said=turn.at,
+            action=dates.action,
+            subject=candidate.subject,
+            predicate=candidate.predicate,
+            value=candidate.value,
+            event_dates=dates.periods,
+            start=dates.start,
+            end=dates.end,
+            ongoing=dates.ongoing,
+            mentions=candidate.entities,
+            repeatable=True,
+            fields={
+                "heard": chunk.revision,
+                "position": turn.index * _PER_TURN + index,
+                "chunk_id": chunk.id,
+                "alternatives": as_json(candidate.alternatives),
+                **chunk.model_dump(include={"session_id", "session_uid", "speaker", "metadata"}),
+                **candidate.model_dump(include=_DETAILS),
+                **self._vectors.fields(self._write, candidate.text),
+            },
+        )
+        if dates.kind != candidate.kind:  # A change with no date became a plan: it retires nothing.
+            return replace(draft, predicate=None, value=None)
+        if predicate := candidate.predicate:
+            guess = Word(True, "assumed") if candidate.many is None else Word(candidate.many, "inferred")
+            draft.cardinality = cardinality_word(self._vocabulary, predicate, guess)
+            entry = self._vocabulary.predicates.get(predicate)
+            draft.opposite = entry.opposite if entry else None
+        draft.old_value = candidate.old_value
+        draft.link = "corrects" if candidate.action == "correct" else None
+        if candidate.updates:
+            self._aim(draft, self.ids.get(candidate.updates, ""))
+        return draft
+
+    def _aim(self, draft: Draft, target_id: str) -> None:
+        """Follow an `updates` link only where the slot would not find the update by itself."""
+        target = self._records.get(target_id) or self.drafts.get(target_id)
+        if target is None or (draft.kind == "event" and draft.link is None):
+            return
+        if isinstance(target, Draft):
+            has_slot = bool(target.predicate) and target.kind != "event"
+        else:
+            has_slot = predicate_of(target.slot) is not None
+        if has_slot and target.predicate == draft.predicate:
+            if draft.link == "corrects":
+                draft.old_value = target.value
+            return
+        if has_slot and draft.link is None:
+            same = normalise(target.value or "") == normalise(draft.value or "")
+            if not same and self._write.cardinality.many(target.predicate):
+                return
+        draft.target, draft.link = target, draft.link or "supersedes"
+
+    def _lean(self, draft: Draft, candidate: Candidate) -> str | None:
+        """Set what the draft extends and derives from. Returns why it cannot stand, if so."""
+        if any(link not in self.ids for link in candidate.derives):
+            return "a premise is no longer known"
+        premises = [self.ids[link] for link in candidate.derives]
+        if self._cycles(draft, premises):
+            return "it would compete with its own premise"
+        parent = self.ids.get(candidate.extends or "")
+        draft.premises = premises
+        draft.extends = parent if parent and not self._cycles(draft, [parent]) else None
+        return None
+
+    def _cycles(self, draft: Draft, ids: list[str]) -> bool:
+        return bool(ids) and leans_in_a_cycle(self._write, draft, ids, self.drafts)
+
+
+_DETAILS = {"confidence", "importance", "rationale", "if_forgotten", "recipient"}
+
+
+def _gist(turn: Turn, draft: Draft) -> str:
+    """What makes a fact the same one when its turn is extracted again."""
+    words = [draft.subject, draft.predicate, draft.value] if draft.value else [draft.text]
+    times = [draft.start, draft.end, *(p.start for p in draft.event_dates if draft.kind == "event")]
+    return digest(
+        *(turn.index, draft.kind == "event", draft.action, draft.link, *draft.premises),
+        *(normalise(word or "") for word in words),
+        *(time and time.astimezone(UTC).isoformat() for time in times),
+    )

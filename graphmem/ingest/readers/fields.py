@@ -1,0 +1,116 @@
+"""What the fields and roles of a message are called, in every dialect."""
+
+import unicodedata
+from collections.abc import Mapping
+from functools import lru_cache
+
+from graphmem.model import Role
+
+CONTENT = ("content", "text", "message", "parts", "value", "body", "utterance", "message_text")
+SPEAKER = ("speaker", "speaker_name", "sender_name", "author_name", "name", "username", "user")
+ROLE = ("role", "from", "sender", "author", "who", "participant", "author_role", "sender_type")
+TIME = ("at", "timestamp", "created_at", "create_time", "sent_at", "date_time", "created", "ts")
+CONVERSATION_ID = ("conversation_id", "session_id", "thread_id", "chat_id", "dialogue_id")
+ROW_GROUP = (*CONVERSATION_ID, "conversation", "session", "thread")
+TURNS = ("messages", "conversations", "conversation", "turns", "dialogue", "history", "contents")
+EXCHANGES = (
+    ("prompt", "response"),
+    ("prompt", "completion"),
+    ("question", "answer"),
+    ("user", "assistant"),
+    ("human", "assistant"),
+    ("user_message", "assistant_message"),
+    ("message", "response"),
+)
+"""Pairs of fields that hold a user's turn and its reply in one record."""
+
+_SYNONYMS: dict[Role, str] = {
+    "user": "user human me you prompter human_message_chunk",
+    "assistant": "assistant ai gpt bot chatbot model agent ai_assistant ai_message_chunk "
+    "chatgpt claude gemini copilot bard bing",
+    "system": "system developer system_message_chunk",
+    "tool": "tool function observation ipython tool_call tool_result tool_response "
+    "function_call function_response tool_message_chunk function_message_chunk",
+}
+
+
+def fold(name: str) -> str:
+    """One spelling for `createdAt`, `Created at` and `created_at`. Long text is no name."""
+    return _fold(name) if len(name) <= 60 else ""
+
+
+@lru_cache(maxsize=2048)
+def _fold(name: str) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name))).casefold()
+
+
+_ROLES = {fold(name): role for role, names in _SYNONYMS.items() for name in names.split()}
+
+
+def role_named(name: object) -> Role | None:
+    """The role that a word stands for, if it is not somebody's name."""
+    return _ROLES.get(fold(name)) if isinstance(name, str) else None
+
+
+def is_record(value: object) -> bool:
+    """Whether the value is a mapping or an object with fields, rather than plain data."""
+    plain = str | bytes | bytearray | int | float | list | set | frozenset | None
+    return not isinstance(value, plain) and type(value) is not tuple
+
+
+class Fields:
+    """Reads a mapping, whatever the spelling of its keys, or an object's attributes."""
+
+    def __init__(self, record: object) -> None:
+        self.record = record
+        self._keys: dict[str, object] | None = None
+        if isinstance(record, Mapping):
+            self._keys = {fold(key): item for key, item in record.items() if isinstance(key, str)}
+
+    def get(self, *names: str) -> object:
+        """The first of these fields that is neither missing, None nor empty."""
+        for name in names:
+            if self._keys is not None:
+                value = self._keys.get(_fold(name))
+            else:
+                value = getattr(self.record, name, None)
+            if value is None or (isinstance(value, str | list) and not value):
+                continue
+            if isinstance(value, str) or not callable(value):
+                return value
+        return None
+
+    def has(self, *names: str) -> bool:
+        """Whether any of these fields is there, even if empty."""
+        if self._keys is not None:
+            return any(_fold(name) in self._keys for name in names)
+        return any(hasattr(self.record, name) for name in names)
+
+    def text(self, *names: str) -> str | None:
+        """The first of these fields that holds a word, a whole number or an enum member."""
+        for name in names:
+            value = self.get(name)
+            value = getattr(value, "value", value)
+            if (isinstance(value, str) or type(value) is int) and (text := str(value).strip()):
+                return text
+        return None
+
+    def items(self, *names: str) -> list[object]:
+        """The first of these fields that holds a list."""
+        return next((value for name in names if isinstance(value := self.get(name), list)), [])
+
+    def time(self) -> object:
+        """The record's time, unparsed. Exports write 0 for an unknown one."""
+        value = self.get(*TIME)
+        if value is None:
+            day, clock = self.get("date"), self.get("time")
+            both = isinstance(day, str) and isinstance(clock, str) and ":" not in day
+            value = f"{day} {clock}" if both and len(str(clock)) < 19 else day or clock
+        return None if value == 0 else value
+
+    def describe(self) -> str:
+        """What this is, for an error message: its keys or its type, never its text."""
+        if not isinstance(self.record, Mapping):
+            return f"a value of type {type(self.record).__name__}"
+        keys = ", ".join(f"{key!r:.40}" for key in list(self.record)[:8])
+        return f"an object with the keys {keys}" if keys else "an empty object"

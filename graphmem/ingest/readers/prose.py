@@ -1,0 +1,272 @@
+"""Plain text and Markdown: a transcript if its lines name who speaks, otherwise notes."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice, pairwise
+from typing import NamedTuple, TextIO
+
+from graphmem import limits
+from graphmem.errors import InputError
+from graphmem.ingest.readers.fields import fold, role_named
+from graphmem.ingest.readers.messages import Turn
+from graphmem.ingest.readers.sessions import Piece
+from graphmem.temporal.instants import AmbiguousDateError, parse_time
+
+_MAX_LINES = 10 * limits.SESSION_MESSAGES
+_LOOK = 160
+"""A label is looked for in this much of a line, which keeps matching linear."""
+
+_NAME = r"(?P<name>@?[^\W\d_][\w\u0300-\u036f.'’@-]{0,30}(?: [\w\u0300-\u036f.'’-]{1,30}){0,3}?)"
+_CLOCK = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[AaPp]\.?[Mm]\.?)?"
+_DAY = r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|\d\d? \w{3,9},? \d{4}|\w{3,9} \d\d?, \d{4}"
+_STAMP = rf"(?:(?:{_DAY})(?:,?[ T]{_CLOCK}(?:Z| ?[+-]\d\d:?\d\d| UTC)?)?|{_CLOCK})"
+_LEADING_STAMP = re.compile(
+    rf"(?:[\[(](?P<bracketed>[^\])]{{4,50}})[\])]|(?P<bare>{_STAMP})(?= ))(?: ?[-–|])? *"
+)
+_AFTER_NAME = rf"(?: said)?(?: ?[\[(](?P<at>[^\])]{{1,50}})[\])]| [-–—] (?P<dashed>{_STAMP}))?"
+_LABELS = {
+    "heading": re.compile(rf"#{{1,6}} +[^\w\s]* ?{_NAME}\**{_AFTER_NAME}:?\** *$"),
+    "bold": re.compile(rf"(?:[->] )?(\*\*|__){_NAME}:?\1?{_AFTER_NAME}(?::\1?|(?<=:..)|\1? *$)"),
+    "plain": re.compile(rf"(?:[->] )?{_NAME}{_AFTER_NAME} ?(?::(?!//|\d)|：)"),
+    "bracket": re.compile(rf"[<\[]{_NAME}[>\]](?::| |$)"),
+}
+_SPACES = str.maketrans(dict.fromkeys("\t\xa0\u202f\u200e\u200f\ufeff", " "))
+_FIELD = re.compile(r"\**(title|date|created)\**:\**\s*(.+)", re.IGNORECASE)
+_RULE = re.compile(r"[-*_=]{3,}")
+_SPEECH = re.compile(r"\b(?:I|[Mm]y|[Ww]e|[Yy]ou|[Hh]i|[Hh]ello|[Tt]hanks)\b|[?!？！。]")
+_HEADINGS = (
+    "action actions address agenda answer attendees author cons context created date decision "
+    "description edit email error example goal goals idea important info ingredients input issue "
+    "link location name next note notes output participants phone plan problem pros ps question "
+    "reason reminder result solution source status step subject summary tags task time tip title "
+    "tldr todo topic update warning why"
+)
+_NOT_PEOPLE = frozenset(_HEADINGS.split())
+
+
+class Line(NamedTuple):
+    """A line outside code blocks that is not blank, with what it starts with, if a label."""
+
+    number: int
+    start: int
+    text: str
+    style: str = ""
+    name: str = ""
+    stamp: str | None = None
+    label_length: int = 0
+
+
+def read_prose(stream: TextIO, name: str, format: str | None) -> Iterator[Piece]:
+    """Yield the file as one conversation. `format` is "transcript", "notes" or None to detect."""
+    text = stream.read(limits.SESSION_CHARS + 1)
+    limits.check("the text so far", len(text), limits.SESSION_CHARS)
+    lines = list(islice(_lines(text), _MAX_LINES + 1))
+    limits.check("the text so far", len(lines), _MAX_LINES, "lines")
+    title, at, body = _front(lines)
+    if at is None and (day := re.search(r"(?<!\d)\d{4}-\d\d-\d\d(?!\d)(?=[^/\\]*$)", name)):
+        at = day[0] if _is_date(day[0]) else None
+    starts = [] if format == "notes" else _turn_starts(body, sure=format == "transcript")
+    if format == "transcript" and not starts:
+        raise InputError("no line starts with a speaker, as in `Ana: Hello`; is it notes?")
+    turns = _transcript(text, body, starts, at) if starts else _notes(text, body)
+    yield Piece("line 1", [turn for turn in turns if turn.text], title=title, at=at)
+
+
+def _lines(text: str) -> Iterator[Line]:
+    number, counted, fenced_until = 1, 0, 0
+    unclosed = set()
+    for match in re.finditer(r"[^\n]+", text):
+        start = match.start()
+        if start < fenced_until or match[0].isspace():
+            continue
+        number, counted = number + text.count("\n", counted, start), start
+        line = text[start : min(match.end(), start + _LOOK)].translate(_SPACES).rstrip()
+        fence = line[:3]
+        if fence in ("```", "~~~") and fence not in unclosed and fence not in line.lstrip(fence):
+            if (end := text.find("\n" + fence, start)) < 0:
+                unclosed.add(fence)
+            fenced_until = end + 2
+        yield _labelled(Line(number, start, line))
+
+
+def _labelled(line: Line) -> Line:
+    position = len(line.text) - len(line.text.lstrip())
+    stamp = None
+    if (lead := _LEADING_STAMP.match(line.text, position)) and (
+        stamp := _stamp(lead["bracketed"] or lead["bare"])
+    ):
+        position = lead.end()
+    elif position > 3:
+        return line
+    for style, pattern in _LABELS.items():
+        if match := pattern.match(line.text, position):
+            aside = match.groupdict().get("at") or match.groupdict().get("dashed")
+            stamp = stamp or _stamp(aside)
+            return line._replace(
+                style=style, name=match["name"], stamp=stamp, label_length=match.end()
+            )
+    return line._replace(stamp=stamp, label_length=position)
+
+
+def _stamp(text: str | None) -> str | None:
+    """The text, if it is meant as a time. An impossible one is reported when it is parsed."""
+    return text if text and (re.fullmatch(_STAMP, text) or _is_date(text)) else None
+
+
+def _is_date(text: str) -> bool:
+    """Whether this names a day, rather than a year, a month or something else."""
+    if len(re.findall(r"\d+", text)) < 2:
+        return False
+    try:
+        return parse_time(text).date() == parse_time(text, last=True).date()
+    except InputError as error:
+        return isinstance(error, AmbiguousDateError)
+
+
+def _front(lines: list[Line]) -> tuple[str | None, str | None, list[Line]]:
+    """The title and date at the top of a file, and the lines that follow or hold anything else."""
+    title = at = None
+    rest = []
+    in_matter = False
+    for index, line in enumerate(lines[:40]):
+        field = _FIELD.fullmatch(line.text)
+        key, value = (field[1].lower(), field[2].strip("\"' ")) if field else ("", line.text)
+        if _RULE.fullmatch(line.text):
+            in_matter = index == 0
+        elif key == "title" and not title:
+            title = value
+        elif key != "title" and not at and _is_date(value.strip("#* ")):
+            at = value.strip("#* ")
+        elif line.text.startswith("# ") and not (role_named(line.name) or _date_heading(line)):
+            if title not in (None, heading := line.text[2:].strip()):
+                return title, at, rest + lines[index:]
+            title = heading
+        elif in_matter and not role_named(line.name):
+            rest.append(line._replace(style="", name=""))
+        else:
+            return title, at, rest + lines[index:]
+    return title, at, rest + lines[40:]
+
+
+def _turn_starts(lines: list[Line], *, sure: bool) -> list[Line]:
+    """The lines that open a turn. Notes have labels too ("Goal: ..."), so it takes evidence."""
+    labelled = [line for line in lines if line.name and fold(line.name) not in _NOT_PEOPLE]
+    if not labelled:
+        return []
+    opens = labelled[0] is lines[0]
+    stamped = [line for line in labelled if line.stamp]
+    if stamped and 2 * len(stamped) >= len(labelled) and (opens or _converse(stamped)):
+        return [line for line in labelled if line.stamp or role_named(line.name)]
+
+    # One spelling and one style for each role: "Model: T-100" inside a reply opens no turn.
+    roles = [line for line in labelled if role_named(line.name)]
+    spelling = {role_named(line.name): fold(line.name) for line in reversed(roles)}
+    roles = [
+        line
+        for line in roles
+        if line.style == roles[0].style and spelling[role_named(line.name)] == fold(line.name)
+    ]
+    if {"user", "assistant"} <= spelling.keys():
+        return roles
+    if roles and roles[0] is lines[0] and "user" in spelling and len(roles) == len(labelled):
+        return roles
+
+    named = [line for line in labelled if line.style == labelled[0].style]
+    counts = Counter(line.name for line in named)
+    speech = [line for line in named if _SPEECH.search(line.text, line.label_length)]
+    if len(named) < len(lines):
+        spoken = {line.name for line in speech}
+        named = [
+            line
+            for line in named
+            if counts[line.name] > 1 or line.name in spoken or role_named(line.name) or sure
+        ]
+    elif speech and all(_is_name(line.name) for line in named):
+        return named
+    if sure or ("assistant" in spelling and opens and _converse(named)):
+        return named
+    named = [line for line in named if line.style != "heading" and _is_name(line.name)]
+    near_top = named and named[0].number <= lines[min(3, len(lines) - 1)].number
+    return named if near_top and _converse(named) and (speech or len(named) == len(lines)) else []
+
+
+def _is_name(name: str) -> bool:
+    return " " not in name or not any(word[0].islower() for word in name.split()[::-1][:1])
+
+
+def _converse(lines: list[Line]) -> bool:
+    """Whether two speak and one comes back, or the assistant answers."""
+    names = [line.name for line in lines]
+    answered = any(role_named(name) == "assistant" for name in names[1:])
+    return len(set(names)) > 1 and (len(set(names)) < len(names) or answered)
+
+
+def _date_heading(line: Line) -> str | None:
+    """The day in a line such as `## 2024-03-10` or `--- 10 March 2024 ---`."""
+    text = line.text.strip("#*=-—[] ")
+    return (
+        text
+        if line.text[0] in "#*=-—["
+        and line.text[1:2] + line.text[0] not in (" -", " *")
+        and _is_date(text)
+        else None
+    )
+
+
+def _transcript(text: str, lines: list[Line], starts: list[Line], day: str | None) -> list[Turn]:
+    opening = {line.number for line in starts}
+    stamped = starts[0].stamp is not None
+    marks: list[tuple[Line, Turn | None]] = []
+    for line, following in pairwise([*lines, None]):
+        assert line is not None
+        before_turn = following is not None and following.number in opening
+        place = f"line {line.number}"
+        if line.number in opening:
+            role = role_named(line.name)
+            at = _time(line.stamp, day)
+            marks.append((line, Turn(role or "user", "", None if role else line.name, at, place)))
+        elif before_turn and (heading := _date_heading(line)):
+            day = heading
+            marks.append((line, None))
+        elif _RULE.fullmatch(line.text) and (before_turn or not following):
+            marks.append((line, None))
+        elif stamped and line.stamp and re.search(_DAY, line.stamp) and ":" in line.stamp:
+            notice = line._replace(label_length=0)  # Such as "Ben joined".
+            marks.append((notice, Turn("system", "", None, line.stamp, place)))
+        elif not marks:
+            marks.append((line._replace(label_length=0), Turn("user", "", None, None, place)))
+    ends = [line.start for line, _ in marks[1:]] + [len(text)]
+    return [
+        turn._replace(text=_tidy(text[line.start + line.label_length : end]))
+        for (line, turn), end in zip(marks, ends, strict=True)
+        if turn
+    ]
+
+
+def _time(stamp: str | None, day: str | None) -> str | None:
+    """A clock time alone belongs to the day above it; with no day it says nothing."""
+    if stamp and not re.fullmatch(_CLOCK, stamp):
+        return stamp
+    return f"{day} {stamp}" if stamp and day and ":" not in day else day
+
+
+def _notes(text: str, lines: list[Line]) -> list[Turn]:
+    """The user's own words, in one turn for each dated heading, and more if they are very long."""
+    dated = [line for line in lines if line.text[0] == "#" and _date_heading(line)]
+    sections = [Line(1, 0, ""), *dated]
+    turns = []
+    for line, end in zip(sections, [*(line.start for line in dated), len(text)], strict=True):
+        at = _date_heading(line) if line.text else None
+        start = line.start
+        while start < end:
+            cut = end
+            if end - start > limits.MESSAGE_CHARS:
+                cut = text.rfind("\n", start, start + limits.MESSAGE_CHARS) + 1 or end
+            turns.append(Turn("user", _tidy(text[start:cut]), None, at, f"line {line.number}"))
+            start = cut
+    return turns
+
+
+def _tidy(text: str) -> str:
+    return "\n".join(line.rstrip() for line in text.strip().split("\n"))

@@ -1,0 +1,125 @@
+"""`remember`: a caller's own statement becomes a fact, with no model call."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date, datetime, timedelta
+from typing import Any
+
+from graphmem.errors import InputError
+from graphmem.ingest.applying import cardinality_word
+from graphmem.ingest.dating import implied_start
+from graphmem.ingest.vocabulary import Vocabulary
+from graphmem.ledger.facts import Draft, leans_in_a_cycle, record_facts
+from graphmem.ledger.lifecycle import new_id
+from graphmem.ledger.predicates import Word
+from graphmem.ledger.vectors import Vectors
+from graphmem.ledger.write import Write
+from graphmem.model import Kind, Period, Visibility
+from graphmem.store.records import FactRecord
+from graphmem.temporal.instants import When, parse_time
+from graphmem.temporal.phrases import resolve
+
+EventDate = When | Period
+
+
+@dataclass(frozen=True)
+class Statement:
+    """The arguments of `Memory.remember`, checked."""
+
+    text: str
+    subject: str | None
+    predicate: str | None
+    value: str | None
+    kind: Kind | None
+    many: bool | None
+    at: datetime | None
+    event_dates: Sequence[EventDate]
+    valid_from: datetime | None
+    valid_to: datetime | None
+    ongoing: bool
+    supersedes: str | None
+    corrects: str | None
+    extends: str | None
+    derives: Sequence[str]
+    visibility: Visibility | None
+    fields: dict[str, Any]
+
+
+def state(write: Write, statement: Statement, vocabulary: Vocabulary, vectors: Vectors) -> str:
+    s, reading = statement, write.reading(write.author)
+    if s.supersedes and s.corrects:
+        raise InputError("give `supersedes` (it changed) or `corrects` (it was wrong), not both")
+    target_id = s.supersedes or s.corrects
+    target = reading.fact(target_id).record if target_id else None
+    leaned_on = [reading.fact(i).record for i in (s.extends, *s.derives) if i is not None]
+    # A fact that leans on a private one would give it away.
+    hidden = any(fact.visibility == "private" for fact in leaned_on)
+    inherited = target.visibility if target else "team"
+    write.visibility = "private" if hidden else s.visibility or inherited
+
+    draft = _draft(s, target, s.at or write.recorded_at)
+    draft.fields = s.fields | vectors.fields(write, s.text)
+    if draft.predicate:
+        declared = None if s.many is None else Word(s.many, "declared")
+        default = cardinality_word(vocabulary, draft.predicate, Word(False, "default"))
+        draft.cardinality = declared or default
+        entry = vocabulary.predicates.get(draft.predicate)
+        draft.opposite = entry.opposite if entry else None
+    if leaned_on and leans_in_a_cycle(write, draft, [fact.id for fact in leaned_on]):
+        raise InputError("that would be a cycle: the fact competes with one that it depends on")
+    record_facts(write, [draft], write.author, write.visibility)
+    return draft.id
+
+
+def _draft(s: Statement, target: FactRecord | None, said: datetime) -> Draft:
+    periods = [_period(value, said) for value in s.event_dates]
+    if target:
+        if target.predicate and (s.predicate or s.value or not s.subject):
+            s = replace(s, subject=s.subject or target.subject, predicate=s.predicate or target.predicate)
+        s = replace(s, subject=s.subject or target.subject, kind=s.kind or target.kind)
+    triple = {"subject": s.subject, "predicate": s.predicate, "value": s.value}
+    missing = [name for name, part in triple.items() if not part]
+    if (s.predicate or s.value) and missing and not (target and missing == ["value"]):
+        raise InputError(f"a triple needs subject, predicate and value: {missing[0]} is missing")
+    kind = s.kind or ("state" if s.predicate else "event" if periods else "note")
+    start = s.valid_from or implied_start(kind, periods, said)
+    if target and s.corrects and not periods and not start:
+        dates = zip(target.event_date, target.event_date_end, target.event_date_precision, strict=True)
+        periods = [Period(start=a, end=b, precision=precision) for a, b, precision in dates]
+    return Draft(
+        id=new_id(),
+        text=s.text,
+        kind=kind,
+        said=said,
+        subject=s.subject,
+        predicate=s.predicate,
+        value=s.value,
+        event_dates=periods,
+        start=start,
+        end=s.valid_to,
+        ongoing=s.ongoing or s.supersedes is not None,
+        link="supersedes" if s.supersedes else "corrects" if s.corrects else None,
+        target=target,
+        extends=s.extends,
+        premises=s.derives,
+    )
+
+
+def _period(value: EventDate, said: datetime) -> Period:
+    if isinstance(value, Period):
+        start, end = parse_time(value.start), parse_time(value.end)
+        if end <= start:
+            raise InputError(f"event_date is reversed: it ends at {end.isoformat()}")
+        return Period(start=start, end=end, precision=value.precision)
+    if isinstance(value, date) and not isinstance(value, datetime):
+        value = value.isoformat()
+    if isinstance(value, str) and (period := resolve(value, said)):
+        return period
+    try:
+        start = parse_time(value, what="event_date")
+    except InputError:
+        raise InputError(
+            f"event_date {value!r:.80} is not understood: give a date, or a phrase such as "
+            "'last March'"
+        ) from None
+    return Period(start=start, end=start + timedelta(seconds=1), precision="second")

@@ -1,0 +1,201 @@
+"""Entity resolution, by normalised name, alias and type. When in doubt, two stay apart."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from graphmem.errors import InputError, NotFoundError
+from graphmem.ledger.settle import settle
+from graphmem.ledger.write import Write
+from graphmem.model import Visibility
+from graphmem.protocols import Mention
+from graphmem.store.aliases import name_id
+from graphmem.store.records import AliasRecord, EntityRecord
+from graphmem.text import digest, normalise
+
+USER = "user"
+# Extractors disagree about whether Redis is a product or a project; only these types tell
+# namesakes apart.
+_FAMILIES = {"person": "being", "animal": "being", "place": "place", "organisation": "body"}
+
+
+class Named(NamedTuple):
+    id: str
+    name: str
+
+
+class Entities:
+    """Resolves the names in one write, creating the entities and aliases that are new.
+
+    Only the team's entities are consulted, so nothing private ever shapes another's names.
+    """
+
+    def __init__(self, write: Write, author: str | None, visibility: Visibility) -> None:
+        self._write, self._author, self._visibility = write, author, visibility
+        self._reader = author if visibility == "private" else None
+        self._records: dict[str, EntityRecord | None] = {}
+        self._resolved: dict[str, Named] = {}
+        self.touched: set[str] = set()
+        """The slots that this write's merges affect."""
+
+    def load(self, names: Iterable[str | None]) -> None:
+        ids = {name_id(self._write.space, name) for name in names if name}
+        self._write.aliases.load(ids)
+        self._fetch(ids)
+
+    def introduce(self, mention: Mention) -> None:
+        """Resolve an extractor's entity, and record its aliases."""
+        names = sorted([mention.name, *mention.aliases], key=_as_a_title)
+        entity = self.resolve(names[0], mention.type)
+        for name in names[1:]:
+            self._alias(name, entity, mention.type)
+
+    def find(self, name: str) -> Named | None:
+        """The entity of this name, if there is one already."""
+        base = name_id(self._write.space, name)
+        if base in self._resolved or self._team(base) or self._write.aliases.of(base, self._reader):
+            return self.resolve(name)
+        return None
+
+    def resolve(self, name: str, kind: str | None = None) -> Named:
+        base = name_id(self._write.space, name)
+        if base not in self._resolved:
+            aliases = self._write.aliases.of(base, self._reader)
+            own = next((a for a in reversed(aliases) if a.visibility == "private"), None)
+            if own:
+                entity = Named(own.target, own.target_name)
+            elif any(alias.ambiguous for alias in aliases):
+                entity = self._namesake(base, name, "unclear", kind)
+            elif normalise(name) != USER and _differ(self._team(base), kind):
+                entity = self._namesake(base, name, _FAMILIES[kind or ""], kind)
+            else:
+                entity = self._ensure(base, name, kind)
+            self._resolved[base] = entity
+        return self._resolved[base]
+
+    def merge(self, name: str, into: str) -> None:
+        aliases = self._write.aliases
+        source, target = self._existing(name), self._existing(into)
+        root = aliases.root(source.id)
+        if root != aliases.root(target.id):
+            self._join(root, aliases.name(source.id, source.name), target)
+
+    def unmerge(self, name: str) -> None:
+        write = self._write
+        merge = write.aliases.merge_of(name_id(write.space, name))
+        if merge is None:
+            raise NotFoundError(f"{name!r} is not merged into another entity")
+        self._touch(merge.source)
+        self.touched |= {write.aliases.slot(slot) for slot in self.touched}
+        write.run("write_alias_expiry", source=merge.source, ids=[merge.id], now=write.recorded_at)
+        merge.expired_at, write.changed = write.recorded_at, True
+        self._list_aliases(merge.source)
+        self._list_aliases(write.aliases.root(merge.target))
+
+    def _existing(self, name: str) -> Named:
+        if entity := self.find(name):
+            return entity
+        raise NotFoundError(f"no entity named {name!r} in space {self._write.space!r}")
+
+    def _alias(self, name: str, entity: Named, kind: str | None) -> None:
+        aliases, source = self._write.aliases, name_id(self._write.space, name)
+        if aliases.root(entity.id) in aliases.meanings(source, self._reader):
+            return
+        if _differ(self._team(source), kind):
+            return
+        earlier = [alias for alias in aliases.history(source) if alias.visibility == "team"]
+        if self._visibility == "private":
+            self._record(source, name, entity, merges=False)
+        elif aliases.merge_of(source):
+            self._record(source, name, entity, merges=False, ambiguous=True)
+        elif not earlier:  # A merge that was undone stays undone.
+            self._join(source, name, entity)
+
+    def _join(self, source: str, name: str, target: Named) -> None:
+        self._touch(source)
+        self._record(source, name, target, merges=True)
+        self._list_aliases(self._write.aliases.root(target.id))
+
+    def _touch(self, source: str) -> None:
+        for row in self._write.run("read_named", ids=self._write.aliases.members(source)):
+            self.touched.update(filter(None, (row["slot"], row["targetSlot"])))
+
+    def _record(self, source: str, name: str, target: Named, **flags: bool) -> None:
+        write = self._write
+        alias = AliasRecord(
+            id=digest(source, target.id, write.revision),
+            **write.stamp,
+            author=self._author,
+            visibility=self._visibility,
+            name=name,
+            source=source,
+            target=target.id,
+            target_name=target.name,
+            **flags,
+        )
+        write.aliases.add(alias)
+        write.put("Alias", alias)
+        write.head.has_aliases = True
+
+    def _list_aliases(self, entity_id: str) -> None:
+        if entity := self._team(entity_id):
+            entity.aliases = [alias.name for alias in self._write.aliases.merged_into(entity_id)]
+            self._write.put("Entity", entity)
+
+    def _namesake(self, base: str, name: str, family: str, kind: str | None) -> Named:
+        entity = self._ensure(digest(base, family), name, kind)
+        if entity.id not in self._write.aliases.meanings(base, self._reader):
+            self._record(base, name, entity, merges=False)
+        return entity
+
+    def _ensure(self, entity_id: str, name: str, kind: str | None) -> Named:
+        entity = self._team(entity_id)
+        if entity is None and (self._visibility == "team" or not self._records[entity_id]):
+            self._records[entity_id] = created = EntityRecord(
+                id=entity_id,
+                **self._write.stamp,
+                author=self._author,
+                visibility=self._visibility,
+                name=name,
+                type=kind,
+            )
+            self._write.put("Entity", created)
+        elif entity and kind and not entity.type and self._visibility == "team":
+            entity.type = kind
+            self._write.put("Entity", entity)
+        return Named(entity_id, entity.name if entity else name)
+
+    def _team(self, entity_id: str) -> EntityRecord | None:
+        self._fetch({entity_id})
+        entity = self._records[entity_id]
+        return entity if entity and entity.visibility == "team" else None
+
+    def _fetch(self, ids: set[str]) -> None:
+        if wanted := list(ids - self._records.keys()):
+            self._records |= dict.fromkeys(wanted)
+            for row in self._write.run("read_entities", ids=wanted):
+                self._records[row["entity"]["id"]] = EntityRecord.model_validate(row["entity"])
+
+
+def merge(write: Write, name: str, into: str) -> None:
+    if normalise(name) == normalise(into):
+        raise InputError(f"cannot merge {name!r} into itself")
+    entities = Entities(write, write.author, "team")
+    entities.merge(name, into)
+    settle(write, whole=entities.touched)
+
+
+def unmerge(write: Write, name: str) -> None:
+    entities = Entities(write, write.author, "team")
+    entities.unmerge(name)
+    settle(write, whole=entities.touched)
+
+
+def _as_a_title(name: str) -> tuple[bool, bool]:
+    """Sorts an entity's names: the user stays `user`, and "Mia" comes before "user's sister"."""
+    return normalise(name) != USER, "'s " in normalise(name)
+
+
+def _differ(entity: EntityRecord | None, kind: str | None) -> bool:
+    families = _FAMILIES.get(entity and entity.type or ""), _FAMILIES.get(kind or "")
+    # A university is a place to one extraction and an organisation to the next.
+    return all(families) and families[0] != families[1] and "being" in families

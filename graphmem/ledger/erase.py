@@ -1,0 +1,192 @@
+"""Erasure: choosing what goes, and removing it for good."""
+
+import re
+import uuid
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from graphmem.errors import NotFoundError
+from graphmem.ledger.entities import USER
+from graphmem.ledger.replay import Replay
+from graphmem.ledger.write import Write
+from graphmem.store.aliases import name_id
+from graphmem.store.base import Row
+from graphmem.store.reading import Reading
+from graphmem.store.records import AliasRecord, ChunkRecord, EntityRecord, Record, SessionRecord
+from graphmem.store.sessions import read_sessions, sessions_named
+from graphmem.text import digest, normalise
+
+_WORDS = ("text", "subject", "value", "rationale", "alternatives", "ifForgotten", "outcome", "speaker")
+
+
+def tombstones(
+    space: str, audience: str, session_id: str, said: datetime | None, text: str
+) -> list[str]:
+    """Digests by which an erased passage is known if it is sent again, under its id or its date."""
+    when = said and said.astimezone(UTC).isoformat()
+    return [digest(space, audience, "in", session_id, text), digest(space, audience, "at", when, text)]
+
+
+@dataclass
+class Selection:
+    """Everything that one erasure removes, by id. It may reach what the reader cannot see."""
+
+    reading: Reading
+    nodes: dict[str, dict[str, Row]]
+    everything: bool = False
+    sessions: list[SessionRecord] = field(default_factory=list)
+    facts: set[str] = field(default_factory=set)
+    chunks: set[str] = field(default_factory=set)
+    entities: set[str] = field(default_factory=set)
+    aliases: set[str] = field(default_factory=set)
+
+    def visible(self, node: Row) -> bool:
+        return bool(node["visibility"] == "team" or node.get("author") == self.reading.reader)
+
+    def where(self, label: str, test: Callable[[Row], object]) -> set[str]:
+        return {i for i, node in self.nodes[label].items() if test(node)}
+
+    def passages(self) -> list[ChunkRecord]:
+        rows = self.reading.run("read_chunks", ids=list(self.chunks))
+        chunks = [ChunkRecord.model_validate(row["chunk"]) for row in rows]
+        return sorted(chunks, key=lambda chunk: (chunk.revision, chunk.position, chunk.part))
+
+
+def select(
+    reading: Reading, fact_id: str | None, session_id: str | None, entity: str | None
+) -> Selection:
+    """With none of the three, the whole space."""
+    run, space = reading.run, reading.head.id
+    chosen = Selection(reading, defaultdict(dict))
+    for row in run("erase_survey", space=space):
+        chosen.nodes[row["label"]][row["node"]["id"]] = row["node"]
+    if fact_id is not None:
+        chosen.facts = {reading.fact(fact_id).record.id}
+    elif session_id is not None:
+        chosen.sessions = sessions_named(run, space, session_id, reading.reader)
+        if not chosen.sessions:
+            raise NotFoundError(f"no session {session_id!r} in space {space!r}")
+        uids = {session.uid for session in chosen.sessions}
+        chosen.facts = chosen.where("Fact", lambda node: node["sessionUid"] in uids)
+        chosen.chunks = chosen.where("Chunk", lambda node: node["sessionUid"] in uids)
+    elif entity is not None:
+        _select_entity(chosen, entity)
+    else:
+        chosen.everything = True
+        chosen.sessions = read_sessions(run, space, statuses=["pending", "done"])
+        chosen.facts, chosen.chunks = set(chosen.nodes["Fact"]), set(chosen.nodes["Chunk"])
+    sources = {chosen.nodes["Fact"][i]["chunkId"] for i in chosen.facts}
+    chosen.chunks |= sources & chosen.nodes["Chunk"].keys()
+    _add_dependents(chosen)
+    _add_names(chosen)
+    return chosen
+
+
+def _select_entity(chosen: Selection, name: str) -> None:
+    """Every fact about the entity, and every fact or passage that names it."""
+    reading, aliases = chosen.reading, chosen.reading.aliases
+    roots = aliases.meanings(name_id(reading.head.id, name), reading.reader)
+    ids = {member for root in roots for member in aliases.members(root)}
+    names = {name, *(alias.name for root in roots for alias in aliases.merged_into(root))}
+    names |= {chosen.nodes["Entity"][i]["name"] for i in ids & chosen.nodes["Entity"].keys()}
+    spelled = "|".join(re.escape(n) for n in map(normalise, names) if n != USER) or "(?!)"
+    pattern = re.compile(rf"(?<![a-z0-9])(?:{spelled})(?![a-z0-9])")
+
+    def names_it(node: Row) -> bool:
+        about = ids.intersection([*(node.get("entityIds") or ()), node.get("valueId")])
+        return chosen.visible(node) and bool(about or pattern.search(_words([node])))
+
+    chosen.facts, chosen.chunks = chosen.where("Fact", names_it), chosen.where("Chunk", names_it)
+    chosen.aliases = chosen.where(
+        "Alias", lambda alias: chosen.visible(alias) and ids & {alias["source"], alias["target"]}
+    )
+    if not chosen.facts and not chosen.chunks:
+        raise NotFoundError(f"no entity named {name!r} in space {reading.head.id!r}")
+
+
+def _add_dependents(chosen: Selection) -> None:
+    """What is derived from an erased fact, and the endings and copies that repeat its words."""
+    facts, follows = chosen.nodes["Fact"], defaultdict(list)
+    for i, fact in facts.items():
+        for premise in fact["premises"] or ():
+            follows[premise].append(i)
+        if target := facts.get(fact["targetId"]):
+            copy = (fact["text"], fact["valueId"]) == (target["text"], target["valueId"])
+            if copy or (fact["action"] != "assert" and not fact["sessionUid"]):
+                follows[target["id"]].append(i)
+            if copy and fact["chunkId"] == target["chunkId"]:
+                follows[i].append(target["id"])
+    queue = list(chosen.facts)
+    for i in queue:
+        queue += [other for other in follows.pop(i, ()) if other not in chosen.facts]
+        chosen.facts.add(i)
+
+
+def _add_names(chosen: Selection) -> None:
+    """The entities and aliases that only the erased text supported."""
+    facts, chunks = chosen.nodes["Fact"], chosen.nodes["Chunk"]
+    going = [facts[i] for i in chosen.facts] + [chunks[i] for i in chosen.chunks]
+    staying = [facts[i] for i in facts.keys() - chosen.facts]
+    erased = _words(going)
+    kept = _words([*staying, *(chunks[i] for i in chunks.keys() - chosen.chunks)])
+    emptied = {node.get("revision") for node in going} - {fact["revision"] for fact in staying}
+
+    def unsupported(node: Row) -> bool:
+        name = normalise(node["name"])
+        return chosen.everything or ((node["revision"] in emptied or name in erased) and name not in kept)
+
+    mentioned = {i for fact in staying for i in fact["entityIds"] or ()}
+    once = {i for node in going for i in node.get("entityIds") or ()}
+    chosen.entities = (once | chosen.where("Entity", unsupported)) - mentioned
+    chosen.entities &= chosen.nodes["Entity"].keys()
+    chosen.aliases |= chosen.where(
+        "Alias", lambda alias: unsupported(alias) or alias["target"] in chosen.entities
+    )
+
+
+def remove(write: Write, chosen: Selection) -> None:
+    for chunk in chosen.passages():
+        marks = tombstones(write.space, chunk.audience, chunk.session_id, chunk.document_date, chunk.text)
+        for mark in marks:
+            write.put("Tombstone", Record(id=mark, space=write.space))
+    write.changed = True
+    write.head.erasures += 1
+    write.head.epoch = uuid.uuid4().hex
+    if chosen.everything:
+        write.run("erase_space", space=write.space)
+        write.head.embedder, write.head.unembedded = None, False
+        write.head.has_aliases = write.head.has_overlays = False
+        return
+
+    facts, chunks = chosen.nodes["Fact"], chosen.nodes["Chunk"]
+    going = [facts[i] for i in chosen.facts] + [chunks[i] for i in chosen.chunks]
+    if all(node["visibility"] == "private" for node in going):
+        write.visibility = "private"
+    aliases = [AliasRecord.model_validate(node) for node in chosen.nodes["Alias"].values()]
+    replay = Replay(write, chosen.nodes, chosen.facts, [a for a in aliases if a.id in chosen.aliases])
+    replay.clear()
+    used = {fact["predicate"] for i, fact in facts.items() if i not in chosen.facts}
+    write.run(
+        "erase_nodes",
+        space=write.space,
+        facts=list(chosen.facts),
+        chunks=list(chosen.chunks),
+        entities=list(chosen.entities),
+        aliases=list(chosen.aliases),
+        sessions=[session.uid for session in chosen.sessions],
+        touched=list({node["sessionUid"] for node in going} - {None} | {s.uid for s in chosen.sessions}),
+        predicates=list({facts[i]["predicate"] for i in chosen.facts} - used - {None}),
+    )
+    dropped = {alias.name for alias in aliases if alias.id in chosen.aliases}
+    listing = chosen.where("Entity", lambda node: dropped.intersection(node["aliases"] or ()))
+    for row in write.run("read_entities", ids=list(listing)):
+        entity = EntityRecord.model_validate(row["entity"])
+        entity.aliases = [name for name in entity.aliases if name not in dropped]
+        write.put("Entity", entity)
+    replay.run()
+
+
+def _words(nodes: Iterable[Row]) -> str:
+    return "\n".join(normalise(f". {node[key]} .") for node in nodes for key in _WORDS if node.get(key))

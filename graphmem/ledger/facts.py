@@ -1,0 +1,209 @@
+"""From drafts to stored facts: names, predicates, slots and links, then the timelines."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from graphmem.errors import InputError
+from graphmem.ledger.entities import Entities
+from graphmem.ledger.predicates import Word, learn
+from graphmem.ledger.settle import settle
+from graphmem.ledger.write import Write
+from graphmem.model import Kind, Period, Value, Visibility
+from graphmem.protocols import Mention
+from graphmem.store.aliases import name_id, predicate_of, slot_of
+from graphmem.store.records import TEAM, FactRecord
+from graphmem.text import digest, normalise
+
+
+@dataclass
+class Draft:
+    """A claim whose dates are resolved, but not yet its names. `said` is in the speaker's zone."""
+
+    id: str
+    text: str
+    kind: Kind
+    said: datetime
+    action: Literal["assert", "end"] = "assert"
+    subject: str | None = None
+    predicate: str | None = None
+    value: str | None = None
+    cardinality: Word | None = None
+    event_dates: Sequence[Period] = ()
+    start: datetime | None = None
+    end: datetime | None = None
+    ongoing: bool = False
+    link: Literal["supersedes", "corrects"] | None = None
+    target: "FactRecord | Draft | None" = None
+    """A stored fact, or an earlier draft of the same write."""
+    old_value: str | None = None
+    """With no `target`: the value that `link` is about."""
+    opposite: str | None = None
+    """A many-valued predicate whose same value this ends."""
+    extends: str | None = None
+    premises: Sequence[str] = ()
+    mentions: Sequence[str] = ()
+    repeatable: bool = False
+    """Whether the same words said again are a restatement, though there is no triple."""
+    fields: dict[str, Any] = field(default_factory=dict)
+    """Other fields of the record, passed through."""
+
+
+def as_json(values: Sequence[Value]) -> str | None:
+    return json.dumps([v.model_dump() for v in values], ensure_ascii=False) if values else None
+
+
+def record_facts(
+    write: Write,
+    drafts: Sequence[Draft],
+    author: str | None,
+    visibility: Visibility,
+    mentions: Sequence[Mention] = (),
+    also: Sequence[FactRecord] = (),
+) -> list[str]:
+    """Store the drafts, and `also` as they are. Returns the ids of the facts they displace."""
+    entities = Entities(write, author, visibility)
+    entities.load(
+        [name for d in drafts for name in (d.subject, d.value, d.old_value, *d.mentions)]
+        + [name for mention in mentions for name in (mention.name, *mention.aliases)]
+    )
+    for mention in mentions:
+        entities.introduce(mention)
+    write.cardinality.load(name for d in drafts if d.cardinality for name in (d.predicate, d.opposite))
+    whole = entities.touched
+    for draft in drafts:
+        if draft.predicate and draft.cardinality and draft.kind != "event":
+            whole |= learn(write, draft.predicate, draft.cardinality, author, visibility)
+    records: dict[str, FactRecord] = {}
+    for draft in drafts:
+        target = records[draft.target.id] if isinstance(draft.target, Draft) else draft.target
+        records[draft.id] = _record(write, draft, target, entities, author, visibility)
+    return store_facts(write, [*also, *records.values()], whole)
+
+
+def store_facts(write: Write, records: Sequence[FactRecord], whole: Iterable[str] = ()) -> list[str]:
+    """Store finished records. Returns the ids of the facts they displace."""
+    for fact in records:
+        write.put("Fact", fact)
+        if fact.chunk_id:
+            write.link("EXTRACTED_FROM", fact.id, fact.chunk_id)
+        for entity_id in fact.entity_ids:
+            write.link("MENTIONS", fact.id, entity_id)
+        if fact.extends:
+            write.link("EXTENDS", fact.id, fact.extends)
+        for premise in fact.premises:
+            write.link("DERIVES", fact.id, premise)
+    audiences = {fact.id: fact.audience for fact in records}
+    made = settle(write, records, whole)
+    return list(dict.fromkeys(link.older for link, to in made if audiences.get(link.newer) == to))
+
+
+def leans_in_a_cycle(
+    write: Write, draft: Draft, ids: Iterable[str], unstored: Mapping[str, Draft] | None = None
+) -> bool:
+    """Whether leaning on these facts would make the draft compete with one, and so undo itself."""
+    if not draft.predicate or draft.kind == "event":
+        return False
+
+    def lane(fact: Draft | FactRecord) -> list[str | None]:
+        names = [fact.subject, fact.value] if many else [fact.subject]
+        ids = [write.aliases.root(name_id(write.space, name or "")) for name in names]
+        return [None if fact.kind == "event" else fact.predicate, *ids]
+
+    many = draft.cardinality.many if draft.cardinality else True
+    if write.cardinality.in_force(draft.predicate, TEAM):
+        many = write.cardinality.many(draft.predicate)
+    unstored, seen, ids = unstored or {}, set(), set(ids)
+    while ids:
+        seen |= ids
+        stored = write.reading(write.author).facts(ids - unstored.keys()).values()
+        facts: list[Draft | FactRecord] = [held.record for held in stored]
+        facts += [unstored[i] for i in ids & unstored.keys()]
+        if any(lane(fact) == lane(draft) for fact in facts):
+            return True
+        ids = {i for fact in facts for i in (fact.extends, *fact.premises) if i} - seen
+    return False
+
+
+def _record(
+    write: Write, draft: Draft, target: FactRecord | None, entities: Entities, author: str | None, visibility: Visibility
+) -> FactRecord:
+    subject = entities.resolve(draft.subject) if draft.subject else None
+    thing = entities.find(draft.value) if draft.value else None
+    named = [subject, thing, *(entities.resolve(name) for name in draft.mentions)]
+    slot, value_id = _place(write.space, draft, target, subject.id if subject else None)
+    start, end = (t and t.astimezone(UTC) for t in (draft.start, draft.end))
+    if end and end <= (start or draft.said) and (start or draft.link != "corrects"):
+        raise InputError(
+            f"the interval is reversed: it ends at {end.isoformat()}, which is not after its "
+            f"start at {(start or draft.said).isoformat()}"
+        )
+    offset = draft.said.utcoffset()
+    fields = {"heard": write.revision, **draft.fields}
+    fact = FactRecord(
+        id=draft.id,
+        **write.stamp,
+        author=author,
+        visibility=visibility,
+        text=draft.text,
+        kind=draft.kind,
+        action=draft.action,
+        document_date=draft.said.astimezone(UTC),
+        utc_offset=int(offset.total_seconds()) if offset else 0,
+        subject=subject.name if subject else None,
+        subject_id=subject.id if subject else None,
+        predicate=draft.predicate,
+        value=draft.value,
+        object_id=thing.id if thing else None,
+        slot=slot,
+        value_id=value_id,
+        stated_from=start,
+        stated_to=end,
+        ongoing=draft.ongoing,
+        event_date=[period.start.astimezone(UTC) for period in draft.event_dates],
+        event_date_end=[period.end.astimezone(UTC) for period in draft.event_dates],
+        event_date_precision=[period.precision for period in draft.event_dates],
+        extends=draft.extends,
+        premises=list(dict.fromkeys(draft.premises)),
+        entity_ids=list(dict.fromkeys(entity.id for entity in named if entity)),
+        **fields,
+    )
+    _aim(write, draft, target, fact)
+    return fact
+
+
+def _place(space: str, draft: Draft, target: FactRecord | None, subject_id: str | None) -> tuple[str, str]:
+    """The slot that a draft joins, and what its value is compared by."""
+    value_id = name_id(space, draft.value) if draft.value else draft.id
+    if subject_id and draft.predicate and draft.kind != "event":
+        ends_any = draft.action == "end" and not draft.value
+        return slot_of(subject_id, draft.predicate), "" if ends_any else value_id
+    if target and (not draft.predicate or predicate_of(target.slot) is None):
+        return target.slot, target.value_id if draft.action == "end" else value_id
+    if not draft.repeatable:
+        return draft.id, value_id
+    when = [period.start.astimezone(UTC).isoformat() for period in draft.event_dates]
+    if draft.kind == "event" and not when:
+        when = [draft.said.date().isoformat()]
+    slot = digest(space, draft.kind, normalise(draft.text), *when)
+    return slot, value_id if draft.value else slot
+
+
+def _aim(write: Write, draft: Draft, target: FactRecord | None, fact: FactRecord) -> None:
+    """Record which slot and value the fact replaces or corrects, so that it binds in any order."""
+    if target:
+        fact.link, fact.target_id = draft.link, target.id
+        fact.target_slot, fact.target_value_id = target.slot, target.value_id
+        if draft.link == "corrects" and target.slot != fact.slot and not fact.stated_from:
+            fact.stated_from = target.stated_from or target.document_date
+            fact.stated_to = fact.stated_to or target.stated_to
+    elif predicate_of(fact.slot) is None:
+        return
+    elif draft.link == "corrects" or (draft.old_value and draft.action == "assert"):
+        fact.link, fact.target_slot = draft.link or "supersedes", fact.slot
+        fact.target_value_id = name_id(write.space, draft.old_value) if draft.old_value else ""
+    elif draft.opposite and fact.subject_id and draft.action == "assert":
+        fact.link, fact.target_value_id = "supersedes", fact.value_id
+        fact.target_slot = slot_of(fact.subject_id, draft.opposite)

@@ -1,0 +1,171 @@
+"""Claims about other claims: ending, retracting, taking and promoting a fact."""
+
+import uuid
+from datetime import UTC, datetime
+from typing import Any
+
+from graphmem.errors import ConflictError, InputError
+from graphmem.ledger.facts import Draft, record_facts, store_facts
+from graphmem.ledger.vectors import Vectors
+from graphmem.ledger.write import Write
+from graphmem.store.reading import Held, Reading
+from graphmem.store.records import EdgeRecord, FactRecord
+from graphmem.temporal.claims import FOREVER
+from graphmem.text import digest
+
+
+def new_id() -> str:
+    return digest(uuid.uuid4().hex)
+
+
+def end(write: Write, fact_id: str, at: datetime | None, outcome: str | None) -> str:
+    """Record that a fact stopped holding. Returns the id of the version that this closes."""
+    held = _held(write, fact_id)
+    at = (at or write.recorded_at).astimezone(UTC)
+    edge = next((edge for edge in held.lasting if at < edge.valid_to), None)
+    if edge is None:
+        since = f" at {held.lasting[-1].valid_to.isoformat()}" if held.lasting else ""
+        raise ConflictError(f"fact {fact_id} has already ended{since}")
+    if at < edge.valid_from:
+        raise InputError(
+            f"the interval is reversed: fact {fact_id} starts at {edge.valid_from.isoformat()}, "
+            f"after {at.isoformat()}; retract it if it never held"
+        )
+    ending = _about(
+        write,
+        held.record,
+        action="end",
+        text=f"Ended: {held.record.text}",
+        document_date=max(min(at, write.recorded_at), _last_said(write, held, edge)),
+        stated_from=at,
+        ongoing=True,
+        outcome=outcome,
+    )
+    store_facts(write, [ending])
+    return edge.fact_id
+
+
+def retract(write: Write, fact_id: str, reason: str | None) -> str:
+    held = _held(write, fact_id)
+    if held.record.action not in ("assert", "end"):
+        raise InputError(f"fact {fact_id} is a retraction; remember the fact again to restore it")
+    if not held.struck:
+        retraction = _about(
+            write,
+            held.record,
+            action="retract",
+            text=f"Retracted: {held.record.text}",
+            document_date=_last_said(write, held, *held.edges),
+            rationale=reason,
+        )
+        store_facts(write, [retraction])
+    return fact_id
+
+
+def withdrawal(write: Write, fact: FactRecord) -> FactRecord:
+    """Takes back one extracted fact, as though it had never been found."""
+    text = f"Not found again: {fact.text}"
+    return _about(write, fact, action="withdraw", text=text, chunk_id=fact.chunk_id)
+
+
+def take(write: Write, fact_id: str, *, force: bool) -> str:
+    """Give an open handoff to the writer. The space's lock lets exactly one racer see it free."""
+    handoff = _open_version(write, fact_id, "handoff")
+    if handoff.taken_by == write.author:
+        return handoff.id
+    if not force and handoff.taken_by:
+        raise ConflictError(f"handoff {fact_id} is already taken by {handoff.taken_by!r}")
+    if not force and handoff.recipient not in (None, write.author):
+        raise ConflictError(f"handoff {fact_id} is meant for {handoff.recipient!r}")
+    return _reword(write, handoff, taken_by=write.author)
+
+
+def promote(write: Write, fact_id: str) -> str:
+    lesson = _open_version(write, fact_id, "lesson")
+    return lesson.id if lesson.promoted_by else _reword(write, lesson, promoted_by=write.author)
+
+
+def adopt(write: Write, lesson: FactRecord, vectors: Vectors) -> str:
+    """Promote another space's lesson into this one. Its words come; its sources stay behind."""
+    details = {"rationale", "alternatives", "if_forgotten", "checks", "confidence", "importance"}
+    fields = lesson.model_dump(include=details | {"metadata"}) | vectors.fields(write, lesson.text)
+    fields["promoted_by"] = write.author
+    draft = Draft(new_id(), lesson.text, "lesson", write.recorded_at, fields=fields)
+    write.visibility = lesson.visibility
+    record_facts(write, [draft], lesson.author, lesson.visibility)
+    return draft.id
+
+
+def _held(write: Write, fact_id: str) -> Held:
+    held = write.reading(write.author).fact(fact_id)
+    write.visibility = held.record.visibility
+    if held.record.visibility == "team" and write.head.has_overlays:
+        # What the team is told must not depend on the writer's private timeline.
+        return write.reading(None).fact(fact_id)
+    return held
+
+
+def open_version(reading: Reading, fact_id: str, kind: str, now: datetime) -> FactRecord:
+    """The version in force of a handoff or a lesson, for a step that is attributed."""
+    if reading.reader is None:
+        raise InputError(f"this step is attributed: name an actor to act on a {kind}")
+    held = reading.fact(fact_id)
+    if held.record.kind != kind:
+        raise InputError(f"fact {fact_id} is of kind {held.record.kind!r}, not {kind!r}")
+    if not held.lasting or held.lasting[-1].valid_to <= now:
+        raise ConflictError(f"{kind} {fact_id} is no longer open")
+    return reading.fact(held.lasting[-1].fact_id).record
+
+
+def _open_version(write: Write, fact_id: str, kind: str) -> FactRecord:
+    fact = open_version(write.reading(write.author), fact_id, kind, write.recorded_at)
+    write.visibility = fact.visibility
+    return fact
+
+
+def _reword(write: Write, fact: FactRecord, **changes: Any) -> str:
+    """Supersede a fact by a copy of itself."""
+    (row,) = write.run("read_vector", id=fact.id)
+    start = max(write.recorded_at, fact.stated_from or fact.document_date)
+    copy = fact.model_copy(
+        update={
+            "id": new_id(),
+            **write.stamp,
+            "heard": write.revision,
+            "document_date": max(write.recorded_at, fact.document_date),
+            "stated_from": start,
+            "stated_to": fact.stated_to if (fact.stated_to or FOREVER) > start else None,
+            "gist": None,
+            "link": "supersedes",
+            "target_id": fact.id,
+            "target_slot": fact.slot,
+            "target_value_id": fact.value_id,
+            "embedding": row["embedding"],
+            **changes,
+        }
+    )
+    store_facts(write, [copy])
+    return copy.id
+
+
+def _last_said(write: Write, held: Held, *edges: EdgeRecord) -> datetime:
+    """A claim dated so outranks every restatement so far, and nothing said after them."""
+    reader = write.author if held.record.visibility == "private" else None
+    support = write.reading(reader).restatements(list(edges)).values()
+    return max(f.document_date for facts in ([held.record], *support) for f in facts)
+
+
+def _about(write: Write, target: FactRecord, **fields: Any) -> FactRecord:
+    shared = {"kind", "subject", "subject_id", "predicate", "value", "value_id", "slot"}
+    shared |= {"visibility", "metadata", "document_date", "entity_ids"}
+    if fields["action"] != "end":  # Whatever the target did in another slot is undone too.
+        shared |= {"target_slot", "target_value_id"}
+    author = target.author if target.visibility == "private" else write.author
+    return FactRecord(
+        id=new_id(),
+        **write.stamp,
+        author=author,
+        heard=write.revision,
+        target_id=target.id,
+        **(target.model_dump(include=shared) | fields),
+    )

@@ -1,0 +1,138 @@
+"""Brings stored Edges and UPDATES links into line with the timeline function."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from graphmem.errors import InputError
+from graphmem.ledger import slots
+from graphmem.ledger.compute import belief, compute, edge_for
+from graphmem.ledger.write import Write
+from graphmem.store.aliases import predicate_of
+from graphmem.store.records import TEAM, EdgeRecord, FactRecord, OverlayRecord, TailRecord
+from graphmem.temporal.claims import FOREVER, Link
+from graphmem.text import digest
+
+_MOST_VISITS = 100
+
+Update = tuple[Link, str]
+"""A link, and the audience whose timeline has it."""
+
+
+@dataclass
+class Difference:
+    """What a slot's stored output lacks, and what it has that it should not."""
+
+    new_edges: list[EdgeRecord] = field(default_factory=list)
+    old_edges: list[EdgeRecord] = field(default_factory=list)
+    new_links: list[Update] = field(default_factory=list)
+    old_links: list[Update] = field(default_factory=list)
+    new_overlays: list[str] = field(default_factory=list)
+    tail: TailRecord | None = None
+
+
+def settle(
+    write: Write,
+    facts: Iterable[FactRecord] = (),
+    whole: Iterable[str] = (),
+    *,
+    only: set[str] | None = None,
+) -> list[Update]:
+    """Recompute the slots of new `facts`, the slots in `whole`, and all that lean on them.
+
+    Returns the links that this made. A replay passes `only`, the slots (as spoken) to stay within.
+    """
+
+    def chosen(spoken: Iterable[str | None]) -> set[str]:
+        names = [s for s in spoken if s and (only is None or s in only)]
+        write.aliases.load(names)
+        return set(map(write.aliases.slot, names))
+
+    news: dict[str, list[FactRecord]] = defaultdict(list)
+    for fact in facts:
+        for name in sorted(chosen([fact.slot, fact.target_slot])):
+            news[name].append(fact)
+    made: list[Update] = []
+    visits: dict[str, int] = defaultdict(int)
+    again = chosen(whole)
+    while news or again:
+        loaded, news, again = slots.load(write, news, again), {}, set()
+        # A slot that leans on others reads their Edges from the store, so it goes after them.
+        for slot in sorted(loaded, key=lambda slot: slot.leans):
+            visits[slot.id] += 1
+            if visits[slot.id] > _MOST_VISITS:
+                raise InputError("these facts would depend on one another in a cycle")
+            if slot.leans:
+                write.flush()
+            change = difference(write, slot)
+            _store(write, slot, change)
+            made += change.new_links
+            if change.new_edges or change.old_edges or change.new_links or change.old_links:
+                entries = slot.entries.values()
+                again |= chosen(s for e in entries for pair in e.dependents for s in pair)
+        # New facts that lean on one another were settled in no particular order.
+        leaning = [slot.id for slot in loaded if slot.leans and visits[slot.id] == 1]
+        again.update(leaning if len(leaning) > 1 else ())
+        if again:
+            write.flush()
+    return made
+
+
+def difference(write: Write, slot: slots.Slot) -> Difference:
+    entries = slot.entries.values()
+    audiences = {TEAM, *slot.overlays, *(entry.fact.audience for entry in entries)}
+    change = Difference(new_overlays=sorted(audiences - slot.overlays - {TEAM}))
+    edges: dict[tuple[object, ...], EdgeRecord] = {}
+    links: set[Update] = set()
+    for audience in sorted(audiences):
+        result = compute(write, slot, audience)
+        for run in result.intervals:
+            edge = edge_for(write, slot, audience, run)
+            edges[belief(edge)] = edge
+        links.update((link, audience) for link in result.links)
+        if audiences == {TEAM} and not write.cardinality.many(predicate_of(slot.id)):
+            change.tail = slots.next_tail(write, slot, result)
+
+    home = [entry for entry in entries if write.aliases.slot(entry.fact.slot) == slot.id]
+    stored_edges = {belief(edge): edge for entry in home for edge in entry.edges}
+    stored_links = {
+        (Link(newer, entry.fact.id, effect), audience)
+        for entry in home
+        for newer, effect, audience in entry.links
+    }
+    change.new_edges = [edge for key, edge in edges.items() if key not in stored_edges]
+    change.old_edges = [edge for key, edge in stored_edges.items() if key not in edges]
+    change.new_links, change.old_links = sorted(links - stored_links), sorted(stored_links - links)
+    return change
+
+
+def _store(write: Write, slot: slots.Slot, change: Difference) -> None:
+    for edge in change.new_edges:
+        write.put("Edge", edge)
+        write.link("ASSERTS", edge.fact_id, edge.id)
+        if edge.subject_id:
+            write.link("SUBJECT", edge.id, edge.subject_id)
+        if edge.object_id:
+            write.link("OBJECT", edge.id, edge.object_id)
+    for link, audience in change.new_links:
+        span = {"recordedAt": write.recorded_at, "expiredAt": FOREVER}
+        write.link("UPDATES", link.newer, link.older, effect=link.effect, audience=audience, **span)
+    for audience in change.new_overlays:
+        overlay = OverlayRecord(
+            id=digest(slot.id, audience), **write.stamp, slot=slot.id, audience=audience
+        )
+        write.put("Overlay", overlay)
+        write.head.has_overlays = True
+    if change.tail:
+        write.put("Tail", change.tail)
+    elif slot.tail:
+        write.run("write_tail_removal", slots=[slot.id])
+    if change.old_edges or change.old_links:
+        write.changed = True
+        links = [{**link._asdict(), "audience": audience} for link, audience in change.old_links]
+        edges = [edge.id for edge in change.old_edges]
+        write.run("write_expiry", edges=edges, links=links, now=write.recorded_at)
+        write.expired_edges += [e.id for e in change.old_edges if e.revision < write.revision]
+        if write.flushed:
+            owners = {e.fact_id for e in change.old_edges} | {link["older"] for link in links}
+            write.run("write_discard", facts=list(owners))

@@ -1,0 +1,157 @@
+"""One write: one transaction, under the space's lock, that makes one revision."""
+
+import json
+import uuid
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Any, Generic, TypeVar
+
+from graphmem.errors import ConflictError, InputError
+from graphmem.ledger.cardinality import Cardinality
+from graphmem.model import Visibility
+from graphmem.store.aliases import Aliases
+from graphmem.store.base import Runner, Store
+from graphmem.store.head import latest, now
+from graphmem.store.reading import Reading
+from graphmem.store.records import Record, RevisionRecord, SpaceRecord
+from graphmem.store.schema import LABELS, RELATIONSHIPS
+from graphmem.text import digest
+
+T = TypeVar("T")
+_TICK = timedelta(microseconds=1)
+_BATCH = 2000
+
+
+class Write:
+    """Collects a revision's nodes and relationships, to send them in few statements."""
+
+    def __init__(
+        self,
+        run: Runner,
+        head: SpaceRecord,
+        revision: int,
+        recorded_at: datetime,
+        author: str | None = None,
+    ) -> None:
+        self.run, self.head, self.space = run, head, head.id
+        self.revision, self.recorded_at, self.author = revision, recorded_at, author
+        self.visibility: Visibility = "team"
+        """The revision's own: a private write is left out of other readers' logs."""
+        self.aliases = Aliases(run, head, recorded_at)
+        self.cardinality = Cardinality(run, head.id, recorded_at)
+        self.changed = self.flushed = False
+        self.expired_edges: list[str] = []
+        self._nodes: dict[tuple[str, str], Record] = {}
+        self._links: list[tuple[str, dict[str, Any]]] = []
+
+    @property
+    def stamp(self) -> dict[str, Any]:
+        return {"space": self.space, "revision": self.revision, "recorded_at": self.recorded_at}
+
+    def reading(self, reader: str | None) -> Reading:
+        return Reading(self.run, self.head, self.recorded_at, reader, self.aliases)
+
+    def put(self, label: str, record: Record) -> None:
+        self._nodes[label, record.id] = record
+        self.changed = True
+
+    def link(self, kind: str, source: str, target: str, **properties: Any) -> None:
+        self._links.append((kind, {"a": source, "b": target, "properties": properties}))
+        self.changed = True
+
+    def flush(self) -> None:
+        nodes = [(label, record.properties()) for (label, _), record in self._nodes.items()]
+        send(self.run, nodes, self._links)
+        self._nodes, self._links, self.flushed = {}, [], True
+
+
+def send(
+    run: Runner, nodes: list[tuple[str, dict[str, Any]]], links: list[tuple[str, dict[str, Any]]]
+) -> None:
+    """Write nodes by label, then relationships by type."""
+    for query, names, items in ("write_nodes", LABELS, nodes), ("write_links", RELATIONSHIPS, links):
+        for start in range(0, len(items), _BATCH):
+            run(query, **_grouped(items[start : start + _BATCH], names))
+
+
+def _grouped(items: list[tuple[str, Any]], names: Iterable[str]) -> dict[str, list[Any]]:
+    groups = defaultdict(list)
+    for name, item in items:
+        groups[name].append(item)
+    return {name: groups[name] for name in names}
+
+
+@dataclass(frozen=True)
+class Committed(Generic[T]):
+    result: T
+    head: SpaceRecord
+    revision: int | None
+    """None if there was nothing to write, or if the key had been used before."""
+
+
+@dataclass(frozen=True)
+class Ledger:
+    """One author's handle for writing to one space."""
+
+    store: Store
+    space: str
+    author: str | None
+
+    def commit(
+        self,
+        operation: str,
+        work: Callable[[Write], T],
+        *,
+        key: str | None = None,
+        recorded_at: datetime | None = None,
+    ) -> Committed[T]:
+        """Run `work` once per key. Its result is kept as JSON, so it holds ids and never text."""
+        # Without a caller's key, a random one still makes the driver's own retries safe.
+        revision_id = self.revision_id(key or uuid.uuid4().hex)
+
+        def transaction(run: Runner) -> Committed[T]:
+            (row,) = run("write_lock", space=self.space, key=revision_id)
+            head = SpaceRecord.model_validate(row["head"])
+            if row["operation"] is not None:
+                if row["operation"] != operation:
+                    raise ConflictError(f"the key {key!r} was used for `{row['operation']}`")
+                return Committed(json.loads(row["result"]), head, None)
+            write = Write(run, head, head.revision + 1, _system_time(head, recorded_at), self.author)
+            result = work(write)
+            if not write.changed:
+                return Committed(result, head, None)
+            head.revision, head.recorded_at = write.revision, write.recorded_at
+            head.epoch = head.epoch or uuid.uuid4().hex
+            revision = RevisionRecord(
+                id=revision_id,
+                **write.stamp,
+                number=write.revision,
+                author=self.author,
+                visibility=write.visibility,
+                operation=operation,
+                expired_edges=write.expired_edges,
+                result=json.dumps(result),
+            )
+            write.put("Revision", revision)
+            write.put("Space", head)
+            write.flush()
+            return Committed(result, head, write.revision)
+
+        return self.store.write(transaction)
+
+    def revision_id(self, key: str) -> str:
+        return digest(self.space, "revision", self.author, key)
+
+
+def _system_time(head: SpaceRecord, backdated: datetime | None) -> datetime:
+    if backdated is not None:
+        if backdated < latest(head):
+            raise InputError(
+                f"recorded_at {backdated.isoformat()} is before the last revision of space "
+                f"{head.id!r}, at {latest(head).isoformat()}; system time only moves forward"
+            )
+        if backdated > now(head):
+            raise InputError(f"recorded_at {backdated.isoformat()} is in the future")
+    return max((backdated or now(head)).astimezone(UTC), latest(head) + _TICK)

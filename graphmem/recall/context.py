@@ -1,0 +1,187 @@
+"""Chooses what goes into a context: the open conversation, summaries, and facts with passages."""
+
+import itertools
+from collections.abc import Iterable
+
+import numpy as np
+
+from graphmem.model import Context, Fact
+from graphmem.recall import passages
+from graphmem.recall.index import CLAIM, REPLY, SUMMARY
+from graphmem.recall.passages import GAP, Passage, trimmed
+from graphmem.recall.ranking import Ranking
+from graphmem.recall.render import Page, fact_line, weekday
+from graphmem.recall.results import Result, fact_result, hit
+from graphmem.recall.scope import Scope
+from graphmem.recall.visible import CURRENT, UPCOMING
+from graphmem.recall.words import sentences
+from graphmem.store.records import ChunkRecord
+from graphmem.text import normalise
+
+# The most that each tier takes of the budget, while other things wait for room.
+_CONVERSATION, _HANDOFFS, _SUMMARIES, _EXTRACTED_FACTS = 0.3, 0.4, 0.15, 0.15
+_PASSAGE_CHARS = 600
+_BEST = 3
+"""So many of the best results may be longer."""
+_MISSES = 8
+"""The page is full when so many results in a row do not fit."""
+
+
+class Composer:
+    """Fills one context."""
+
+    def __init__(self, ranking: Ranking, scope: Scope, budget: int, history: bool) -> None:
+        self._ranking = ranking
+        self._view = ranking.view
+        self._scope = scope
+        self._budget = budget
+        self._history = history
+        self._page = Page(budget, scope.valid_at, scope.known_at)
+        self._shown: set[object] = set()
+        self._rejected: list[str] = []
+
+    def add_conversation(self, session_id: str) -> None:
+        """The latest turns of the open conversation."""
+        view, index = self._view, self._view.index
+        items = index.items
+        mine = (items["session_id"] == index.names.get(session_id, -1)) & (items["sort"] <= REPLY)
+        rows = (mine & (view.standing == CURRENT)).nonzero()[0]
+        room = self._budget * _CONVERSATION
+        for row in rows[::-1].tolist():
+            passage = passages.read(view, row)
+            if not (pieces := passage.pieces(self._history)):
+                continue
+            text = trimmed(
+                pieces, self._ranking.weights, min(2 * _PASSAGE_CHARS, self._budget // 2)
+            )
+            found = hit(view, Result(0.0, None, row, passage), self._scope.valid_at, self._history)
+            heading = f"This conversation, {_date(passage)}"
+            line = f"{_speaker(passage)}: {text}"
+            order = 3, passage.record.document_date
+            if not (
+                cost := self._page.add(heading, line, found, section=order, place=row, at_most=room)
+            ):
+                break
+            room -= cost
+            if GAP.strip() not in text:
+                self._shown.add(row)
+
+    def add_handoffs(self) -> None:
+        """The open handoffs for this reader or for anyone, the most relevant first."""
+        view, items = self._view, self._view.index.items
+        handoffs = (items["sort"] == CLAIM) & (items["kind"] == view.index.names.get("handoff", -1))
+        rows = (handoffs & (view.standing == CURRENT)).nonzero()[0]
+        room = self._budget * _HANDOFFS
+        for row in rows[np.lexsort((rows, self._ranking.own[rows]))[::-1]].tolist():
+            recipient, reader = view.index.fact(row).recipient, self._scope.reader
+            if recipient is None or reader is None or normalise(recipient) == normalise(reader):
+                result = fact_result(view, row, float(self._ranking.own[row]))
+                if (cost := self._add_fact(result, room)) == 0:
+                    break
+                room -= cost or 0
+
+    def add_results(self, results: Iterable[Result]) -> None:
+        """Facts, each followed by its passage, and the summaries of the best sessions."""
+        fact_room, summary_room = self._budget * _EXTRACTED_FACTS, self._budget * _SUMMARIES
+        waiting: list[Result] = []
+        misses = 0
+        for rank, result in enumerate(results):
+            before = self._page.left
+            if result.fact is not None:
+                # Where its passage is shown too, a plain fact adds little but its dates.
+                if result.passage and fact_room <= 0 and self._is_plain(result.fact):
+                    waiting.append(result)
+                elif (cost := self._add_fact(result)) and result.passage:
+                    fact_room -= cost
+            if result.passage and result.chunk is not None:
+                self._add_passage(result, _PASSAGE_CHARS * (2 if rank < _BEST else 1))
+                session = self._view.index.items["session"][result.chunk]
+                summary_room -= self._add_summary(self._view.summary_of(session), summary_room)
+            misses = misses + 1 if self._page.left == before and self._page.left < 200 else 0
+            if misses == _MISSES or rank > self._budget:
+                break
+        for row in itertools.islice(self._matching_summaries(), _BEST):
+            summary_room -= self._add_summary(row, summary_room)
+        for result in waiting:
+            self._add_fact(result)
+
+    def finish(self) -> Context:
+        return self._page.finish()
+
+    def _is_plain(self, row: int) -> bool:
+        index = self._view.index
+        kinds = [index.names.get(kind) for kind in ("state", "event", "preference", "note")]
+        return bool(index.items["kind"][row] in kinds and self._view.standing[row] != UPCOMING)
+
+    def _is_new(self, *keys: object) -> bool:
+        new = self._shown.isdisjoint(keys)
+        self._shown.update(keys)
+        return new
+
+    def _add_fact(self, result: Result, at_most: float = float("inf")) -> int | None:
+        """What the fact cost: 0 if it does not fit, None if it is there already."""
+        found = hit(self._view, result, self._scope.valid_at, self._history)
+        fact = found.fact
+        assert fact is not None
+        key = normalise(fact.text), fact.subject, fact.value, fact.status, *fact.event_dates
+        if key in self._shown:
+            return None
+        open_handoff = fact.kind == "handoff" and fact.status == "current"
+        heading, section = ("Open handoffs", (-1,)) if open_handoff else ("Facts", (0,))
+        for limit in (self._budget, self._budget // 4):
+            line = fact_line(self._shortened(fact, limit))
+            if cost := self._page.add(heading, line, found, section=section, at_most=at_most):
+                self._shown.add(key)
+                return cost
+        return 0
+
+    def _shortened(self, fact: Fact, limit: int) -> Fact:
+        if len(fact.text) <= limit:
+            return fact
+        text = trimmed(sentences(fact.text, limit), self._ranking.weights, limit)
+        return fact.model_copy(update={"text": text})
+
+    def _add_passage(self, result: Result, limit: int) -> None:
+        passage = result.passage
+        assert passage is not None
+        pieces = passage.pieces(self._history)
+        said = _speaker(passage), normalise(passage.record.text)
+        if not pieces or not self._is_new(result.chunk, said):
+            return
+        bare = Result(result.score, None, result.chunk, passage)
+        found = hit(self._view, bare, self._scope.valid_at, self._history)
+        for chars in (limit, limit // 4):
+            line = f"{_speaker(passage)}: {trimmed(pieces, self._ranking.weights, chars)}"
+            place = 1, passage.record.document_date, result.chunk
+            if self._page.add(_date(passage), line, found, section=place[:2], place=place):
+                return
+
+    def _add_summary(self, row: int | None, room: float) -> int:
+        if row is None or not self._is_new(row):
+            return 0
+        passage = passages.read(self._view, row)
+        if not (pieces := passage.pieces(self._history)):
+            return 0
+        line = f"summary: {trimmed(pieces, self._ranking.weights, _PASSAGE_CHARS)}"
+        date = passage.record.document_date
+        return self._page.add(
+            _date(passage), line, section=(1, date), place=(1, date, -1), at_most=room
+        )
+
+    def _matching_summaries(self) -> Iterable[int]:
+        ranking = self._ranking
+        rows = ((self._view.index.items["sort"] == SUMMARY) & (ranking.own > 0)).nonzero()[0]
+        rows = rows[self._view.standing[rows] == CURRENT]
+        best: list[int] = rows[np.argsort(-ranking.own[rows], kind="stable")].tolist()
+        return best
+
+
+def _speaker(passage: Passage) -> str:
+    return passage.record.speaker if isinstance(passage.record, ChunkRecord) else "summary"
+
+
+def _date(passage: Passage) -> str:
+    record = passage.record
+    return weekday(
+        record.document_date, record.utc_offset if isinstance(record, ChunkRecord) else 0
+    )

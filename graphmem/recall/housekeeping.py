@@ -1,0 +1,114 @@
+"""Snapshots and forgetting: writes that first look at what the memory holds."""
+
+from collections.abc import Iterable, Mapping
+from datetime import datetime, timedelta
+
+from graphmem.errors import ConflictError
+from graphmem.ledger.erase import Selection
+from graphmem.ledger.write import Ledger, Write, send
+from graphmem.model import Erasure, Kind
+from graphmem.recall.lookup import shown, source, versions
+from graphmem.store.base import Runner
+from graphmem.store.reading import Reading
+from graphmem.store.records import MarkRecord, SnapshotRecord, UseRecord
+from graphmem.store.sessions import read_sessions
+from graphmem.text import digest
+
+OPEN_KINDS: tuple[Kind, ...] = ("handoff", "hazard", "debate", "objective")
+
+
+def snapshot(write: Write, name: str) -> str:
+    if any(row["node"]["name"] == name for row in write.run("read_snapshots", space=write.space)):
+        raise ConflictError(f"a snapshot named {name!r} exists, and snapshots never change")
+    pending = read_sessions(write.run, write.space, statuses=["pending"])
+    record = SnapshotRecord(
+        id=digest(write.space, "snapshot", name),
+        **write.stamp,
+        author=write.author,
+        name=name,
+        valid_at=write.recorded_at,
+        pending_sessions=sum(session.visibility == "team" for session in pending),
+        open_items=len(versions(write.reading(None), write.recorded_at, kinds=OPEN_KINDS)),
+    )
+    write.put("Snapshot", record)
+    return name
+
+
+def unused(reading: Reading, now: datetime, idle: timedelta, limit: int) -> list[str]:
+    """The superseded facts that nobody has recalled for so long, longest idle first."""
+    hidden, used = _marks(reading.run, reading.head.id)
+    found = versions(reading, None)
+    alive = {fact.id for fact, edge in found if edge.valid_to > now or not edge.closed_as}
+    since = {
+        fact.id: max(edge.valid_to, edge.recorded_at, used.get(fact.id, edge.valid_to))
+        for fact, edge in found
+        # What is superseded only in the reader's private timeline is the team's still.
+        if fact.id not in alive and fact.id not in hidden and fact.audience == edge.audience
+    }
+    return [i for i in sorted(since, key=lambda i: since[i]) if now - since[i] >= idle][:limit]
+
+
+def forget(write: Write, idle: timedelta, limit: int) -> list[str]:
+    ids = unused(write.reading(write.author), write.recorded_at, idle, limit)
+    return _mark(write, ids, hide=True)
+
+
+def restore(write: Write, fact_id: str | None) -> list[str]:
+    if fact_id is None:
+        return _mark(write, _marks(write.run, write.space)[0], hide=False)
+    return _mark(write, [write.reading(write.author).fact(fact_id).record.id], hide=False)
+
+
+def _mark(write: Write, ids: Iterable[str], *, hide: bool) -> list[str]:
+    """Hide facts from recall, or restore them, along with their restatements."""
+    reading, hidden = write.reading(write.author), _marks(write.run, write.space)[0]
+    chosen = [held for i, held in reading.facts(ids).items() if (i in hidden) != hide]
+    support = reading.restatements([edge for held in chosen for edge in held.edges]).values()
+    facts = {f.id: f for f in [*(h.record for h in chosen), *(f for fs in support for f in fs)]}
+    for fact in facts.values():
+        record = MarkRecord(
+            id=digest(fact.id, write.revision),
+            **write.stamp,
+            author=write.author,
+            visibility=fact.visibility,
+            fact_id=fact.id,
+            forgotten=hide,
+        )
+        write.put("Mark", record)
+    return [held.record.id for held in chosen]
+
+
+def record_use(ledger: Ledger, used: Mapping[str, datetime]) -> None:
+    def transaction(run: Runner) -> None:
+        run("write_lock", space=ledger.space, key="")
+        records = [UseRecord(id=i, space=ledger.space, used_at=at) for i, at in used.items()]
+        send(run, [("Use", record.properties()) for record in records], [])
+
+    ledger.store.write(transaction)
+
+
+def describe(chosen: Selection, now: datetime, *, dry_run: bool) -> Erasure:
+    """What an erasure removes, as far as the reader may see it."""
+    reading, reader = chosen.reading, chosen.reading.reader
+    facts = chosen.nodes["Fact"]
+    held = reading.facts(sorted(chosen.facts, key=lambda i: (facts[i]["revision"], facts[i]["text"])))
+    edges = [] if chosen.everything else [edge for item in held.values() for edge in item.edges]
+    support = (fact.id for facts in reading.restatements(edges).values() for fact in facts)
+    staying = reading.facts(i for i in support if i not in chosen.facts)
+    entities = (chosen.nodes["Entity"][i] for i in chosen.entities)
+    return Erasure(
+        dry_run=dry_run,
+        facts=[shown(item, now) for item in held.values()],
+        passages=[source(chunk) for chunk in chosen.passages() if chunk.visible_to(reader)],
+        sessions=list(dict.fromkeys(s.id for s in chosen.sessions if s.visible_to(reader))),
+        entities=sorted(entity["name"] for entity in entities if chosen.visible(entity)),
+        restated_by=[shown(item, now) for item in staying.values()],
+    )
+
+
+def _marks(run: Runner, space: str) -> tuple[dict[str, None], dict[str, datetime]]:
+    """The facts hidden now, in the order hidden; and when facts were last used."""
+    rows = sorted(run("read_marks", space=space), key=lambda row: row["revision"])
+    latest = {row["id"]: row["forgotten"] for row in rows if not row["use"]}
+    used = {row["id"]: row["use"]["usedAt"] for row in rows if row["use"]}
+    return dict.fromkeys(i for i, hidden in latest.items() if hidden), used

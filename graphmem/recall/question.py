@@ -1,0 +1,56 @@
+"""What a query asks for: its words, its meaning, and the time that it is about."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+
+from graphmem.model import Period
+from graphmem.recall.tables import Array
+from graphmem.recall.words import terms
+from graphmem.temporal import phrases
+
+_READ_CHARS = 2000
+"""Only so much of a query is read for time phrases and intent."""
+
+_PAST = re.compile(
+    r"\b(?:used to|use to|previous(?:ly)?|former(?:ly)?|original(?:ly)?|initial(?:ly)?|earlier"
+    r"|prior|before|ago|ever|history|historically|old|older|past|back then|at (?:first|the time)"
+    r"|over time|changed?|changes|switch(?:ed)?|replaced?|superseded"
+    r"|(?:did|was|had) (?:i|my)|(?:where|when) (?:did|was|were)|have i \w+ed)\b",
+    re.IGNORECASE,
+)
+_RESUMING = re.compile(
+    r"\b(?:hand(?:ed|ing)?[ -]?(?:off|over)s?|resum(?:e|ing)|continu(?:e|ing)|carry on"
+    r"|pick(?:ing)? (?:\w+ )?up|tak(?:e|ing) over|le(?:ft|ave) off|where (?:was i|were we)"
+    r"|unfinished|outstanding|pending|next steps?|what(?:['’]s| is) (?:next|left)"
+    r"|(?:do|work on) next|left to do)\b",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    asked_at: datetime
+    vector: Array | None = None
+
+    @cached_property
+    def terms(self) -> list[str]:
+        return list(dict.fromkeys(terms(self.text)))
+
+    @cached_property
+    def periods(self) -> list[Period]:
+        text = self.text[:_READ_CHARS]
+        found = (phrases.resolve(text[a:b], self.asked_at) for a, b in phrases.find(text))
+        return [period for period in found if period]
+
+    @property
+    def is_about_the_past(self) -> bool:
+        """Whether what used to be true may be the answer. "What did we decide?" is about now."""
+        ended = any(period.end <= self.asked_at for period in self.periods)
+        return ended or bool(_PAST.search(self.text, 0, _READ_CHARS))
+
+    @property
+    def is_about_resuming(self) -> bool:
+        return bool(_RESUMING.search(self.text, 0, _READ_CHARS))

@@ -1,0 +1,106 @@
+"""Text to search terms, and to sentences."""
+
+import functools
+import re
+import threading
+import unicodedata
+
+import Stemmer
+
+# Scripts written without spaces: Thai, Lao, Myanmar, Khmer, kana, Han, and Hangul, whose
+# particles attach to the word.
+_UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff"
+    "\uac00-\ud7a3\U00020000-\U000323af"
+)
+_INDIC_MARKS = "\u0900-\u0963\u0966-\u0dff"
+_WORD = re.compile(rf"[{_UNSPACED}]+|(?:[^\W_{_UNSPACED}]|[{_INDIC_MARKS}]){{1,64}}(?:\+\+|#)?")
+_ASCII_WORD = re.compile(r"[A-Za-z0-9]{1,64}(?:\+\+|#)?")
+_IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
+_IS_CYRILLIC = re.compile("[\u0400-\u04ff]")
+_MARKS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
+_PLAIN = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
+_SENTENCE_END = re.compile(r"[.!?][\"')\]*]{0,3}[ \t]+(?![a-z])|[。！？]|\n+")
+_NOT_AN_END = re.compile(r"(?:\b(?:Mr|Mrs|Ms|Dr|Prof|St|vs|[A-Z])|(?:^|\n)[ *#]*\d{1,3})\Z")
+
+_FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|[Ww]e|[Oo]ur)\b|\bi\b(?![.)])")
+
+_COMMON = """a about above after again against all also am an and any are aren as at be because
+been before being below between both but by can could couldn d did didn do does doesn doing don
+down during each few for from further had hadn has hasn have haven having he her here hers herself
+him himself his how i if in into is isn it its itself just ll m me more most my myself no nor not
+now of off on once only or other our ours ourselves out over own re s same she should shouldn so
+some such t than that the their theirs them themselves then there these they this those through to
+too under until up ve very was wasn we were weren what when where which while who whom whose why
+will with would wouldn you your yours yourself yourselves"""
+STOP_WORDS = frozenset(_COMMON.split())
+
+
+class _Stemmers(threading.local):
+    """A stemmer must not be shared between threads."""
+
+    def __init__(self) -> None:
+        self.english = Stemmer.Stemmer("english", 0)
+        self.russian = Stemmer.Stemmer("russian", 0)
+
+
+_stemmers = _Stemmers()
+
+
+def _term(word: str) -> str:
+    folded = word.casefold()
+    if folded in STOP_WORDS and not (len(word) > 1 and word.isupper()):  # WHO, IT
+        return ""
+    if folded.isascii():
+        return str(_stemmers.english.stemWord(folded))
+    if _IS_CYRILLIC.match(folded):
+        return str(_stemmers.russian.stemWord(folded.replace("ё", "е")))
+    plain = _MARKS.sub("", unicodedata.normalize("NFD", folded)).translate(_PLAIN)
+    return str(_stemmers.english.stemWord(plain))
+
+
+_cached_term = functools.lru_cache(maxsize=50_000)(_term)
+
+
+def clear_cache() -> None:
+    """Forget the words seen so far, which may come from erased text."""
+    _cached_term.cache_clear()
+
+
+def terms(text: str) -> list[str]:
+    """Stemmed words without case, accents or stop words; characters and their pairs for CJK."""
+    if text.isascii():
+        return list(filter(None, map(_cached_term, _ASCII_WORD.findall(text))))
+    found: list[str] = []
+    for word in _WORD.findall(_MARKS.sub("", unicodedata.normalize("NFKC", text))):
+        if _IS_UNSPACED.match(word):
+            found += word
+            found += (word[i : i + 2] for i in range(len(word) - 1))
+        elif term := _cached_term(word):
+            found.append(term)
+    return found
+
+
+def sentences(text: str, longest: int = 400) -> list[str]:
+    """Split text into sentences of at most `longest` characters. Joined, they are the text."""
+    ends = [
+        match.end()
+        for match in _SENTENCE_END.finditer(text)
+        if match[0][0] != "."
+        or not _NOT_AN_END.search(text, max(0, match.start() - 8), match.start())
+    ]
+    found, start = [], 0
+    for end in [*ends, len(text)]:
+        while end - start > longest:
+            cut = text.rfind(" ", start + longest // 2, start + longest) + 1 or start + longest
+            found.append(text[start:cut])
+            start = cut
+        if end > start:
+            found.append(text[start:end])
+            start = end
+    return found
+
+
+def is_firsthand(sentence: str) -> bool:
+    """Whether a sentence, in English, tells something about its speaker."""
+    return bool(_FIRST_PERSON.search(sentence)) and not sentence.rstrip().endswith("?")

@@ -1,0 +1,41 @@
+"""The store's format version, and the numbered steps that bring an older store up to it."""
+
+from collections.abc import Callable
+
+from graphmem.errors import StoreError
+from graphmem.store.base import Runner, Store
+
+STEPS: dict[int, Callable[[Runner], None]] = {1: lambda run: None}
+"""Step n rewrites the data of format n - 1 as format n. Format 0 is an empty database.
+
+New types and indexes go in the schema files, which are applied before the steps run.
+"""
+
+
+def current_format() -> int:
+    return max(STEPS)
+
+
+def prepare(store: Store) -> None:
+    """Refuse a newer store and migrate an older one, all steps in one locked transaction."""
+    rows = store.read("read_format")
+    if _checked(store, rows[0]["format"] if rows else 0) == current_format():
+        return
+
+    def migrate(run: Runner) -> None:
+        found = _checked(store, run("write_format", format=None)[0]["format"])
+        for number in range(found + 1, current_format() + 1):
+            STEPS[number](run)
+        run("write_format", format=current_format())
+
+    store.create_schema()
+    store.write(migrate)
+
+
+def _checked(store: Store, found: int) -> int:
+    if found > current_format():
+        raise StoreError(
+            f"the store at {store.address} has format {found}, newer than the format "
+            f"{current_format()} that this graphmem reads; upgrade graphmem"
+        )
+    return found

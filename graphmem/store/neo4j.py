@@ -1,0 +1,185 @@
+"""The Neo4j adapter, over the official driver."""
+
+import os
+import re
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from itertools import islice
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+import neo4j
+from neo4j import exceptions, graph
+
+from graphmem.errors import ConfigError, InputError, StoreError
+from graphmem.paths import cache_home
+from graphmem.store.base import Row, Runner, Store, T, query_text
+from graphmem.store.guard import check_read_only
+from graphmem.text import digest
+
+_RETRY_SECONDS = 20.0
+_PLAIN = (str, int, float, bool, type(None))
+
+
+class Neo4jStore(Store):
+    def __init__(self, address: str) -> None:
+        url = urlsplit(address)
+        host = url.netloc.rpartition("@")[2]
+        if "@" in url.path + url.query + url.fragment:
+            raise ConfigError("put the Neo4j password in NEO4J_PASSWORD, not in the address")
+        self._user = unquote(url.username or "") or os.environ.get("NEO4J_USERNAME") or "neo4j"
+        password = unquote(url.password or "") or os.environ.get("NEO4J_PASSWORD")
+        self._database = url.path.strip("/") or os.environ.get("NEO4J_DATABASE") or None
+        self.address = f"{url.scheme}://{host}" + (f"/{self._database}" if self._database else "")
+        self.cache_dir = cache_home() / "index" / digest(self.address)
+        try:
+            self._driver = neo4j.GraphDatabase.driver(
+                f"{url.scheme}://{host}" + (f"?{url.query}" if url.query else ""),
+                auth=(self._user, password) if password else None,
+                connection_timeout=10.0,
+                max_transaction_retry_time=_RETRY_SECONDS,
+                initial_retry_delay=0.1,
+                notifications_min_severity="OFF",
+                telemetry_disabled=True,
+            )
+        except (ValueError, exceptions.DriverError):
+            raise ConfigError(f"{url.scheme}://… is not a valid Neo4j host and port") from None
+        # Every session waits for the commits that any other has seen, on whichever member it lands.
+        self._bookmarks = neo4j.GraphDatabase.bookmark_manager()
+        try:
+            with self._errors():
+                self._driver.verify_connectivity()
+        except BaseException:
+            self._driver.close()
+            raise
+
+    def read(self, query: str, /, **params: Any) -> list[Row]:
+        with self._errors(), self._session(neo4j.READ_ACCESS) as session:
+            # An auto-commit query is one round trip, where a managed transaction is three.
+            try:
+                return _run(session, query, params)
+            except (exceptions.Neo4jError, exceptions.DriverError) as error:
+                if not error.is_retryable():
+                    raise
+            return session.execute_read(_run, query, params)
+
+    def write(self, work: Callable[[Runner], T]) -> T:
+        def transaction(tx: neo4j.ManagedTransaction) -> T:
+            return work(lambda query, /, **params: _run(tx, query, params))
+
+        with self._errors(), self._session(neo4j.WRITE_ACCESS) as session:
+            return session.execute_write(transaction)
+
+    def cypher(
+        self, text: str, params: Mapping[str, Any], *, timeout: float, limit: int | None
+    ) -> list[Row]:
+        check_read_only(text)
+        with self._errors(), self._session(neo4j.READ_ACCESS) as session:
+            try:
+                with session.begin_transaction(timeout=timeout) as tx:
+                    result = tx.run(text, _sent(dict(params)))
+                    rows = [_received(dict(record)) for record in islice(result, limit)]
+                    if not rows and (plan := result.consume().plan):
+                        rows = [{"plan": plan["args"].get("string-representation")}]
+                    return rows
+            except (TypeError, ValueError, OverflowError) as error:
+                raise InputError(f"a parameter cannot be sent: {error}") from None
+            except exceptions.ClientError as error:
+                if "TimedOut" in (error.code or ""):
+                    raise InputError(f"the query timed out after {timeout:g} s") from None
+                if isinstance(error, exceptions.AuthError):
+                    raise
+                raise InputError(f"Cypher error: {error.message}") from None
+
+    def create_schema(self) -> None:
+        script = re.sub(r"//.*", "", query_text("schema.neo4j"))
+        statements = [statement for statement in script.split(";") if statement.strip()]
+
+        def create(tx: neo4j.ManagedTransaction) -> None:
+            for statement in statements:
+                tx.run(statement).consume()
+
+        with self._errors(), self._session(neo4j.WRITE_ACCESS) as session:
+            for attempts_left in reversed(range(30)):
+                try:
+                    session.execute_write(create)
+                    break
+                except (exceptions.ClientError, exceptions.DatabaseError) as error:
+                    # Another process is creating the same schema.
+                    if ".Schema." not in (error.code or "") or not attempts_left:
+                        raise
+                    time.sleep(0.5)
+            session.run("CALL db.awaitIndexes(600)").consume()
+
+    @contextmanager
+    def erasing(self) -> Iterator[None]:
+        yield  # What a server keeps on disk is its operator's to purge.
+
+    def close(self) -> None:
+        self._driver.close()
+
+    def _session(self, mode: str) -> neo4j.Session:
+        return self._driver.session(
+            database=self._database, default_access_mode=mode, bookmark_manager=self._bookmarks
+        )
+
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
+        try:
+            yield
+        except exceptions.AuthError:
+            raise StoreError(
+                f"Neo4j at {self.address} refused the password for user {self._user!r}: "
+                "check NEO4J_USERNAME and NEO4J_PASSWORD"
+            ) from None
+        except exceptions.IncompleteCommit:
+            raise StoreError(
+                f"the connection to Neo4j at {self.address} was lost during a commit, which may "
+                "or may not have been applied; a write with a `key` is safe to repeat"
+            ) from None
+        except (exceptions.ServiceUnavailable, exceptions.SessionExpired) as error:
+            cause = str(error).splitlines()[0].rstrip(":")
+            raise StoreError(f"cannot reach Neo4j at {self.address}: {cause}") from None
+        except exceptions.Neo4jError as error:
+            raise StoreError(f"Neo4j at {self.address}: {error.message}") from None
+        except exceptions.DriverError as error:
+            raise StoreError(f"Neo4j at {self.address}: {error}") from None
+
+
+def _run(
+    runner: neo4j.Session | neo4j.ManagedTransaction, query: str, params: dict[str, Any]
+) -> list[Row]:
+    result = runner.run(query_text(query), _sent(params))
+    columns = result.keys()
+    return [dict(zip(columns, map(_received, record), strict=True)) for record in result]
+
+
+def _sent(value: Any) -> Any:
+    """Times must travel with the offset Z: Cypher orders Z[UTC] and +00:00-by-name after it."""
+    if type(value) in _PLAIN:
+        return value
+    if isinstance(value, dict):
+        return {key: _sent(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_sent(item) for item in value]
+    if isinstance(value, datetime):
+        return value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC)
+    return value
+
+
+def _received(value: Any) -> Any:
+    if type(value) in _PLAIN:
+        return value
+    if isinstance(value, dict | graph.Entity):
+        return {key: _received(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_received(item) for item in value]
+    if isinstance(value, neo4j.time.DateTime):
+        return _sent(value.to_native())
+    if isinstance(value, graph.Path):
+        return [_received(node) for node in value.nodes]
+    if isinstance(value, neo4j.time.Date | neo4j.time.Time | neo4j.time.Duration):
+        return value.iso_format()
+    return value

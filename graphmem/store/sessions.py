@@ -1,0 +1,39 @@
+"""Reading sessions and their turns."""
+
+from collections.abc import Sequence
+
+from graphmem.store.base import Runner
+from graphmem.store.records import TEAM, ChunkRecord, SessionRecord, audience_of
+from graphmem.text import digest
+
+
+def session_uid(space: str, audience: str, session_id: str) -> str:
+    return digest(space, "session", audience, session_id)
+
+
+def read_sessions(
+    run: Runner,
+    space: str,
+    *,
+    uids: Sequence[str] = (),
+    fingerprints: Sequence[str] = (),
+    statuses: Sequence[str] = (),
+) -> list[SessionRecord]:
+    """The sessions that match any of these, oldest first."""
+    rows = run("read_sessions", space=space, uids=uids, fingerprints=fingerprints, statuses=statuses)
+    found = {row["session"]["uid"]: SessionRecord.model_validate(row["session"]) for row in rows}
+    return sorted(found.values(), key=lambda session: session.revision)
+
+
+def sessions_named(
+    run: Runner, space: str, session_id: str, reader: str | None
+) -> list[SessionRecord]:
+    """The team's session of this id, and the reader's private one."""
+    uids = [session_uid(space, audience, session_id) for audience in {TEAM, audience_of(reader)}]
+    return read_sessions(run, space, uids=uids)
+
+
+def read_turns(run: Runner, uid: str, first: int, last: int) -> list[ChunkRecord]:
+    rows = run("read_turns", uid=uid, first=first, last=last) if first <= last else []
+    chunks = [ChunkRecord.model_validate(row["chunk"]) for row in rows]
+    return sorted(chunks, key=lambda chunk: (chunk.position, chunk.part))
