@@ -78,7 +78,11 @@ def metadata(value: Metadata | None, what: str = "metadata") -> str:
         raise InputError(f"{what} must be a mapping, not {type(value).__name__}")
     for key, item in value.items():
         flat = item is None or isinstance(item, str | int | float)
-        if not isinstance(key, str) or not flat or (isinstance(item, float) and not math.isfinite(item)):
+        if (
+            not isinstance(key, str)
+            or not flat
+            or (isinstance(item, float) and not math.isfinite(item))
+        ):
             raise InputError(
                 f"{what} must map strings to strings, finite numbers, booleans or None; "
                 f"{key!r:.80} has {item!r:.80}"

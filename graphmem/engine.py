@@ -76,7 +76,9 @@ class Engine:
         self._lock = threading.Lock()
         self._recall: Recall | None = None
         self._used: dict[str, dict[str, datetime]] = defaultdict(dict)
-        self._store: Store | None = connect(setting("STORE") or "memory" if store is None else store)
+        self._store: Store | None = connect(
+            setting("STORE") or "memory" if store is None else store
+        )
 
     @property
     def store(self) -> Store:
@@ -151,10 +153,16 @@ class Engine:
         for first in range(1, head.revision + 1, _REVISIONS_A_PAGE):
             last = min(first + _REVISIONS_A_PAGE - 1, head.revision)
             rows = self.store.read(
-                "read_unembedded", space=ledger.space, first=first, last=last, embedder=embedder.name
+                "read_unembedded",
+                space=ledger.space,
+                first=first,
+                last=last,
+                embedder=embedder.name,
             )
             texts = {
-                row["id"]: embedders.passage_text(row["role"], row["text"]) if row["role"] else row["text"]
+                row["id"]: embedders.passage_text(row["role"], row["text"])
+                if row["role"]
+                else row["text"]
                 for row in rows
             }
             wanted = {i: text for i, text in texts.items() if text is not None}
@@ -162,7 +170,13 @@ class Engine:
             vectors = [{"id": i, "embedding": e} for i, e in zip(wanted, encoded, strict=True)]
             finished = last == head.revision
             if vectors or finished:
-                fill(ledger, embedder.name, vectors, done_at=last if finished else None, switch=switch)
+                fill(
+                    ledger,
+                    embedder.name,
+                    vectors,
+                    done_at=last if finished else None,
+                    switch=switch,
+                )
             count += len(vectors)
         return count
 

@@ -105,7 +105,9 @@ class Intake:
                     transcript = replace(transcript, session_id=transcript.fingerprint)
                 yield pipeline.add(transcript, head, wait=wait and pipeline.related is None)
 
-        return self._extract_all(stored(), pipeline.extract if wait else None, concurrency, progress)
+        return self._extract_all(
+            stored(), pipeline.extract if wait else None, concurrency, progress
+        )
 
     def flush(self, concurrency: int, progress: Progress) -> list[Receipt]:
         head = self.engine.head(self.ledger.space)
@@ -118,7 +120,9 @@ class Intake:
             self.engine.embed(["?"])  # Says, once, that search goes on by words.
         return receipts
 
-    def reextract(self, session_id: str | None, concurrency: int, progress: Progress) -> list[Receipt]:
+    def reextract(
+        self, session_id: str | None, concurrency: int, progress: Progress
+    ) -> list[Receipt]:
         head, run = self.engine.head(self.ledger.space), self.ledger.store.read
         pipeline = self.engine.pipeline(self.ledger)
         if session_id is not None:

@@ -181,7 +181,8 @@ class Memory(Reader):
         confidence: float = 1.0,
         importance: float = 0.5,
         rationale: str | None = None,
-        alternatives: Mapping[str, str | None] | Sequence[Alternative | Mapping[str, Any] | str] = (),
+        alternatives: Mapping[str, str | None]
+        | Sequence[Alternative | Mapping[str, Any] | str] = (),
         if_forgotten: str | None = None,
         recipient: str | None = None,
         checks: Sequence[Check | Mapping[str, Any]] = (),
@@ -249,7 +250,9 @@ class Memory(Reader):
     ) -> Fact:
         """Record that a fact stopped being true `at`, by default now. Returns it, closed."""
         when, outcome = arguments.moment("at", at), _prose("outcome", outcome)
-        return self._fact("end", lambda w: lifecycle.end(w, fact_id, when, outcome), key, recorded_at)
+        return self._fact(
+            "end", lambda w: lifecycle.end(w, fact_id, when, outcome), key, recorded_at
+        )
 
     def retract(
         self,
@@ -261,7 +264,9 @@ class Memory(Reader):
     ) -> Fact:
         """Record that a fact was never true. Views of earlier knowledge still show it."""
         reason = _prose("reason", reason)
-        return self._fact("retract", lambda w: lifecycle.retract(w, fact_id, reason), key, recorded_at)
+        return self._fact(
+            "retract", lambda w: lifecycle.retract(w, fact_id, reason), key, recorded_at
+        )
 
     def take(self, fact_id: str, *, force: bool = False, key: str | None = None) -> Fact:
         """Take an open handoff, which stays open until it is ended.
@@ -417,7 +422,9 @@ class Memory(Reader):
             return fact
         raise ConflictError("this write was made before, and its fact has since been erased")
 
-    def _facts(self, operation: str, work: Callable[[Write], list[str]], key: str | None) -> list[Fact]:
+    def _facts(
+        self, operation: str, work: Callable[[Write], list[str]], key: str | None
+    ) -> list[Fact]:
         done = self._commit(operation, work, key)
         return list(lookup.by_id(self._scope(done.head), done.result).values())
 

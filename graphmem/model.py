@@ -1,10 +1,12 @@
 """The values that go into and come out of a memory. All are immutable."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
+
+from graphmem import display
 
 Kind = Literal[
     "state",
@@ -31,6 +33,13 @@ Metadata = Mapping[str, Scalar]
 
 class Value(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    def __repr_args__(self) -> Iterator[tuple[str | None, object]]:
+        fields = type(self).model_fields
+        return ((name, value) for name, value in self if value != fields[name].default)
+
+    def _repr_html_(self) -> str:
+        return display.html(self)
 
 
 class Period(Value):
@@ -154,6 +163,24 @@ class Context(Value):
 
     def __str__(self) -> str:
         return self.text
+
+
+class CheckResult(Value):
+    """How one of a fact's checks fared. `missing` and `stale` are the phrases at fault."""
+
+    fact_id: str
+    check: Check
+    passed: bool
+    missing: list[str] = []
+    stale: list[str] = []
+
+
+class Ablation(Value):
+    """What would be lost without a fact: checks that pass only with it, and lines of context."""
+
+    fact: Fact
+    broken: list[CheckResult] = []
+    lost: list[str] = []
 
 
 class Rejection(Value):

@@ -5,9 +5,12 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from graphmem import arguments, limits
+from graphmem.display import Rows
 from graphmem.engine import Engine
 from graphmem.errors import InputError
 from graphmem.model import (
+    Ablation,
+    CheckResult,
     Context,
     Diff,
     Fact,
@@ -60,9 +63,13 @@ class Reader(ABC):
             if known:
                 raise InputError("give known_at or snapshot, not both")
             name = snapshot.name if isinstance(snapshot, Snapshot) else snapshot
-            known = audit.snapshot_named(replace(scope, known_at=latest(scope.head)), name).recorded_at
+            known = audit.snapshot_named(
+                replace(scope, known_at=latest(scope.head)), name
+            ).recorded_at
         pinned = min(known, latest(scope.head)) if known else scope.known_at
-        return View(self._engine, replace(scope, valid_at=valid or known or scope.valid_at, known_at=pinned))
+        return View(
+            self._engine, replace(scope, valid_at=valid or known or scope.valid_at, known_at=pinned)
+        )
 
     def facts(
         self,
@@ -75,12 +82,14 @@ class Reader(ABC):
         """The facts that hold, oldest first. `where` keeps those with this metadata."""
         kinds = [] if kind is None else [arguments.one_of("kind", kind, Kind)]
         subject = arguments.optional_name("subject", subject)
-        return lookup.facts(self._scope(), subject, _predicate(predicate), kinds, _where(where))
+        return Rows(
+            lookup.facts(self._scope(), subject, _predicate(predicate), kinds, _where(where))
+        )
 
-    def history(self, subject: str, predicate: str | None = None) -> list[Fact]:
-        """Every version of a subject's facts, oldest first."""
-        subject = arguments.name("subject", subject)
-        return lookup.history(self._scope(), subject, _predicate(predicate))
+    def history(self, subject: str | None = None, predicate: str | None = None) -> list[Fact]:
+        """Every version of a subject's facts, or of all facts, oldest first."""
+        subject = arguments.optional_name("subject", subject)
+        return Rows(lookup.history(self._scope(), subject, _predicate(predicate)))
 
     def why(self, fact_id: str) -> Why:
         """A fact's source passages, its premises, what it replaced and what replaced it."""
@@ -95,7 +104,7 @@ class Reader(ABC):
             scope, _query(query), limit=limit, history=history, where=_where(where)
         )
         self._engine.note_use(scope.space, hits)
-        return hits
+        return Rows(hits)
 
     def context(
         self,
@@ -124,6 +133,26 @@ class Reader(ABC):
         subject, budget = arguments.name("subject", subject), arguments.count("budget", budget, 0)
         return self._engine.recall.profile(self._scope(), budget=budget, subject=subject)
 
+    def briefing(self, *, budget: int = 2000) -> Context:
+        """What an agent starting work must know, most urgent first. It says what it left out."""
+        from graphmem.recall.briefing import briefing
+
+        return briefing(self._scope(), arguments.count("budget", budget, least=0))
+
+    def check(self, *, budget: int = 2000) -> list[CheckResult]:
+        """Run the checks that facts carry against contexts of this budget, with no model."""
+        from graphmem.recall.checks import check
+
+        budget = arguments.count("budget", budget, least=0)
+        return Rows(check(self._engine.recall, self._scope(), budget))
+
+    def ablate(self, fact_id: str, *, budget: int = 2000) -> Ablation:
+        """Which checks would fail, and what context would go, without a fact. Changes nothing."""
+        from graphmem.recall.checks import ablate
+
+        budget = arguments.count("budget", budget, least=0)
+        return ablate(self._engine.recall, self._scope(), fact_id, budget)
+
     def diff(self, a: "When | Snapshot | View", b: "When | Snapshot | View | None" = None) -> Diff:
         """What was added, replaced and ended from `a` to `b`, which defaults to now.
 
@@ -133,14 +162,14 @@ class Reader(ABC):
 
     def log(self, *, limit: int | None = 50) -> list[Revision]:
         """The revisions, newest first."""
-        return audit.log(self._scope(), limit and arguments.count("limit", limit))
+        return Rows(audit.log(self._scope(), limit and arguments.count("limit", limit)))
 
     def snapshots(self) -> list[Snapshot]:
-        return audit.snapshots(self._scope())
+        return Rows(audit.snapshots(self._scope()))
 
     def rejected(self, session_id: str | None = None) -> list[Rejection]:
         """The candidates that did not become facts, with the reasons."""
-        return audit.rejected(self._scope(), session_id)
+        return Rows(audit.rejected(self._scope(), session_id))
 
     def to_networkx(self) -> "networkx.MultiDiGraph[str]":
         """The facts that hold and their entities, as a graph."""
@@ -151,7 +180,7 @@ class Reader(ABC):
 
         `$space`, `$validAt` and `$knownAt` default to this view's.
         """
-        return self._cypher(query, params, timeout=CYPHER_TIMEOUT_SECONDS, limit=None)
+        return Rows(self._cypher(query, params, timeout=CYPHER_TIMEOUT_SECONDS, limit=None))
 
     def _cypher(
         self, query: str, params: dict[str, Any], *, timeout: float, limit: int | None

@@ -176,7 +176,11 @@ class _Drafts:
         if dates.kind != candidate.kind:  # A change with no date became a plan: it retires nothing.
             return replace(draft, predicate=None, value=None)
         if predicate := candidate.predicate:
-            guess = Word(True, "assumed") if candidate.many is None else Word(candidate.many, "inferred")
+            guess = (
+                Word(True, "assumed")
+                if candidate.many is None
+                else Word(candidate.many, "inferred")
+            )
             draft.cardinality = cardinality_word(self._vocabulary, predicate, guess)
             entry = self._vocabulary.predicates.get(predicate)
             draft.opposite = entry.opposite if entry else None

@@ -92,7 +92,9 @@ def propose(
     except ValidationError as error:
         problem = error.errors()[0]
         place = ".".join(map(str, problem["loc"])) or "its result"
-        raise ModelError(f"the extractor {name} gave no Extraction: {place}: {problem['msg']}") from None
+        raise ModelError(
+            f"the extractor {name} gave no Extraction: {place}: {problem['msg']}"
+        ) from None
     except Exception as error:
         raise ModelError(f"the extractor {name} failed: {type(error).__name__}: {error}") from error
     extraction, rejected = validate(answer, request, vocabulary)

@@ -75,7 +75,9 @@ def _draft(s: Statement, target: FactRecord | None, said: datetime) -> Draft:
     periods = [_period(value, said) for value in s.event_dates]
     if target:
         if target.predicate and (s.predicate or s.value or not s.subject):
-            s = replace(s, subject=s.subject or target.subject, predicate=s.predicate or target.predicate)
+            s = replace(
+                s, subject=s.subject or target.subject, predicate=s.predicate or target.predicate
+            )
         s = replace(s, subject=s.subject or target.subject, kind=s.kind or target.kind)
     triple = {"subject": s.subject, "predicate": s.predicate, "value": s.value}
     missing = [name for name, part in triple.items() if not part]
@@ -84,7 +86,9 @@ def _draft(s: Statement, target: FactRecord | None, said: datetime) -> Draft:
     kind = s.kind or ("state" if s.predicate else "event" if periods else "note")
     start = s.valid_from or implied_start(kind, periods, said)
     if target and s.corrects and not periods and not start:
-        dates = zip(target.event_date, target.event_date_end, target.event_date_precision, strict=True)
+        dates = zip(
+            target.event_date, target.event_date_end, target.event_date_precision, strict=True
+        )
         periods = [Period(start=a, end=b, precision=precision) for a, b, precision in dates]
     return Draft(
         id=new_id(),

@@ -25,8 +25,12 @@ def compute(write: Write, slot: Slot, audience: str) -> Timeline:
     result = timeline(claims, many=many)
     result.links.update(Link(newer, older, "retracts") for older, newer in withdrawn.items())
     # A link belongs to the slot of its older end.
-    home = {i for i, entry in slot.entries.items() if write.aliases.slot(entry.fact.slot) == slot.id}
-    result.links = {link for link in result.links if link.older in home and link.older != link.newer}
+    home = {
+        i for i, entry in slot.entries.items() if write.aliases.slot(entry.fact.slot) == slot.id
+    }
+    result.links = {
+        link for link in result.links if link.older in home and link.older != link.newer
+    }
     return result
 
 
@@ -97,7 +101,7 @@ def _claims(
     elif strike:
         yield claim(None, strike=strike)
     # Where the two values do not compete, replacing one means ending it.
-    if supersedes and within is None and (not at_home or many and old_value != value):
+    if supersedes and within is None and (not at_home or (many and old_value != value)):
         yield claim(
             old_value,
             stated_start=fact.stated_from,

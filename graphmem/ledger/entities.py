@@ -196,6 +196,6 @@ def _as_a_title(name: str) -> tuple[bool, bool]:
 
 
 def _differ(entity: EntityRecord | None, kind: str | None) -> bool:
-    families = _FAMILIES.get(entity and entity.type or ""), _FAMILIES.get(kind or "")
+    families = _FAMILIES.get((entity and entity.type) or ""), _FAMILIES.get(kind or "")
     # A university is a place to one extraction and an organisation to the next.
     return all(families) and families[0] != families[1] and "being" in families

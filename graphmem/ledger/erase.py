@@ -18,7 +18,16 @@ from graphmem.store.records import AliasRecord, ChunkRecord, EntityRecord, Recor
 from graphmem.store.sessions import read_sessions, sessions_named
 from graphmem.text import digest, normalise
 
-_WORDS = ("text", "subject", "value", "rationale", "alternatives", "ifForgotten", "outcome", "speaker")
+_WORDS = (
+    "text",
+    "subject",
+    "value",
+    "rationale",
+    "alternatives",
+    "ifForgotten",
+    "outcome",
+    "speaker",
+)
 
 
 def tombstones(
@@ -26,7 +35,10 @@ def tombstones(
 ) -> list[str]:
     """Digests by which an erased passage is known if it is sent again, under its id or its date."""
     when = said and said.astimezone(UTC).isoformat()
-    return [digest(space, audience, "in", session_id, text), digest(space, audience, "at", when, text)]
+    return [
+        digest(space, audience, "in", session_id, text),
+        digest(space, audience, "at", when, text),
+    ]
 
 
 @dataclass
@@ -135,7 +147,9 @@ def _add_names(chosen: Selection) -> None:
 
     def unsupported(node: Row) -> bool:
         name = normalise(node["name"])
-        return chosen.everything or ((node["revision"] in emptied or name in erased) and name not in kept)
+        return chosen.everything or (
+            (node["revision"] in emptied or name in erased) and name not in kept
+        )
 
     mentioned = {i for fact in staying for i in fact["entityIds"] or ()}
     once = {i for node in going for i in node.get("entityIds") or ()}
@@ -148,7 +162,9 @@ def _add_names(chosen: Selection) -> None:
 
 def remove(write: Write, chosen: Selection) -> None:
     for chunk in chosen.passages():
-        marks = tombstones(write.space, chunk.audience, chunk.session_id, chunk.document_date, chunk.text)
+        marks = tombstones(
+            write.space, chunk.audience, chunk.session_id, chunk.document_date, chunk.text
+        )
         for mark in marks:
             write.put("Tombstone", Record(id=mark, space=write.space))
     write.changed = True
@@ -165,7 +181,9 @@ def remove(write: Write, chosen: Selection) -> None:
     if all(node["visibility"] == "private" for node in going):
         write.visibility = "private"
     aliases = [AliasRecord.model_validate(node) for node in chosen.nodes["Alias"].values()]
-    replay = Replay(write, chosen.nodes, chosen.facts, [a for a in aliases if a.id in chosen.aliases])
+    replay = Replay(
+        write, chosen.nodes, chosen.facts, [a for a in aliases if a.id in chosen.aliases]
+    )
     replay.clear()
     used = {fact["predicate"] for i, fact in facts.items() if i not in chosen.facts}
     write.run(
@@ -176,7 +194,9 @@ def remove(write: Write, chosen: Selection) -> None:
         entities=list(chosen.entities),
         aliases=list(chosen.aliases),
         sessions=[session.uid for session in chosen.sessions],
-        touched=list({node["sessionUid"] for node in going} - {None} | {s.uid for s in chosen.sessions}),
+        touched=list(
+            {node["sessionUid"] for node in going} - {None} | {s.uid for s in chosen.sessions}
+        ),
         predicates=list({facts[i]["predicate"] for i in chosen.facts} - used - {None}),
     )
     dropped = {alias.name for alias in aliases if alias.id in chosen.aliases}
@@ -189,4 +209,6 @@ def remove(write: Write, chosen: Selection) -> None:
 
 
 def _words(nodes: Iterable[Row]) -> str:
-    return "\n".join(normalise(f". {node[key]} .") for node in nodes for key in _WORDS if node.get(key))
+    return "\n".join(
+        normalise(f". {node[key]} .") for node in nodes for key in _WORDS if node.get(key)
+    )

@@ -71,7 +71,9 @@ def record_facts(
     )
     for mention in mentions:
         entities.introduce(mention)
-    write.cardinality.load(name for d in drafts if d.cardinality for name in (d.predicate, d.opposite))
+    write.cardinality.load(
+        name for d in drafts if d.cardinality for name in (d.predicate, d.opposite)
+    )
     whole = entities.touched
     for draft in drafts:
         if draft.predicate and draft.cardinality and draft.kind != "event":
@@ -83,7 +85,9 @@ def record_facts(
     return store_facts(write, [*also, *records.values()], whole)
 
 
-def store_facts(write: Write, records: Sequence[FactRecord], whole: Iterable[str] = ()) -> list[str]:
+def store_facts(
+    write: Write, records: Sequence[FactRecord], whole: Iterable[str] = ()
+) -> list[str]:
     """Store finished records. Returns the ids of the facts they displace."""
     for fact in records:
         write.put("Fact", fact)
@@ -128,7 +132,12 @@ def leans_in_a_cycle(
 
 
 def _record(
-    write: Write, draft: Draft, target: FactRecord | None, entities: Entities, author: str | None, visibility: Visibility
+    write: Write,
+    draft: Draft,
+    target: FactRecord | None,
+    entities: Entities,
+    author: str | None,
+    visibility: Visibility,
 ) -> FactRecord:
     subject = entities.resolve(draft.subject) if draft.subject else None
     thing = entities.find(draft.value) if draft.value else None
@@ -174,7 +183,9 @@ def _record(
     return fact
 
 
-def _place(space: str, draft: Draft, target: FactRecord | None, subject_id: str | None) -> tuple[str, str]:
+def _place(
+    space: str, draft: Draft, target: FactRecord | None, subject_id: str | None
+) -> tuple[str, str]:
     """The slot that a draft joins, and what its value is compared by."""
     value_id = name_id(space, draft.value) if draft.value else draft.id
     if subject_id and draft.predicate and draft.kind != "event":

@@ -30,10 +30,14 @@ def learn(
         return set()
     audiences = {TEAM, *(record.audience for record in cardinality.history(name))}
     before = {a: cardinality.many(name, a) for a in audiences if cardinality.in_force(name, a)}
-    if replaced := [r for r in known if r.source == source == "declared" and r.audience == audience]:
+    if replaced := [
+        r for r in known if r.source == source == "declared" and r.audience == audience
+    ]:
         write.flush()
         ids = [record.id for record in replaced]
-        write.run("write_predicate_expiry", space=write.space, name=name, ids=ids, now=write.recorded_at)
+        write.run(
+            "write_predicate_expiry", space=write.space, name=name, ids=ids, now=write.recorded_at
+        )
         for record in replaced:
             record.expired_at = write.recorded_at
     record = PredicateRecord(

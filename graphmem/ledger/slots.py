@@ -157,4 +157,11 @@ def slots_of(write: Write, fact: FactRecord) -> set[str]:
 
 
 def _ids(fact: FactRecord) -> Iterable[str | None]:
-    return fact.slot, fact.target_slot, fact.value_id, fact.target_value_id, fact.subject_id, fact.object_id
+    return (
+        fact.slot,
+        fact.target_slot,
+        fact.value_id,
+        fact.target_value_id,
+        fact.subject_id,
+        fact.object_id,
+    )

@@ -71,7 +71,10 @@ def send(
     run: Runner, nodes: list[tuple[str, dict[str, Any]]], links: list[tuple[str, dict[str, Any]]]
 ) -> None:
     """Write nodes by label, then relationships by type."""
-    for query, names, items in ("write_nodes", LABELS, nodes), ("write_links", RELATIONSHIPS, links):
+    for query, names, items in (
+        ("write_nodes", LABELS, nodes),
+        ("write_links", RELATIONSHIPS, links),
+    ):
         for start in range(0, len(items), _BATCH):
             run(query, **_grouped(items[start : start + _BATCH], names))
 
@@ -118,7 +121,9 @@ class Ledger:
                 if row["operation"] != operation:
                     raise ConflictError(f"the key {key!r} was used for `{row['operation']}`")
                 return Committed(json.loads(row["result"]), head, None)
-            write = Write(run, head, head.revision + 1, _system_time(head, recorded_at), self.author)
+            write = Write(
+                run, head, head.revision + 1, _system_time(head, recorded_at), self.author
+            )
             result = work(write)
             if not write.changed:
                 return Committed(result, head, None)

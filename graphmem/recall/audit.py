@@ -85,7 +85,9 @@ def to_networkx(scope: Scope) -> "networkx.MultiDiGraph[str]":
     reading.aliases.load(i for fact, _ in found for i in fact.entity_ids)
     ids = list({reading.aliases.root(i) for fact, _ in found for i in fact.entity_ids})
     rows = reading.run("read_entities", ids=ids)
-    team = {row["entity"]["id"]: row["entity"] for row in rows if row["entity"]["visibility"] == "team"}
+    team = {
+        row["entity"]["id"]: row["entity"] for row in rows if row["entity"]["visibility"] == "team"
+    }
     graph: networkx.MultiDiGraph[str] = networkx.MultiDiGraph(space=scope.space)
     for fact, edge in found:
         graph.add_node(fact.id, label="Fact", **present(fact, edge, scope.valid_at).model_dump())
@@ -94,7 +96,9 @@ def to_networkx(scope: Scope) -> "networkx.MultiDiGraph[str]":
             role, name = roles.get(entity_id, ("MENTIONS", None))
             entity = team.get(entity_id, {"name": name})
             if entity["name"]:
-                graph.add_node(entity_id, label="Entity", name=entity["name"], type=entity.get("type"))
+                graph.add_node(
+                    entity_id, label="Entity", name=entity["name"], type=entity.get("type")
+                )
                 graph.add_edge(fact.id, entity_id, role, predicate=fact.predicate)
     for fact, _ in found:
         for kind, other in ("EXTENDS", fact.extends), *(("DERIVES", i) for i in fact.premises):

@@ -91,7 +91,9 @@ def describe(chosen: Selection, now: datetime, *, dry_run: bool) -> Erasure:
     """What an erasure removes, as far as the reader may see it."""
     reading, reader = chosen.reading, chosen.reading.reader
     facts = chosen.nodes["Fact"]
-    held = reading.facts(sorted(chosen.facts, key=lambda i: (facts[i]["revision"], facts[i]["text"])))
+    held = reading.facts(
+        sorted(chosen.facts, key=lambda i: (facts[i]["revision"], facts[i]["text"]))
+    )
     edges = [] if chosen.everything else [edge for item in held.values() for edge in item.edges]
     support = (fact.id for facts in reading.restatements(edges).values() for fact in facts)
     staying = reading.facts(i for i in support if i not in chosen.facts)

@@ -19,7 +19,16 @@ _WRITES = {"CREATE", "INSERT", "MERGE", "SET", "REMOVE", "DELETE", "DETACH", "FO
 _ADMINISTRATION = {"SHOW", "TERMINATE", "ALTER", "GRANT", "DENY", "REVOKE", "USE"}
 _OPENERS = {"MATCH", "OPTIONAL", "WITH", "UNWIND", "RETURN", "CALL", "EXPLAIN", "PROFILE", "CYPHER"}
 _PROCEDURES = {"db.labels", "db.relationshiptypes", "db.propertykeys", "db.schema.visualization"}
-_FUNCTIONS = {"date", "datetime", "duration", "localdatetime", "localtime", "time", "point", "vector"}
+_FUNCTIONS = {
+    "date",
+    "datetime",
+    "duration",
+    "localdatetime",
+    "localtime",
+    "time",
+    "point",
+    "vector",
+}
 _CLOSERS = {":", ",", ")", ".", "]", "}", "=", ""}
 
 

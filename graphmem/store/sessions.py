@@ -20,7 +20,9 @@ def read_sessions(
     statuses: Sequence[str] = (),
 ) -> list[SessionRecord]:
     """The sessions that match any of these, oldest first."""
-    rows = run("read_sessions", space=space, uids=uids, fingerprints=fingerprints, statuses=statuses)
+    rows = run(
+        "read_sessions", space=space, uids=uids, fingerprints=fingerprints, statuses=statuses
+    )
     found = {row["session"]["uid"]: SessionRecord.model_validate(row["session"]) for row in rows}
     return sorted(found.values(), key=lambda session: session.revision)
 

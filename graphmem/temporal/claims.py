@@ -59,7 +59,9 @@ class Claim:
         """Whether it speaks for this moment, which is at or after its start."""
         if moment >= self.stop:
             return False
-        return bool(self.stated_end) or moment == self.start or self.ongoing and moment <= self.said
+        return (
+            bool(self.stated_end) or moment == self.start or (self.ongoing and moment <= self.said)
+        )
 
     def denies(self, other: "Claim") -> bool:
         """Whether the two cannot both be right about one moment."""

@@ -25,11 +25,12 @@ def phrase_end(tokens: Tokens, start: int, stops: Collection[str] = ()) -> int:
             pass  # A model year.
         elif token.word == "&" or (token.capitalised and token.word not in stops):
             pass
-        elif not token.is_word or token.word in stops:
-            break
-        elif starts(tokens, at, *_BOUNDARY) and not (opening and at > start):
-            break
-        elif not opening and word_at(tokens, at - 1) != "of" and _opens_another(tokens, at):
+        elif (
+            not token.is_word
+            or token.word in stops
+            or (starts(tokens, at, *_BOUNDARY) and not (opening and at > start))
+            or (not opening and word_at(tokens, at - 1) != "of" and _opens_another(tokens, at))
+        ):
             break
         at += 1
     while at > start and tokens[at - 1].word in ("of", "&", *words("determiner")):

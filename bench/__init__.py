@@ -1,0 +1,1 @@
+"""Benchmarks. Each module has `main(argv)`, and runs as `python -m bench NAME`."""
