@@ -18,8 +18,9 @@ CALL () {
 }
 WITH f WHERE f.recordedAt <= $knownAt
 RETURN f{.*, embedding: null} AS fact,
-  [(f)-[:ASSERTS]->(e:Edge) WHERE e.expiredAt > $knownAt | properties(e)] AS edges,
-  [(f)<-[u:UPDATES]-(newer:Fact) WHERE u.expiredAt > $knownAt
+  [(f)-[:ASSERTS]->(e:Edge) WHERE e.recordedAt <= $knownAt AND $knownAt < e.expiredAt
+    | properties(e)] AS edges,
+  [(f)<-[u:UPDATES]-(newer:Fact) WHERE u.recordedAt <= $knownAt AND $knownAt < u.expiredAt
     | [newer.id, u.effect, u.audience]] AS links,
   [(f)<-[:DERIVES|EXTENDS]-(d:Fact) WHERE d.recordedAt <= $knownAt
     | [d.slot, d.targetSlot]] AS dependents

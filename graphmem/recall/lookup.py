@@ -39,18 +39,24 @@ def facts(
     return [present(fact, edge, scope.valid_at) for fact, edge in found]
 
 
-def history(scope: Scope, subject: str, predicate: str | None) -> list[Fact]:
+def history(scope: Scope, subject: str | None, predicate: str | None) -> list[Fact]:
     """Every version, oldest first. Undated history comes before the rest."""
     reading = reading_of(scope)
     found = versions(reading, None, subject, predicate)
     names = [m for root in _meanings(reading, subject) for m in reading.aliases.members(root)]
     slots = [slot_of(name, predicate) for name in names] if predicate else []
-    rows = reading.run("read_endings", slots=slots, subjects=[] if predicate else names)
+    rows = reading.run(
+        "read_endings",
+        slots=slots,
+        subjects=[] if predicate else names,
+        spaces=[] if subject else [scope.space],
+    )
     seen = {(edge.slot, edge.value_id) for _, edge in found}
     undated = []
     endings = reading.facts(row["id"] for row in rows).values()
     for held in sorted(endings, key=lambda held: _said(held.record)):
-        if not held.struck and reading.key(held.record) not in seen:
+        wanted = predicate in (None, held.record.predicate)
+        if wanted and not held.struck and reading.key(held.record) not in seen:
             seen.add(reading.key(held.record))
             undated.append(shown(held, scope.valid_at))
     return undated + [present(fact, edge, scope.valid_at) for fact, edge in found]
@@ -64,7 +70,7 @@ def versions(
     kinds: Sequence[Kind] = (),
 ) -> list[Version]:
     """The Edges that hold at `valid_at`, or all of them, each with its fact; oldest first."""
-    subjects = _meanings(reading, subject) if subject else []
+    subjects = _meanings(reading, subject)
     rows = reading.run(
         "read_versions",
         space=reading.head.id,
@@ -128,8 +134,8 @@ def source(chunk: ChunkRecord) -> Source:
     return Source(**chunk.model_dump(include=set(Source.model_fields)))
 
 
-def _meanings(reading: Reading, name: str) -> list[str]:
-    return reading.aliases.meanings(name_id(reading.head.id, name), reading.reader)
+def _meanings(reading: Reading, name: str | None) -> list[str]:
+    return reading.aliases.meanings(name_id(reading.head.id, name), reading.reader) if name else []
 
 
 def _said(fact: FactRecord) -> tuple[datetime, int, int]:

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel
 
 from graphmem.model import Kind, Precision, Role, Visibility
-from graphmem.temporal.claims import FOREVER
+from graphmem.temporal.claims import FOREVER, Effect
 
 TEAM = "team"
 
@@ -71,6 +71,8 @@ class SpaceRecord(Record):
     has_overlays: bool = False
     has_aliases: bool = False
     erasures: int = 0
+    importing: str | None = None
+    """Names the import that is filling the space. Nothing else may write meanwhile."""
 
 
 class RevisionRecord(Said):
@@ -245,6 +247,16 @@ class EdgeRecord(Stamped):
     """The fact that replaced or ended it."""
     closed_as: Literal["replaced", "ended"] | None = None
     outcome: str | None = None
+
+
+class UpdateRecord(Record):
+    """An UPDATES relationship, from the fact `id` to the fact `older`."""
+
+    older: str
+    effect: Effect
+    audience: str
+    recorded_at: datetime
+    expired_at: datetime = FOREVER
 
 
 class OverlayRecord(Stamped):

@@ -1,5 +1,8 @@
 """The kinds of node and relationship in a space."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 from graphmem.store import records
 
 LABELS: dict[str, type[records.Record]] = {
@@ -32,3 +35,28 @@ RELATIONSHIPS = (
     "DERIVES",
     "UPDATES",
 )
+
+
+class Relationship(NamedTuple):
+    type: str
+    source: str
+    target: str
+
+
+def relationships(record: records.Record) -> Iterator[Relationship]:
+    """Those that follow from a record's own fields, which is all but UPDATES."""
+    targets: dict[str, list[str | None]] = {}
+    if isinstance(record, records.ChunkRecord):
+        targets = {"PART_OF": [record.session_uid]}
+    elif isinstance(record, records.FactRecord):
+        targets = {
+            "EXTRACTED_FROM": [record.chunk_id],
+            "MENTIONS": [*record.entity_ids],
+            "EXTENDS": [record.extends],
+            "DERIVES": [*record.premises],
+        }
+    elif isinstance(record, records.EdgeRecord):
+        yield Relationship("ASSERTS", record.fact_id, record.id)
+        targets = {"SUBJECT": [record.subject_id], "OBJECT": [record.object_id]}
+    for kind, ids in targets.items():
+        yield from (Relationship(kind, record.id, target) for target in ids if target)

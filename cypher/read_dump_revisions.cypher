@@ -1,0 +1,28 @@
+// The nodes that revisions $first to $last wrote, of the kinds that grow with every write.
+UNWIND range($first, $last) AS number
+MATCH (n:Revision {space: $space, revision: number})
+RETURN 'Revision' AS label, properties(n) AS node
+UNION ALL
+UNWIND range($first, $last) AS number
+MATCH (n:Chunk {space: $space, revision: number})
+RETURN 'Chunk' AS label, properties(n) AS node
+UNION ALL
+UNWIND range($first, $last) AS number
+MATCH (n:Summary {space: $space, revision: number})
+RETURN 'Summary' AS label, properties(n) AS node
+UNION ALL
+UNWIND range($first, $last) AS number
+MATCH (n:Fact {space: $space, revision: number})
+RETURN 'Fact' AS label, properties(n) AS node
+UNION ALL
+UNWIND range($first, $last) AS number
+MATCH (n:Edge {space: $space, revision: number})
+RETURN 'Edge' AS label, properties(n) AS node
+UNION ALL
+UNWIND range($first, $last) AS number
+MATCH (n:Overlay {space: $space, revision: number})
+RETURN 'Overlay' AS label, properties(n) AS node
+UNION ALL
+UNWIND range($first, $last) AS number
+MATCH (n:Mark {space: $space, revision: number})
+RETURN 'Mark' AS label, properties(n) AS node
