@@ -1,0 +1,3 @@
+// Every access token of the servers on this store.
+MATCH (t:Token)
+RETURN properties(t) AS token

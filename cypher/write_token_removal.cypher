@@ -1,0 +1,3 @@
+// Revokes an access token.
+MATCH (t:Token {id: $id})
+DELETE t

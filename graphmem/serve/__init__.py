@@ -1,0 +1,1 @@
+"""Servers for a Memory: REST with its page, and MCP."""

@@ -1,0 +1,114 @@
+"""Access tokens. They live in the store, hashed, so that all its servers share them."""
+
+import hashlib
+import hmac
+import json
+import re
+import secrets
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from typing import Literal, get_args
+
+from graphmem import arguments
+from graphmem.errors import InputError, NotFoundError
+from graphmem.memory import Memory
+from graphmem.model import Value
+from graphmem.store.base import Row
+
+Role = Literal["reader", "writer", "operator"]
+"""Each role may do all that the one before it may."""
+
+_SECRET = re.compile(r"gmt_(?P<id>[0-9a-f]{12})_[0-9a-f]{48}")
+
+
+class Token(Value):
+    """Who a caller is and what they may do. `spaces` is None for every space."""
+
+    id: str
+    actor: str
+    role: Role
+    spaces: list[str] | None
+    name: str | None = None
+    created_at: datetime
+
+    def covers(self, space: str) -> bool:
+        return self.spaces is None or space in self.spaces
+
+    def acts_as(self, role: Role) -> bool:
+        return get_args(Role).index(self.role) >= get_args(Role).index(role)
+
+
+class Tokens:
+    """The tokens of the store that `memory` is open on."""
+
+    def __init__(self, memory: Memory) -> None:
+        self._engine = memory._engine
+
+    def create(
+        self, actor: str, *, spaces: Iterable[str] | None, role: Role, name: str | None = None
+    ) -> tuple[str, Token]:
+        """A new token and its secret, which cannot be had again."""
+        if spaces is not None:
+            named = [spaces] if isinstance(spaces, str) else spaces
+            spaces = sorted({arguments.name("space", space) for space in named})
+            if not spaces:
+                raise InputError("a token needs at least one space, or None for all of them")
+        token = Token(
+            id=secrets.token_hex(6),
+            actor=arguments.name("actor", actor),
+            role=arguments.one_of("role", role, Role),
+            spaces=spaces,
+            name=arguments.optional_name("name", name),
+            created_at=datetime.now(UTC),
+        )
+        secret = f"gmt_{token.id}_{secrets.token_hex(24)}"
+        stored = token.model_dump(include={"id", "actor", "role", "name"}, exclude_none=True) | {
+            "space": "",
+            "spaces": json.dumps(token.spaces),
+            "createdAt": token.created_at.isoformat(),
+            "hash": _hash(secret),
+        }
+        self._engine.store.write(lambda run: run("write_token", token=stored))
+        return secret, token
+
+    def list(self) -> list[Token]:
+        """The live tokens, oldest first."""
+        tokens = (_token(row["token"]) for row in self._engine.store.read("read_tokens"))
+        return sorted(tokens, key=lambda token: token.created_at)
+
+    def revoke(self, token_id: str) -> Token:
+        """Remove a token. Every server refuses it from its next request on."""
+        stored = self._stored(arguments.name("token_id", token_id))
+        if stored is None:
+            shown = "given (pass its id, not its secret)" if "gmt_" in token_id else repr(token_id)
+            raise NotFoundError(f"no token has the id {shown}")
+        self._engine.store.write(lambda run: run("write_token_removal", id=token_id))
+        return _token(stored)
+
+    def authenticate(self, secret: str) -> Token | None:
+        """The live token that has this secret, if any."""
+        match = _SECRET.fullmatch(secret)
+        stored = self._stored(match["id"]) if match else None
+        if stored is None or not hmac.compare_digest(stored["hash"], _hash(secret)):
+            return None
+        return _token(stored)
+
+    def _stored(self, token_id: str) -> Row | None:
+        rows = self._engine.store.read("read_token", id=token_id)
+        return rows[0]["token"] if rows else None
+
+
+def _hash(secret: str) -> str:
+    """A secret has 192 random bits, so a slow or salted hash would add nothing."""
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+def _token(stored: Row) -> Token:
+    return Token(
+        id=stored["id"],
+        actor=stored["actor"],
+        role=stored["role"],
+        spaces=json.loads(stored["spaces"]),
+        name=stored.get("name"),
+        created_at=stored["createdAt"],
+    )
