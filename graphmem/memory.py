@@ -3,20 +3,18 @@
 import copy
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from datetime import timedelta
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self
 
 from graphmem import arguments, limits
-from graphmem.engine import EmbedderChoice, Engine, LLMChoice, load_embedder, setting
-from graphmem.errors import ConflictError, InputError
+from graphmem.engine import EmbedderChoice, Engine, LLMChoice, setting
+from graphmem.errors import ConflictError
 from graphmem.ingest.redact import redact
-from graphmem.ledger import entities, erase, lifecycle
+from graphmem.ledger import entities, lifecycle
 from graphmem.ledger.facts import as_json
-from graphmem.ledger.write import Committed, Ledger, Write
+from graphmem.ledger.write import Write
 from graphmem.model import (
     Alternative,
     Check,
-    Erasure,
     Fact,
     Kind,
     Metadata,
@@ -26,17 +24,13 @@ from graphmem.model import (
     Visibility,
 )
 from graphmem.recall import audit, housekeeping, lookup
-from graphmem.recall.scope import Scope
-from graphmem.store.head import latest, now
-from graphmem.store.records import SpaceRecord
+from graphmem.store.head import now
 from graphmem.temporal.instants import When
 from graphmem.text import predicate_name
-from graphmem.view import Reader
+from graphmem.upkeep import Upkeep
 
 if TYPE_CHECKING:
     from graphmem.intake import Intake
-
-T = TypeVar("T")
 
 
 class _Unset(str):
@@ -46,7 +40,7 @@ class _Unset(str):
 _DEFAULT_SPACE = _Unset("default")
 
 
-class Memory(Reader):
+class Memory(Upkeep):
     """One space of a store, as one actor reads and writes it. Thread-safe.
 
     `store` is a folder, ":memory:", or a neo4j:// or bolt:// address. `llm` is a model's name or
@@ -304,75 +298,6 @@ class Memory(Reader):
         done = self._commit("snapshot", lambda w: housekeeping.snapshot(w, name), key)
         return audit.snapshot_named(self._scope(done.head), done.result)
 
-    def forget(
-        self,
-        unused_for: timedelta,
-        *,
-        limit: int = 100,
-        dry_run: bool = True,
-        key: str | None = None,
-    ) -> list[Fact]:
-        """Hide from search and context up to `limit` superseded facts not recalled for so long.
-
-        Only lists them unless `dry_run=False`. `history` keeps them, and `restore` undoes it.
-        """
-        if not isinstance(unused_for, timedelta) or unused_for < timedelta():
-            raise InputError(f"unused_for must be a timedelta of zero or more, not {unused_for!r}")
-        limit = arguments.count("limit", limit)
-        self._engine.save_use()
-        if dry_run:
-            scope = self._scope()
-            ids = housekeeping.unused(lookup.reading_of(scope), scope.valid_at, unused_for, limit)
-            return list(lookup.by_id(scope, ids).values())
-        return self._facts("forget", lambda w: housekeeping.forget(w, unused_for, limit), key)
-
-    def restore(self, fact_id: str | None = None, *, key: str | None = None) -> list[Fact]:
-        """Bring a forgotten fact back into recall, or all of them."""
-        return self._facts("restore", lambda w: housekeeping.restore(w, fact_id), key)
-
-    def erase(
-        self,
-        *,
-        fact_id: str | None = None,
-        session_id: str | None = None,
-        entity: str | None = None,
-        everything: bool = False,
-        dry_run: bool = False,
-        key: str | None = None,
-    ) -> Erasure:
-        """Remove a fact, a session, an entity or the whole space for good, from the past too."""
-        named = {"fact_id": fact_id, "session_id": session_id, "entity": entity}
-        targets = [arguments.optional_name(what, value) for what, value in named.items()]
-        if sum(target is not None for target in targets) + bool(everything) != 1:
-            raise InputError("name one thing to erase: fact_id, session_id, entity or everything")
-        scope, report = self._scope(), Erasure(dry_run=False)
-        if dry_run:
-            chosen = erase.select(lookup.reading_of(scope), *targets)
-            return housekeeping.describe(chosen, scope.valid_at, dry_run=True)
-
-        def work(write: Write) -> None:
-            nonlocal report
-            chosen = erase.select(write.reading(self._actor), *targets)
-            report = housekeeping.describe(chosen, write.recorded_at, dry_run=False)
-            erase.remove(write, chosen)
-
-        with scope.store.erasing():
-            self._commit("erase", work, key)
-        self._engine.recall.drop(scope.store, self._space)
-        return report
-
-    def reindex(self, embedder: EmbedderChoice) -> int:
-        """Embed this space anew with another embedder, which this `Memory` then uses.
-
-        Returns how many texts were embedded. If it is interrupted, run it again.
-        """
-        chosen = load_embedder(embedder)
-        if chosen is None:
-            raise InputError("name the embedder to reindex with")
-        count = self._engine.embed_missing(self._ledger(), chosen, switch=True)
-        self._engine.use_embedder(chosen)
-        return count
-
     def close(self) -> None:
         """Release the store. Sessions that are pending stay so, for a later `flush`."""
         if self._owner:
@@ -387,28 +312,10 @@ class Memory(Reader):
     def __repr__(self) -> str:
         return f"Memory(space={self._space!r}, actor={self._actor!r})"
 
-    def _scope(self, head: SpaceRecord | None = None) -> Scope:
-        head = head or self._engine.head(self._space)
-        return Scope(self._engine.store, head, self._actor, now(head), latest(head))
-
-    def _ledger(self) -> Ledger:
-        return Ledger(self._engine.store, self._space, self._actor)
-
     def _intake(self) -> "Intake":
         from graphmem.intake import Intake
 
         return Intake(self._engine, self._ledger())
-
-    def _commit(
-        self,
-        operation: str,
-        work: Callable[[Write], T],
-        key: str | None,
-        recorded_at: When | None = None,
-    ) -> Committed[T]:
-        backdated = arguments.moment("recorded_at", recorded_at)
-        key = arguments.optional_name("key", key)
-        return self._ledger().commit(operation, work, key=key, recorded_at=backdated)
 
     def _fact(
         self,
@@ -421,12 +328,6 @@ class Memory(Reader):
         if fact := lookup.by_id(self._scope(done.head), [done.result]).get(done.result):
             return fact
         raise ConflictError("this write was made before, and its fact has since been erased")
-
-    def _facts(
-        self, operation: str, work: Callable[[Write], list[str]], key: str | None
-    ) -> list[Fact]:
-        done = self._commit(operation, work, key)
-        return list(lookup.by_id(self._scope(done.head), done.result).values())
 
 
 def _prose(what: str, value: str | None, limit: int = limits.FACT_CHARS) -> str | None:

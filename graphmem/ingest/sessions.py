@@ -158,7 +158,6 @@ def store(write: Write, session: SessionRecord, chunks: list[ChunkRecord]) -> No
     write.put("Session", session)
     for chunk in chunks:
         write.put("Chunk", chunk)
-        write.link("PART_OF", chunk.id, session.uid)
 
 
 def _dated(message: Message) -> dict[str, object]:

@@ -174,6 +174,7 @@ def remove(write: Write, chosen: Selection) -> None:
         write.run("erase_space", space=write.space)
         write.head.embedder, write.head.unembedded = None, False
         write.head.has_aliases = write.head.has_overlays = False
+        write.head.importing = None
         return
 
     facts, chunks = chosen.nodes["Fact"], chosen.nodes["Chunk"]

@@ -91,14 +91,6 @@ def store_facts(
     """Store finished records. Returns the ids of the facts they displace."""
     for fact in records:
         write.put("Fact", fact)
-        if fact.chunk_id:
-            write.link("EXTRACTED_FROM", fact.id, fact.chunk_id)
-        for entity_id in fact.entity_ids:
-            write.link("MENTIONS", fact.id, entity_id)
-        if fact.extends:
-            write.link("EXTENDS", fact.id, fact.extends)
-        for premise in fact.premises:
-            write.link("DERIVES", fact.id, premise)
     audiences = {fact.id: fact.audience for fact in records}
     made = settle(write, records, whole)
     return list(dict.fromkeys(link.older for link, to in made if audiences.get(link.newer) == to))

@@ -9,8 +9,15 @@ from graphmem.ledger import slots
 from graphmem.ledger.compute import belief, compute, edge_for
 from graphmem.ledger.write import Write
 from graphmem.store.aliases import predicate_of
-from graphmem.store.records import TEAM, EdgeRecord, FactRecord, OverlayRecord, TailRecord
-from graphmem.temporal.claims import FOREVER, Link
+from graphmem.store.records import (
+    TEAM,
+    EdgeRecord,
+    FactRecord,
+    OverlayRecord,
+    TailRecord,
+    UpdateRecord,
+)
+from graphmem.temporal.claims import Link
 from graphmem.text import digest
 
 _MOST_VISITS = 100
@@ -109,14 +116,9 @@ def difference(write: Write, slot: slots.Slot) -> Difference:
 def _store(write: Write, slot: slots.Slot, change: Difference) -> None:
     for edge in change.new_edges:
         write.put("Edge", edge)
-        write.link("ASSERTS", edge.fact_id, edge.id)
-        if edge.subject_id:
-            write.link("SUBJECT", edge.id, edge.subject_id)
-        if edge.object_id:
-            write.link("OBJECT", edge.id, edge.object_id)
-    for link, audience in change.new_links:
-        span = {"recordedAt": write.recorded_at, "expiredAt": FOREVER}
-        write.link("UPDATES", link.newer, link.older, effect=link.effect, audience=audience, **span)
+    for (newer, older, effect), audience in change.new_links:
+        where = {"space": write.space, "audience": audience, "recorded_at": write.recorded_at}
+        write.link(UpdateRecord(id=newer, older=older, effect=effect, **where))
     for audience in change.new_overlays:
         overlay = OverlayRecord(
             id=digest(slot.id, audience), **write.stamp, slot=slot.id, audience=audience

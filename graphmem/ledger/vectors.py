@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from graphmem.errors import ConfigError
-from graphmem.ledger.write import Ledger, Write
+from graphmem.ledger.write import Ledger, Write, lock
 from graphmem.store.base import Runner
 from graphmem.store.records import SpaceRecord
 
@@ -49,8 +49,7 @@ def fill(
     """
 
     def transaction(run: Runner) -> None:
-        (row,) = run("write_lock", space=ledger.space, key="")
-        head = SpaceRecord.model_validate(row["head"])
+        head = lock(run, ledger.space)
         if not switch:
             check_embedder(head, embedder)
         run("write_vectors", rows=rows, embedder=embedder)

@@ -15,8 +15,8 @@ from graphmem.store.aliases import Aliases
 from graphmem.store.base import Runner, Store
 from graphmem.store.head import latest, now
 from graphmem.store.reading import Reading
-from graphmem.store.records import Record, RevisionRecord, SpaceRecord
-from graphmem.store.schema import LABELS, RELATIONSHIPS
+from graphmem.store.records import Record, RevisionRecord, SpaceRecord, UpdateRecord
+from graphmem.store.schema import LABELS, RELATIONSHIPS, relationships
 from graphmem.text import digest
 
 T = TypeVar("T")
@@ -44,7 +44,7 @@ class Write:
         self.changed = self.flushed = False
         self.expired_edges: list[str] = []
         self._nodes: dict[tuple[str, str], Record] = {}
-        self._links: list[tuple[str, dict[str, Any]]] = []
+        self._updates: list[UpdateRecord] = []
 
     @property
     def stamp(self) -> dict[str, Any]:
@@ -57,20 +57,27 @@ class Write:
         self._nodes[label, record.id] = record
         self.changed = True
 
-    def link(self, kind: str, source: str, target: str, **properties: Any) -> None:
-        self._links.append((kind, {"a": source, "b": target, "properties": properties}))
+    def link(self, update: UpdateRecord) -> None:
+        self._updates.append(update)
         self.changed = True
 
     def flush(self) -> None:
-        nodes = [(label, record.properties()) for (label, _), record in self._nodes.items()]
-        send(self.run, nodes, self._links)
-        self._nodes, self._links, self.flushed = {}, [], True
+        records = [(label, record) for (label, _), record in self._nodes.items()]
+        send(self.run, [*records, *(("UPDATES", update) for update in self._updates)])
+        self._nodes, self._updates, self.flushed = {}, [], True
 
 
-def send(
-    run: Runner, nodes: list[tuple[str, dict[str, Any]]], links: list[tuple[str, dict[str, Any]]]
-) -> None:
-    """Write nodes by label, then relationships by type."""
+def send(run: Runner, records: Iterable[tuple[str, Record]]) -> None:
+    """Write the nodes by label, then their relationships by type."""
+    nodes: list[tuple[str, dict[str, Any]]] = []
+    links: list[tuple[str, dict[str, Any]]] = []
+    for label, record in records:
+        if isinstance(record, UpdateRecord):
+            link = record.model_dump(by_alias=True, exclude={"id", "space", "older"})
+            links.append((label, {"a": record.id, "b": record.older, "properties": link}))
+        else:
+            nodes.append((label, record.properties()))
+            links += [(kind, {"a": a, "b": b}) for kind, a, b in relationships(record)]
     for query, names, items in (
         ("write_nodes", LABELS, nodes),
         ("write_links", RELATIONSHIPS, links),
@@ -84,6 +91,11 @@ def _grouped(items: list[tuple[str, Any]], names: Iterable[str]) -> dict[str, li
     for name, item in items:
         groups[name].append(item)
     return {name: groups[name] for name in names}
+
+
+def lock(run: Runner, space: str) -> SpaceRecord:
+    """Hold off the space's other writers until this transaction ends. Returns its head."""
+    return SpaceRecord.model_validate(run("write_lock", space=space, key="")[0]["head"])
 
 
 @dataclass(frozen=True)
@@ -121,6 +133,11 @@ class Ledger:
                 if row["operation"] != operation:
                     raise ConflictError(f"the key {key!r} was used for `{row['operation']}`")
                 return Committed(json.loads(row["result"]), head, None)
+            if head.importing and operation != "erase":
+                raise ConflictError(
+                    f"an import into space {self.space!r} has not finished: if it was "
+                    "interrupted, run it again, or erase the space"
+                )
             write = Write(
                 run, head, head.revision + 1, _system_time(head, recorded_at), self.author
             )

@@ -26,8 +26,8 @@ class Record(BaseModel):
     id: str
     space: str
 
-    def properties(self) -> dict[str, Any]:
-        return self.model_dump(by_alias=True, exclude_none=True)
+    def properties(self, mode: str = "python") -> dict[str, Any]:
+        return self.model_dump(mode=mode, by_alias=True, exclude_none=True)
 
 
 class Stamped(Record):
