@@ -86,6 +86,20 @@ def _hub_file(filename: str) -> str:
     return str(hub.hf_hub_download(_REPOSITORY, filename))
 
 
+def _tokenizer(path: str) -> Any:
+    """The file pads and cuts every text to 128 tokens, which the model does not need."""
+    import tokenizers
+
+    tokenizer: Any = tokenizers.Tokenizer.from_file(path)
+    if tokenizers.__version__.startswith("0."):  # What sentence-transformers installs.
+        tokenizer.no_padding()
+        tokenizer.enable_truncation(_MAX_TOKENS)
+        return tokenizer
+    tokenizer.padding = None
+    tokenizer.truncation = tokenizers.Truncation(max_length=_MAX_TOKENS)
+    return tokenizer.compile()
+
+
 class _MiniLM:
     """all-MiniLM-L6-v2 on ONNX Runtime."""
 
@@ -98,12 +112,9 @@ class _MiniLM:
     def _load() -> tuple[Any, Any]:
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime
-        from tokenizers import Tokenizer, Truncation
 
         onnxruntime.disable_telemetry_events()
-        tokenizer = Tokenizer.from_file(_hub_file("tokenizer.json"))
-        tokenizer.padding = None
-        tokenizer.truncation = Truncation(max_length=_MAX_TOKENS)
+        tokenizer = _tokenizer(_hub_file("tokenizer.json"))
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 3
         # Threads that spin between calls take the cores from the ranking and the database.
@@ -111,7 +122,7 @@ class _MiniLM:
         session = onnxruntime.InferenceSession(
             _hub_file("onnx/model.onnx"), options, providers=["CPUExecutionProvider"]
         )
-        return tokenizer.compile(), session
+        return tokenizer, session
 
     def embed(self, texts: Sequence[str]) -> Any:
         import numpy as np
@@ -143,7 +154,7 @@ def _sentence_transformers(kind: str, model: str) -> Any:
     except ImportError as error:
         raise ConfigError(
             f"the model {model} needs sentence-transformers: "
-            "pip install 'graphmem[sentence-transformers]'"
+            'pip install ".[sentence-transformers]" in a clone of graphmem'
         ) from error
     build = getattr(sentence_transformers, kind)
     try:

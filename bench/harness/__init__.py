@@ -1,0 +1,1 @@
+"""What the LongMemEval and LoCoMo benchmarks share."""

@@ -1,0 +1,46 @@
+"""Scores for one question, and their means with 95% intervals."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+DEPTHS = (5, 10)
+_ENOUGH_CHARS = 400
+_Z = 1.96
+
+
+def retrieval(ranked: Sequence[str], gold: set[str]) -> dict[str, float]:
+    """LongMemEval's measures. Its DCG discounts neither of the first two ranks."""
+
+    def dcg(relevant: Sequence[bool]) -> float:
+        return sum(hit / math.log2(max(rank, 2)) for rank, hit in enumerate(relevant, 1))
+
+    scores = {}
+    for depth in DEPTHS:
+        found = [label in gold for label in ranked[:depth]]
+        scores[f"recall_any@{depth}"] = float(any(found))
+        scores[f"recall_all@{depth}"] = float(sum(found) == len(gold))
+        scores[f"ndcg@{depth}"] = dcg(found) / dcg([True] * min(depth, len(gold)))
+    return scores
+
+
+def is_delivered(turn: str, context: str) -> bool:
+    """Whether half of a turn, or 400 characters, is in the context verbatim and in one piece."""
+    turn = turn.strip()
+    size = min(math.ceil(len(turn) / 2), _ENOUGH_CHARS)
+    return any(turn[at : at + size] in context for at in range(len(turn) - size + 1))
+
+
+def summary(values: Sequence[float]) -> dict[str, float]:
+    """The mean and its interval: Wilson's for yes-or-no scores, else by a seeded bootstrap."""
+    count, mean = len(values), sum(values) / len(values)
+    if set(values) <= {0, 1}:
+        centre = mean + _Z**2 / (2 * count)
+        spread = _Z * math.sqrt(mean * (1 - mean) / count + _Z**2 / (4 * count**2))
+        low, high = ((centre + side * spread) / (1 + _Z**2 / count) for side in (-1, 1))
+    else:
+        means = np.random.default_rng(0).choice(values, (1000, count)).mean(axis=1)
+        low, high = np.percentile(means, [2.5, 97.5])
+    rounded = {"mean": mean, "low": max(low, 0), "high": high}
+    return {name: round(float(value), 4) for name, value in rounded.items()} | {"n": count}

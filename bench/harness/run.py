@@ -1,0 +1,165 @@
+"""The command line that both benchmarks share, and the loop over their haystacks."""
+
+import argparse
+import hashlib
+import inspect
+import json
+import pkgutil
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from bench.harness import answers, report
+from bench.harness.cache import Cache, CachedEmbedder
+from bench.harness.data import Haystack, haystacks
+from bench.harness.trial import Row, Trial
+from graphmem import ConfigError, Embedder, Extractor, Memory
+from graphmem.engine import load_embedder, setting
+from graphmem.paths import cache_home
+
+_PLUG_IN = "py:"
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def _options(argv: list[str], name: str, summary: str, file_help: str) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(f"python -m bench {name}", description=summary)
+    add, plug_in = parser.add_argument, f"or {_PLUG_IN}MODULE:NAME for your own"
+    add("file", help=file_help)
+    add("--out", type=Path, default=Path("runs", name), help="default: %(default)s")
+    add("--limit", type=_positive, help="stop after this many questions")
+    add("--types", nargs="+", metavar="TYPE", help="only these question types")
+    add("--budgets", nargs="+", type=_positive, default=[2000, 4000], metavar="TOKENS")
+    add("--store", default=":memory:", help="a folder or a Neo4j address; later runs reuse it")
+    add("--extractor", help=f"a model's name, {plug_in}; default: offline")
+    add("--embedder", help=f"an embedder's name, none, {plug_in}")
+    add("--reranker", default=setting("RERANKER"), help="a cross-encoder's name")
+    add("--reader", help="a model that answers each question from the largest context")
+    add("--judge", help="a model that marks the answers")
+    add("--ablate", action="store_true", help="also score with each signal turned off")
+    add("--cache", type=Path, default=cache_home() / "bench", help="an empty one makes a cold run")
+    options = parser.parse_args(argv)
+    if options.judge and not options.reader:
+        parser.error("--judge needs --reader")
+    return options
+
+
+def _plug_in(name: str | None, protocol: type) -> Any:
+    """The object that `py:MODULE:NAME` names or makes. Any other name stays as it is."""
+    if not name or not name.startswith(_PLUG_IN):
+        return name
+    try:
+        found = pkgutil.resolve_name(name.removeprefix(_PLUG_IN))
+    except (ImportError, AttributeError, ValueError) as error:
+        raise ConfigError(f"cannot load {name}: {error}") from error
+    made = found() if inspect.isclass(found) or inspect.isfunction(found) else found
+    if not isinstance(made, protocol):
+        raise ConfigError(f"{name} is not a graphmem.{protocol.__name__}")
+    return made
+
+
+def _code_digest(plug_ins: Iterable[str | None]) -> str:
+    """Results are resumed only while the code that gave them is unchanged."""
+    own = [name.split(":")[1] for name in plug_ins if name and name.startswith(_PLUG_IN)]
+    digest = hashlib.sha256()
+    for module in ["graphmem", "graphmem.cypher", "graphmem.extract", "bench", *own]:
+        spec = find_spec(module)
+        assert spec is not None and spec.origin is not None
+        origin = Path(spec.origin)
+        for path in sorted(origin.parent.rglob("*") if origin.stem == "__init__" else [origin]):
+            if path.suffix in (".py", ".cypher", ".toml", ".md"):
+                digest.update(path.read_bytes())
+    return digest.hexdigest()
+
+
+def _chosen(everything: Iterable[Haystack], options: argparse.Namespace) -> Iterator[Haystack]:
+    """Questions that have no answer are of use only to a reader."""
+    left = options.limit or sys.maxsize
+    for haystack in everything:
+        questions = [
+            question
+            for question in haystack.questions
+            if (question.answerable or options.reader)
+            and (not options.types or question.type in options.types)
+        ][:left]
+        if questions:
+            yield replace(haystack, questions=questions)
+        if not (left := left - len(questions)):
+            return
+
+
+def _trial(options: argparse.Namespace, cache: Cache, opened: ExitStack) -> Trial:
+    extractor = _plug_in(options.extractor, Extractor)
+    chosen = load_embedder(_plug_in(options.embedder, Embedder))
+    if chosen:
+        chosen.embed(["?"])  # The engine would go on by words alone, and the figures mislead.
+    embedder = CachedEmbedder(chosen, cache) if chosen else None
+    memory = Memory(
+        options.store,
+        space="bench",
+        llm=extractor or False,
+        embedder=embedder or False,
+        reranker=options.reranker,
+    )
+    opened.enter_context(memory)
+    reader, judge = (
+        opened.enter_context(closing(answers.Model(model, cache, role))) if model else None
+        for role, model in (("READER", options.reader), ("JUDGE", options.judge))
+    )
+    setup = json.dumps([options.extractor, embedder and embedder.name])
+    return Trial(memory, embedder, setup, options.budgets, options.ablate, reader, judge)
+
+
+def _key(haystack: Haystack) -> str:
+    gold = [{rule: sorted(labels) for rule, labels in q.gold.items()} for q in haystack.questions]
+    return repr((haystack.sessions, [replace(q, gold={}) for q in haystack.questions], gold))
+
+
+def main(
+    argv: list[str],
+    name: str,
+    summary: str,
+    file_help: str,
+    locate: Callable[[str], Path],
+    parse: Callable[[dict[str, Any]], Haystack],
+) -> int:
+    options = _options(argv, name, summary, file_help)
+    path, started = locate(options.file), time.monotonic()
+    path.stat()
+    options.out.mkdir(parents=True, exist_ok=True)
+    done: list[Row] = []
+    resumed = 0
+    with ExitStack() as opened:
+        cache = opened.enter_context(closing(Cache(options.cache)))
+        trial = _trial(options, cache, opened)
+        settings = {
+            "store": "neo4j" if "://" in options.store else "embedded",
+            "extractor": options.extractor or "offline",
+            "embedder": trial.embedder and trial.embedder.name,
+        } | {k: vars(options)[k] for k in ("reranker", "reader", "judge", "budgets", "ablate")}
+        kind = json.dumps([settings, _code_digest([options.extractor, options.embedder])])
+        for haystack in _chosen(haystacks(path, parse), options):
+            key = _key(haystack)
+            if kept := cache.get(kind, key):
+                resumed += len(haystack.questions)
+            else:
+                kept = json.dumps(trial.run(haystack)).encode()
+                cache.put(kind, [(key, kept)])
+            done.append(json.loads(kept))
+            asked, seconds = sum(len(part["rows"]) for part in done), time.monotonic() - started
+            print(f"{asked} questions in {seconds:.0f} s", end="\r", file=sys.stderr, flush=True)
+    if not done:
+        raise ConfigError(f"{path} has no question to score with these options")
+    print(file=sys.stderr)
+    heading = {"benchmark": name, "file": path.name, "settings": settings, "resumed": resumed}
+    report.write(heading | {"seconds": round(time.monotonic() - started, 1)}, done, options.out)
+    return 0

@@ -1,0 +1,151 @@
+"""Puts one haystack into a space, asks its questions, and scores every system."""
+
+import contextlib
+import dataclasses
+import hashlib
+import time
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from bench.harness import answers, baselines, metrics
+from bench.harness.cache import CachedEmbedder
+from bench.harness.data import Haystack, Question
+from graphmem import Conversation, Memory, View
+from graphmem.recall.signals import Signals
+
+Row = dict[str, Any]
+OURS = "graphmem"
+_HITS = 100
+"""Sessions are ranked by their first appearance among this many hits."""
+
+
+@dataclass
+class Trial:
+    """`setup` names the extractor and the embedder, so that each pair has its own spaces."""
+
+    memory: Memory
+    embedder: CachedEmbedder | None
+    setup: str
+    budgets: list[int]
+    ablate: bool
+    reader: answers.Model | None
+    judge: answers.Model | None
+    _cost: Counter[str] = field(default_factory=Counter)
+
+    def run(self, haystack: Haystack) -> Row:
+        """A row for each question, and what it all cost."""
+        self._cost = Counter()
+        # The engine gets sessions in order of time, under ids that tell it nothing.
+        sessions = sorted((s for s in haystack.sessions if s.turns), key=lambda s: s.at)
+        given = [
+            Conversation(id=f"s{number}", at=session.at, messages=session.turns)
+            for number, session in enumerate(sessions, 1)
+        ]
+        labels = {c.id: session.label for c, session in zip(given, sessions, strict=True)}
+        content = "\n".join([self.setup, *(c.model_dump_json() for c in given)])
+        memory = self.memory.in_space(f"bench-{hashlib.sha256(content.encode()).hexdigest()[:20]}")
+        with self._timed("ingestion"):
+            for receipt in memory.add_many(given):
+                self._cost.update(
+                    sessions=1, facts=len(receipt.added), extractor_calls=receipt.calls
+                )
+                self._cost["extractor_tokens"] += receipt.prompt_tokens + receipt.completion_tokens
+        with self._timed("baselines"):
+            plain = baselines.Baselines(sessions, self.embedder)
+        rows = []
+        for question in haystack.questions:
+            with self._timed("questions"):
+                row = self._ask(memory.as_of(question.asked_at), question, labels)
+            with self._timed("baselines"):
+                for name, (ranked, turns) in plain.rank(question.text).items():
+                    contexts = {budget: baselines.fill(turns, budget) for budget in self.budgets}
+                    row["scores"][name] = _scores(question, ranked, contexts)
+            rows.append(row)
+        return {"rows": rows, "cost": dict(self._cost)}
+
+    def _ask(self, view: View, question: Question, labels: dict[str | None, str]) -> Row:
+        latency: dict[str, float] = {}
+
+        def recall() -> tuple[list[str], dict[int, tuple[str, int]]]:
+            hits = view.search(question.text, limit=_HITS, history=True)
+            contexts = {b: view.context(question.text, budget=b) for b in self.budgets}
+            ranked = dict.fromkeys(labels[hit.session_id] for hit in hits if hit.session_id)
+            return list(ranked), {b: (str(c), c.tokens) for b, c in contexts.items()}
+
+        # The question is embedded for real, and the first search of a space builds its index.
+        with self.embedder.bypassed() if self.embedder else contextlib.nullcontext():
+            for name in ("first_search", "search"):
+                with _stopwatch(latency, name):
+                    view.search(question.text, history=True)
+            with _stopwatch(latency, "context"):
+                view.context(question.text, budget=max(self.budgets))
+        ranked, contexts = recall()
+        scores = {OURS: _scores(question, ranked, contexts)}
+        for signal in dataclasses.fields(Signals) if self.ablate else ():
+            with self._without(signal.name):
+                scores[f"without {signal.name}"] = _scores(question, *recall())
+        row = {"id": question.id, "type": question.type, "answerable": question.answerable}
+        row |= {"retrieved": ranked[: max(metrics.DEPTHS)], "scores": scores, "ms": latency}
+        if self.reader:
+            with self._counted("reader", self.reader):
+                reply = answers.read(self.reader, question, contexts[max(self.budgets)][0])
+            row["hypothesis"] = reply
+            if self.judge:
+                with self._counted("judge", self.judge):
+                    correct = answers.is_correct(self.judge, question, reply)
+                scores[OURS]["accuracy"] = float(correct)
+        return row
+
+    @contextlib.contextmanager
+    def _without(self, signal: str) -> Iterator[None]:
+        """The weights are no part of the public API: only an ablation reaches them."""
+        recall = self.memory._engine.recall
+        usual, recall.signals = recall.signals, dataclasses.replace(recall.signals, **{signal: 0})
+        try:
+            yield
+        finally:
+            recall.signals = usual
+
+    @contextlib.contextmanager
+    def _timed(self, part: str) -> Iterator[None]:
+        def clocks() -> tuple[float, float]:
+            return time.process_time(), self.embedder.cpu_seconds if self.embedder else 0.0
+
+        before = clocks()
+        yield
+        spent, embedding = (now - then for now, then in zip(clocks(), before, strict=True))
+        self._cost.update({f"{part}_cpu_seconds": spent - embedding})
+        self._cost.update({f"{part}_embedding_cpu_seconds": embedding})
+
+    @contextlib.contextmanager
+    def _counted(self, role: str, model: answers.Model) -> Iterator[None]:
+        before = model.usage.calls
+        yield
+        self._cost[f"{role}_calls"] += model.usage.calls - before
+
+
+@contextlib.contextmanager
+def _stopwatch(milliseconds: dict[str, float], name: str) -> Iterator[None]:
+    started = time.perf_counter()
+    yield
+    milliseconds[name] = round(1000 * (time.perf_counter() - started), 2)
+
+
+def _scores(
+    question: Question, ranked: list[str], contexts: dict[int, tuple[str, int]]
+) -> dict[str, float]:
+    scores: dict[str, float] = {}
+    if not question.answerable:
+        return scores
+    for rule, gold in question.gold.items():
+        prefix = "" if rule == "sessions" else f"{rule}_"
+        if gold:
+            scores |= {prefix + name: v for name, v in metrics.retrieval(ranked, gold).items()}
+    for budget, (text, used) in contexts.items():
+        if question.evidence:
+            delivered = all(metrics.is_delivered(turn, text) for turn in question.evidence)
+            scores[f"delivered@{budget}"] = float(delivered)
+        scores[f"tokens@{budget}"] = used
+    return scores
