@@ -87,10 +87,15 @@ def promote(write: Write, fact_id: str) -> str:
 
 def adopt(write: Write, lesson: FactRecord, vectors: Vectors) -> str:
     """Promote another space's lesson into this one. Its words come; its sources stay behind."""
+    copy_id = digest(write.space, "promoted", lesson.slot, lesson.value_id)
+    if earlier := write.reading(write.author).facts([copy_id]).get(copy_id):
+        if earlier.lasting and write.recorded_at < earlier.lasting[-1].valid_to:
+            return copy_id
+        copy_id = new_id()
     details = {"rationale", "alternatives", "if_forgotten", "checks", "confidence", "importance"}
     fields = lesson.model_dump(include=details | {"metadata"}) | vectors.fields(write, lesson.text)
     fields["promoted_by"] = write.author
-    draft = Draft(new_id(), lesson.text, "lesson", write.recorded_at, fields=fields)
+    draft = Draft(copy_id, lesson.text, "lesson", write.recorded_at, fields=fields)
     write.visibility = lesson.visibility
     record_facts(write, [draft], lesson.author, lesson.visibility)
     return draft.id

@@ -37,11 +37,12 @@ def ablate(recall: "Recall", scope: Scope, fact_id: str, budget: int) -> Ablatio
     reading = lookup.reading_of(scope)
     held = reading.fact(fact_id)
     gone = _with_consequences(reading, held)
+    over = all(edge.valid_to <= scope.valid_at for edge in held.lasting)
 
     @cache
     def context(question: str, absent: bool) -> Context:
         # The wording of a fact must not decide whether the past is shown.
-        history = fact.status != "current" if question == fact.text else None
+        history = over if question == fact.text else None
         without = gone if absent else ()
         return recall.context(scope, question, budget=budget, history=history, without=without)
 

@@ -5,13 +5,14 @@ from datetime import datetime, timedelta
 
 from graphmem.errors import ConflictError
 from graphmem.ledger.erase import Selection
-from graphmem.ledger.write import Ledger, Write, send
+from graphmem.ledger.write import Ledger, Write, lock, send
 from graphmem.model import Erasure, Kind
 from graphmem.recall.lookup import shown, source, versions
 from graphmem.store.base import Runner
 from graphmem.store.reading import Reading
 from graphmem.store.records import MarkRecord, SnapshotRecord, UseRecord
 from graphmem.store.sessions import read_sessions
+from graphmem.temporal.claims import FOREVER
 from graphmem.text import digest
 
 OPEN_KINDS: tuple[Kind, ...] = ("handoff", "hazard", "debate", "objective")
@@ -75,16 +76,25 @@ def _mark(write: Write, ids: Iterable[str], *, hide: bool) -> list[str]:
             forgotten=hide,
         )
         write.put("Mark", record)
+    if all(fact.visibility == "private" for fact in facts.values()):
+        write.visibility = "private"
     return [held.record.id for held in chosen]
 
 
 def record_use(ledger: Ledger, used: Mapping[str, datetime]) -> None:
-    def transaction(run: Runner) -> None:
-        run("write_lock", space=ledger.space, key="")
-        records = [UseRecord(id=i, space=ledger.space, used_at=at) for i, at in used.items()]
-        send(run, [("Use", record.properties()) for record in records], [])
+    """Note when facts were recalled. Those erased in the meantime leave no trace."""
 
-    ledger.store.write(transaction)
+    def stored(run: Runner) -> list[str]:
+        rows = run("read_facts", ids=list(used), space=ledger.space, knownAt=FOREVER)
+        return [row["fact"]["id"] for row in rows]
+
+    def transaction(run: Runner) -> None:
+        lock(run, ledger.space)
+        records = (UseRecord(id=i, space=ledger.space, used_at=used[i]) for i in stored(run))
+        send(run, [("Use", record) for record in records])
+
+    if stored(ledger.store.read):  # Taking the lock would make an erased space anew.
+        ledger.store.write(transaction)
 
 
 def describe(chosen: Selection, now: datetime, *, dry_run: bool) -> Erasure:
