@@ -1,5 +1,6 @@
 """Time phrases: what they resolve to, what bounds they state, and where they are in a text."""
 
+import inspect
 import json
 import os
 import subprocess
@@ -113,6 +114,32 @@ from 2015 through 2017 | past | 2015-01-01 2018-01-01 year
 May 4-22 | past | 2024-05-04 2024-05-23 day
 May 4-6, 2021 | past | 2021-05-04 2021-05-07 day
 from November to February 2020 | past | 2019-11-01 2020-02-01 month
+like two weeks ago | past | 2024-05-27 2024-06-03 week
+2-3 weeks ago | past | 2024-05-20 2024-06-03 week
+a day or two ago | past | 2024-06-10 2024-06-12 day
+in two or three months | future | 2024-08-01 2024-10-01 month
+less than a week ago | past | 2024-06-05 said week
+last nite | past | 2024-06-11T18:00 2024-06-12 day
+the Sunday before last | past | 2024-06-02 2024-06-03 day
+two winters ago | past | 2022-12-01 2023-03-01 season
+three Fridays ago | past | 2024-05-24 2024-05-25 day
+two years ago in March | past | 2022-03-01 2022-04-01 month
+last year in March | past | 2023-03-01 2023-04-01 month
+a week from Monday | future | 2024-06-24 2024-06-25 day
+tomorrow at 3 | future | 2024-06-13 2024-06-14 day
+tomorrow at 10:30 | future | 2024-06-13T10:30 2024-06-13T10:31 minute
+tomorrow at 7 in the evening | future | 2024-06-13T19:00 2024-06-13T20:00 hour
+Friday 3pm PDT | future | 2024-06-14T18:00 2024-06-14T19:00 hour
+by EOD Friday | future | 2024-06-14 2024-06-15 day
+Q1'24 | past | 2024-01-01 2024-04-01 quarter
+going on three years | present | 2021-06-12 said year
+2023/05/20 (Sat) 02:21 | past | 2023-05-20T02:21 2023-05-20T02:22 minute
+hace dos semanas | past | 2024-05-27 2024-06-03 week
+el lunes pasado | past | 2024-06-10 2024-06-11 day
+depuis 2019 | present | 2019-01-01 said year
+bis Freitag | present | said 2024-06-15 day
+l’année dernière | past | 2023-01-01 2024-01-01 year
+kemarin | past | 2024-06-11 2024-06-12 day
 ayer | past | 2024-06-11 2024-06-12 day
 en marzo | past | 2024-03-01 2024-04-01 month
 en marzo | future | 2025-03-01 2025-04-01 month
@@ -139,10 +166,17 @@ def test_resolves(phrase, tense, expected):
         *("", "...", "recently", "a while ago", "someday", "years ago", "the other day", "out"),
         *("3/7/2017", "February 30", "2023-13-01", "from 2017 to 2015", "the 45th", "every Monday"),
         *("before Easter", "for three years", "two days later", "the next day", "99999 years ago"),
+        *("one", "12", "in two days", "the following Monday", "more than a year ago", "at 5 UTC"),
+        *("several months ago", "when I was 12", "on my birthday", "por la mañana", "a man"),
     ],
 )
 def test_never_guesses(phrase):
-    assert resolve(phrase, SAID) is None
+    assert resolve(phrase, SAID, "past") is None
+
+
+def test_with_no_tense_a_bare_name_is_past_and_other_words_speak_for_themselves():
+    days = {"on Friday": 7, "this Friday": 14, "in two days": 14, "the next day": 13}
+    assert {phrase: resolve(phrase, SAID).start.day for phrase in days} == days
 
 
 BOUNDS = """
@@ -226,6 +260,11 @@ I started [on Sept. 3rd] and stay [until Friday].
 I saw her [last Sat]. I liked it.
 I bought it [on 4/22] and sold it [in Q3].
 Sales fell [in the 90s].
+I quit [two or three years ago] and moved [more than a year ago].
+[Two years ago in March] I left, and came back like [two weeks ago].
+Call me [tomorrow at 3], or [tomorrow] at 5 Main Street.
+On the following Monday we left, and that Friday we came back.
+I swim on Mondays and every other Friday.
 You may be right, and this may help.
 I sat in the sun, then we march on.
 Wait a second, hold on for a minute.
@@ -278,6 +317,15 @@ def test_any_words_at_any_moment_give_an_ordered_answer_or_none(first, second, s
     text = f"{first} {second}"
     edges = [0, *(edge for span in find(text) for edge in span), len(text)]
     assert edges == sorted(edges)
+
+
+def test_every_rule_takes_the_values_that_its_pattern_gives():
+    branches = [ENGLISH._root]
+    for branch in branches:
+        branches += branch.slots.values()
+        for rule in branch.rules:
+            inspect.signature(rule.action).bind(None, *rule.arguments)
+    assert len(branches) > 1000
 
 
 def test_the_benchmark_tells_right_from_wrong(tmp_path, capsys):

@@ -9,7 +9,9 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from graphmem import limits
 from graphmem.errors import ConfigError
+from graphmem.ingest.readers.decoding import Source
 from graphmem.protocols import Predicate
 from graphmem.text import predicate_name
 
@@ -43,11 +45,13 @@ def load(path: str | Path | None) -> Vocabulary:
     if path is None:
         return base
     try:
-        raw = Path(path).read_bytes()
-        text = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except (OSError, UnicodeError) as error:
-        raise ConfigError(f"cannot read the vocabulary {path}: {error}") from None
-    own = _parse(text, str(path))
+        with Path(path).expanduser().open("rb") as file:
+            text = Source(file).text()[1].read(limits.MESSAGE_CHARS + 1)
+        limits.check("its text so far", len(text), limits.MESSAGE_CHARS)
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise ConfigError(f"cannot read the vocabulary {path}: {cause}") from None
+    own = _parse(text.replace("\xa0", " "), str(path))
     return Vocabulary(
         {**base.predicates, **own.predicates},
         tuple(dict.fromkeys(base.entity_types + own.entity_types)),
@@ -58,7 +62,7 @@ def load(path: str | Path | None) -> Vocabulary:
 def _parse(text: str, where: str) -> Vocabulary:
     try:
         data = tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
+    except (ValueError, RecursionError) as error:
         raise ConfigError(f"{where}: {error}") from None
     types, tables = data.pop("entity_types", []), data.pop("predicates", {})
     if data:

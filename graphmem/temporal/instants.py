@@ -19,7 +19,7 @@ _MONTHS = {
     for spelling in (name, name[:3], name[:4])
 }
 # RFC 2822's zone names, and a few more that have one meaning. IST and BST have several.
-_ZONE_HOURS = {
+ZONE_HOURS = {
     "z": 0,
     "ut": 0,
     "utc": 0,
@@ -48,7 +48,7 @@ _CLOCK = re.compile(
     (?:\ ?(?P<half>[ap])\.?m\b\.?)?
     (?:\ ?\(?(?P<zone>ZONES)\b\)?)?
     (?:\ ?(?P<sign>[+-])(?P<hours>\d\d?)(?::?(?P<minutes>[0-5]\d))?\b (?:\ \([a-z ]+\)|\ utc)?)?
-    """.replace("ZONES", "|".join(_ZONE_HOURS)),
+    """.replace("ZONES", "|".join(ZONE_HOURS)),
     re.VERBOSE,
 )
 _FILLER = re.compile(
@@ -68,9 +68,14 @@ class _UnreadableError(Exception):
 
 
 def parse_time(
-    value: When | float, *, last: bool = False, what: str = "date", day_first: bool | None = None
+    value: When | float,
+    *,
+    last: bool = False,
+    what: str = "date",
+    day_first: bool | None = None,
+    zone: tzinfo | None = UTC,
 ) -> datetime:
-    """Read an absolute time. It keeps its offset or zone; with none it is UTC.
+    """Read an absolute time. It keeps its offset or zone; with none it is in `zone`.
 
     A bare day, month or year means its first instant, or with `last` its last microsecond.
     `day_first` settles dates such as 01/02/2024. Errors call the value `what`.
@@ -78,7 +83,7 @@ def parse_time(
     try:
         instant = _read(value, last, day_first)
         if instant.utcoffset() is None:
-            instant = instant.replace(tzinfo=UTC)
+            instant = instant.replace(tzinfo=zone or UTC)
         if instant.astimezone(UTC) >= _OPEN_END:
             raise OverflowError
     except AmbiguousDateError:
@@ -232,7 +237,7 @@ def _offset(clock: re.Match[str]) -> tzinfo | None:
         if offset >= timedelta(days=1):
             raise ValueError("no such UTC offset")
         return timezone(offset if clock["sign"] == "+" else -offset)
-    return timezone(timedelta(hours=_ZONE_HOURS[clock["zone"]])) if clock["zone"] else None
+    return timezone(timedelta(hours=ZONE_HOURS[clock["zone"]])) if clock["zone"] else None
 
 
 def _zone(name: str) -> tzinfo:

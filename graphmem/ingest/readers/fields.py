@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Mapping
+from datetime import datetime
 from functools import lru_cache
 
 from graphmem.model import Role
@@ -24,6 +25,7 @@ EXCHANGES = (
 )
 """Pairs of fields that hold a user's turn and its reply in one record."""
 
+_UNKNOWN = ("", "0", "na", "nan", "nat", "null", "none", "unknown")
 _SYNONYMS: dict[Role, str] = {
     "user": "user human me you prompter human_message_chunk",
     "assistant": "assistant ai gpt bot chatbot model agent ai_assistant ai_message_chunk "
@@ -76,6 +78,8 @@ class Fields:
                 value = getattr(self.record, name, None)
             if value is None or (isinstance(value, str | list) and not value):
                 continue
+            if isinstance(value, float | datetime) and value != value:  # pandas' NaN and NaT
+                continue
             if isinstance(value, str) or not callable(value):
                 return value
         return None
@@ -100,13 +104,16 @@ class Fields:
         return next((value for name in names if isinstance(value := self.get(name), list)), [])
 
     def time(self) -> object:
-        """The record's time, unparsed. Exports write 0 for an unknown one."""
+        """The record's time, unparsed. Exports write 0 or "N/A" for an unknown one."""
         value = self.get(*TIME)
         if value is None:
             day, clock = self.get("date"), self.get("time")
             both = isinstance(day, str) and isinstance(clock, str) and ":" not in day
             value = f"{day} {clock}" if both and len(str(clock)) < 19 else day or clock
-        return None if value == 0 else value
+        unknown = (
+            fold(value) in _UNKNOWN if isinstance(value, str) and len(value) < 9 else value == 0
+        )
+        return None if unknown else value
 
     def describe(self) -> str:
         """What this is, for an error message: its keys or its type, never its text."""

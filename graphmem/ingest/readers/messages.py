@@ -88,6 +88,8 @@ def turns(item: object, place: str = "") -> list[Turn]:
     elif type(item) in (tuple, list) and isinstance(item, tuple | list) and _is_pair(item):
         item = {"role": item[0], "content": item[1]}
     record = _unwrapped(item)
+    if record.text("object") == "response":  # Of OpenAI's Responses API.
+        return [turn for output in record.items("output") for turn in turns(output, place)]
     at = record.time()
     for asked, answered in fields.EXCHANGES:
         if record.has(answered) and record.has(asked) and not record.has("role", "content"):
@@ -121,10 +123,8 @@ def _items(value: object) -> Iterable[object]:
             if not isinstance(listed, list | tuple):
                 raise InputError("`messages` must be a list")
             return [("system", system), *listed] if system else listed
-        if record.text("object") == "response":
-            return record.items("output")
         # Pydantic objects can be iterated too, over their fields.
-        if isinstance(value, Mapping) or record.has("role", "content", "type", "choices"):
+        if isinstance(value, Mapping) or record.has("role", "content", "model_dump"):
             return [value]
     if isinstance(value, Iterable) and not isinstance(value, str | bytes | bytearray):
         return value
@@ -132,13 +132,15 @@ def _items(value: object) -> Iterable[object]:
 
 
 def _unwrapped(item: object) -> Fields:
-    """Look inside a chat completion, a serialised LangChain message or a log entry."""
+    """Look inside a model's response, a serialised LangChain message or a log entry."""
     record = Fields(item)
     if choices := record.items("choices"):
         return Fields(Fields(choices[0]).get("message"))
-    if not isinstance(item, Mapping) or record.has("content"):
+    if record.has("content"):
         return record
     inner = record.get("message", "data", "kwargs")
+    if not isinstance(item, Mapping):
+        return Fields(inner) if is_record(inner) else record
     if isinstance(inner, Mapping) and Fields(inner).has(*fields.CONTENT):
         return Fields({**{key: val for key, val in item.items() if val is not inner}, **inner})
     return record

@@ -30,7 +30,11 @@ _LABELS = {
     "bold": re.compile(rf"(?:[->] )?(\*\*|__){_NAME}:?\1?{_AFTER_NAME}(?::\1?|(?<=:..)|\1? *$)"),
     "plain": re.compile(rf"(?:[->] )?{_NAME}{_AFTER_NAME} ?(?::(?!//|\d)|：)"),
     "bracket": re.compile(rf"[<\[]{_NAME}[>\]](?::| |$)"),
+    "header": re.compile(rf"{_NAME}(?:  +| [–—] )\[?(?P<at>{_STAMP})\]?$"),
 }
+_ANY_SENDER = re.compile(r"(?P<name>[^:]{1,50}): ")
+"""After a full timestamp, a sender may be a phone number or hold an emoji."""
+_COLOUR = re.compile(r"\x1b\[[\d;]{0,30}[A-Za-z]")
 _SPACES = str.maketrans(dict.fromkeys("\t\xa0\u202f\u200e\u200f\ufeff", " "))
 _FIELD = re.compile(r"\**(title|date|created)\**:\**\s*(.+)", re.IGNORECASE)
 _RULE = re.compile(r"[-*_=]{3,}")
@@ -61,6 +65,7 @@ def read_prose(stream: TextIO, name: str, format: str | None) -> Iterator[Piece]
     """Yield the file as one conversation. `format` is "transcript", "notes" or None to detect."""
     text = stream.read(limits.SESSION_CHARS + 1)
     limits.check("the text so far", len(text), limits.SESSION_CHARS)
+    text = _COLOUR.sub("", text)
     lines = list(islice(_lines(text), _MAX_LINES + 1))
     limits.check("the text so far", len(lines), _MAX_LINES, "lines")
     title, at, body = _front(lines)
@@ -69,8 +74,9 @@ def read_prose(stream: TextIO, name: str, format: str | None) -> Iterator[Piece]
     starts = [] if format == "notes" else _turn_starts(body, sure=format == "transcript")
     if format == "transcript" and not starts:
         raise InputError("no line starts with a speaker, as in `Ana: Hello`; is it notes?")
-    turns = _transcript(text, body, starts, at) if starts else _notes(text, body)
-    yield Piece("line 1", [turn for turn in turns if turn.text], title=title, at=at)
+    turns = [turn for turn in _transcript(text, body, starts, at) if turn.text] if starts else []
+    turns = turns or [turn for turn in _notes(text, body) if turn.text]
+    yield Piece("line 1", turns, title=title, at=at)
 
 
 def _lines(text: str) -> Iterator[Line]:
@@ -106,7 +112,15 @@ def _labelled(line: Line) -> Line:
             return line._replace(
                 style=style, name=match["name"], stamp=stamp, label_length=match.end()
             )
+    if _is_moment(stamp) and (match := _ANY_SENDER.match(line.text, position)):
+        name = match["name"].strip("~ \u202a\u202c")
+        return line._replace(style="plain", name=name, stamp=stamp, label_length=match.end())
     return line._replace(stamp=stamp, label_length=position)
+
+
+def _is_moment(stamp: str | None) -> bool:
+    """Whether this has both a day and a time of day."""
+    return bool(stamp and ":" in stamp and re.search(_DAY, stamp))
 
 
 def _stamp(text: str | None) -> str | None:
@@ -156,7 +170,8 @@ def _turn_starts(lines: list[Line], *, sure: bool) -> list[Line]:
         return []
     opens = labelled[0] is lines[0]
     stamped = [line for line in labelled if line.stamp]
-    if stamped and 2 * len(stamped) >= len(labelled) and (opens or _converse(stamped)):
+    logged = _is_moment(lines[0].stamp) or (opens and lines[0].style != "header")
+    if stamped and 2 * len(stamped) >= len(labelled) and (logged or _converse(stamped)):
         return [line for line in labelled if line.stamp or role_named(line.name)]
 
     # One spelling and one style for each role: "Model: T-100" inside a reply opens no turn.
@@ -192,7 +207,7 @@ def _turn_starts(lines: list[Line], *, sure: bool) -> list[Line]:
 
 
 def _is_name(name: str) -> bool:
-    return " " not in name or not any(word[0].islower() for word in name.split()[::-1][:1])
+    return " " not in name or not name.rpartition(" ")[2][:1].islower()
 
 
 def _converse(lines: list[Line]) -> bool:
@@ -205,13 +220,8 @@ def _converse(lines: list[Line]) -> bool:
 def _date_heading(line: Line) -> str | None:
     """The day in a line such as `## 2024-03-10` or `--- 10 March 2024 ---`."""
     text = line.text.strip("#*=-—[] ")
-    return (
-        text
-        if line.text[0] in "#*=-—["
-        and line.text[1:2] + line.text[0] not in (" -", " *")
-        and _is_date(text)
-        else None
-    )
+    marked = line.text[:1] in "#*=-—[" and not line.text.startswith(("- ", "* "))
+    return text if marked and _is_date(text) else None
 
 
 def _transcript(text: str, lines: list[Line], starts: list[Line], day: str | None) -> list[Turn]:
@@ -231,7 +241,7 @@ def _transcript(text: str, lines: list[Line], starts: list[Line], day: str | Non
             marks.append((line, None))
         elif _RULE.fullmatch(line.text) and (before_turn or not following):
             marks.append((line, None))
-        elif stamped and line.stamp and re.search(_DAY, line.stamp) and ":" in line.stamp:
+        elif stamped and _is_moment(line.stamp):
             notice = line._replace(label_length=0)  # Such as "Ben joined".
             marks.append((notice, Turn("system", "", None, line.stamp, place)))
         elif not marks:
@@ -253,7 +263,7 @@ def _time(stamp: str | None, day: str | None) -> str | None:
 
 def _notes(text: str, lines: list[Line]) -> list[Turn]:
     """The user's own words, in one turn for each dated heading, and more if they are very long."""
-    dated = [line for line in lines if line.text[0] == "#" and _date_heading(line)]
+    dated = [line for line in lines if line.text.startswith("#") and _date_heading(line)]
     sections = [Line(1, 0, ""), *dated]
     turns = []
     for line, end in zip(sections, [*(line.start for line in dated), len(text)], strict=True):

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
 from itertools import islice
 from typing import NamedTuple, TextIO
 
@@ -17,6 +18,7 @@ from graphmem.ingest.readers.sessions import Piece
 _TITLE_LINES = 30
 _TEXT = tuple(name for name in fields.CONTENT if name not in ("value", "parts"))
 _ABOUT = (*fields.ROLE, *fields.SPEAKER, *fields.TIME, *fields.ROW_GROUP, "date", "time")
+_DAY_ZERO = datetime(1899, 12, 30, tzinfo=UTC)
 _ROW_CHARS = 4 * limits.MESSAGE_CHARS
 
 
@@ -36,7 +38,7 @@ def find_header(head: str, *, expected: bool) -> Header | None:
     candidates = [
         Header(number, separator, [name.strip(" \"'") for name in line[:4000].split(separator)])
         for number, line in enumerate(head.split("\n", _TITLE_LINES)[:_TITLE_LINES], 1)
-        for separator in (",;\t|" if expected else ",;\t")
+        for separator in (",;\t" if line.startswith("|") else ",;\t|")  # Not a table in Markdown.
     ]
     alone = []
     for header in candidates:
@@ -69,6 +71,7 @@ def read_table(stream: TextIO, header: Header | None) -> Iterator[Piece]:
     )
     try:
         names = _names(next(rows, []), header.line)
+        times = [name for name in names if Fields({name: None}).has(*fields.TIME, "date")]
         lines.start_row()
         for cells in rows:
             place = f"line {lines.first}"
@@ -76,7 +79,8 @@ def read_table(stream: TextIO, header: Header | None) -> Iterator[Piece]:
             if any(cells) and cells[: len(names)] != names and not _is_fence(cells):
                 with located(place):
                     _check_width(cells, len(names), header.separator)
-                yield row(dict(zip(names, cells, strict=False)), place)
+                record = dict(zip(names, cells, strict=False))
+                yield row(record | {name: _dated(record[name]) for name in times}, place)
             lines.start_row()
     except csv.Error as error:
         cause = "a quote is never closed" if "end of data" in str(error) else error
@@ -117,6 +121,14 @@ def _names(cells: list[str], line: int) -> list[str]:
         if folded.count(fold(known)) > 1:
             raise InputError(f"line {line}: two columns are called `{known}`; rename one")
     return names
+
+
+def _dated(cell: str) -> str:
+    """A spreadsheet may save a date as its count of days. Those from 1982 to 2064 are known."""
+    if not re.fullmatch(r"[345]\d{4}(?:[.,]\d{1,15})?", cell):
+        return cell
+    seconds = round(float(cell.replace(",", ".")) * 86400)
+    return (_DAY_ZERO + timedelta(seconds=seconds)).isoformat()
 
 
 def _is_fence(cells: list[str]) -> bool:

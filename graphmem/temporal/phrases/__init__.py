@@ -3,26 +3,30 @@
 Nothing here depends on today's date or the host's zone. Words that are not understood give None.
 """
 
+import re
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 
 from graphmem.model import Period
+from graphmem.temporal.instants import parse_time
 from graphmem.temporal.phrases.finder import find
-from graphmem.temporal.phrases.foreign import translate
+from graphmem.temporal.phrases.foreign import translations
 from graphmem.temporal.phrases.grammar import Limit, Meaning, from_now, read, recent
 from graphmem.temporal.phrases.spans import Duration, Now, Span, Tense, seen_from, stop
 
 __all__ = ["Tense", "bounds", "find", "resolve"]
 
 _LONGEST_PHRASE = 200
+_STAMP = re.compile(r"(?=.*\b\d{4}\b).*\b\d\d?:\d\d")
 _NO_DATE = (ValueError, OverflowError)
 
 
-def resolve(phrase: str, said: datetime, tense: Tense = "past") -> Period | None:
+def resolve(phrase: str, said: datetime, tense: Tense = "unknown") -> Period | None:
     """The period that a phrase names, in the zone of `said`.
 
     The tense chooses among the occurrences of "March" or "Friday": the latest, the nearest
-    ("present") or the next.
+    ("present") or the next. With "unknown" it is the latest, but "this Friday" is this week's.
     """
     now = Now(_aware(said), tense)
     with suppress(*_NO_DATE):
@@ -63,10 +67,20 @@ def bounds(
 def _meaning(phrase: str | None, now: Now) -> Meaning | None:
     if not phrase or len(phrase) > _LONGEST_PHRASE:
         return None
-    phrase = " ".join(phrase.split()).strip(' .,;:!?"“”()[]')
+    phrase = " ".join(phrase.split()).strip(' .,;:!?"“”()[]~')
     with suppress(*_NO_DATE):
-        return read(phrase, now) or read(translate(phrase) or "", now)
+        return next(filter(None, (read(each, now) for each in _wordings(phrase, now))), None)
     return None
+
+
+def _wordings(phrase: str, now: Now) -> Iterator[str]:
+    """The phrase itself, then a timestamp from mail or a log in ISO 8601, then translations."""
+    yield phrase
+    if _STAMP.match(phrase):
+        with suppress(*_NO_DATE):
+            finest = "seconds" if re.search(r":\d\d:\d\d", phrase) else "minutes"
+            yield parse_time(phrase, zone=now.said.tzinfo).isoformat(timespec=finest)
+    yield from translations(phrase)
 
 
 def _extent(meaning: Meaning | None, now: Now) -> Span | None:

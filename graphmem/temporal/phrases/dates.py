@@ -6,6 +6,7 @@ DAY, WEEK, MONTH and YEAR are such units however they are put; SEASON is any oth
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import date, datetime, timedelta
+from typing import TypeVar
 
 from graphmem.temporal.phrases.spans import (
     TICK,
@@ -22,8 +23,17 @@ from graphmem.temporal.phrases.spans import (
 )
 from graphmem.temporal.phrases.words import ENGLISH
 
+T = TypeVar("T")
 add, rule, table = ENGLISH.add, ENGLISH.rule, ENGLISH.table
 
+
+def not_narrated(now: Now, value: T) -> T:
+    if now.tense == "past":
+        raise ValueError("in a story, this counts from some other event")
+    return value
+
+
+add("STEP", "the next|following", lambda now: not_narrated(now, 1))
 table("STEP", {"the? last|previous|prior": -1, "this|current|present": 0, "the|my current": 0})
 table("STEP", {"this past|last": -1, "the|this? next|coming|upcoming|following": 1})
 table("NTH", {"last|final": -1})
@@ -82,7 +92,7 @@ _unit_rules("SEASON", "quarter")
 _unit_rules("ERA", "decade")
 _unit_rules("ERA", "century")
 
-table("DAYS_AWAY", {"today": 0, "this day": 0, "yesterday": -1, "tomorrow|tmr|tmrw": 1})
+table("DAYS_AWAY", {"today": 0, "this day": 0, "yesterday": -1, "tomorrow": 1})
 table("DAYS_AWAY", {"the? day before yesterday": -2, "the? day after tomorrow": 2})
 add("DAY", "DAYS_AWAY", lambda now, days: holding(shift(now.said, "day", days), "day"))
 
@@ -116,8 +126,23 @@ def _stepped(now: Now, step: int, span: Span) -> Span:
     nearest = seen_from(span, now.said, "present")
     if nearest.start <= now.said < nearest.end:
         return _fixed(nearest)
-    by_calendar = now.tense == "present" and span.precision != "season"
-    return span.again(now.said) if by_calendar else _fixed(span)
+    if now.tense in ("past", "future"):
+        return _fixed(span)
+    return _fixed(nearest) if span.precision == "season" else span.again(now.said)
+
+
+def _times_ago(now: Now, count: float, span: Span) -> Span:
+    """The last is one ago."""
+    latest = _stepped(now, -1, span)
+    assert span.again and span.cycle
+    return span.again(shift(latest.end - TICK, span.cycle, 1 - int(count)))
+
+
+for _symbol, _recurring in (("DAY", "WEEKDAY|HOLIDAY"), ("SEASON", "NAMED_SEASON")):
+    add(_symbol, f"the? {_recurring} before the? last", lambda now, s: _times_ago(now, 2, s))
+add("DAY", "NUMBER WEEKDAYS ago", lambda now, n, day: _times_ago(now, n, _weekday(now, day)))
+add("SEASON", "NUMBER SEASONS ago", lambda now, n, first: _times_ago(now, n, _season(now, first)))
+add("WEEKEND", "the? past BARE_WEEKEND", lambda now, weekend: _stepped(now, -1, weekend))
 
 
 # Months and other parts of a year
@@ -133,7 +158,7 @@ add("NAMED_MONTH", "MONTH_NAME", lambda now, month: _yearly(now, month - 1, "mon
 add("MONTH", "NAMED_MONTH")
 add("MONTH", "the? month of MONTH")
 add("MONTH", "NAMED_MONTH of|in|,|-|/? YEAR", within)
-add("MONTH", "YEAR ,|-|/? NAMED_MONTH", lambda now, year, month: within(now, month, year))
+add("MONTH", "YEAR ,|-|/|in? NAMED_MONTH", lambda now, year, month: within(now, month, year))
 
 
 @rule("MONTH", "YEAR_NUMBER -|/ MONTH_NUMBER")
@@ -152,11 +177,15 @@ def _quarter(now: Now, n: int) -> Span:
     return _yearly(now, 3 * n - 3, "quarter")
 
 
+@rule("NAMED_SEASON", "SEASON_NAME")
+def _season(now: Now, first: int) -> Span:
+    return _yearly(now, first, "season")
+
+
 add("NAMED_SEASON", "HALF_NUMBER", lambda now, n: _yearly(now, 6 * n - 6, "quarter", 2))
-add("NAMED_SEASON", "SEASON_NAME", lambda now, first: _yearly(now, first, "season"))
 add("SEASON", "the? NAMED_SEASON")
 add("SEASON", "the? NAMED_SEASON of|in|,|-? YEAR|THE_YEAR", within)
-add("SEASON", "YEAR ,|-? the? NAMED_SEASON", lambda now, year, part: within(now, part, year))
+add("SEASON", "YEAR ,|-|in? the? NAMED_SEASON", lambda now, year, part: within(now, part, year))
 
 
 # Days
@@ -175,7 +204,7 @@ def _holiday(now: Now, in_year: Callable[[int], date]) -> Span:
 
 
 @rule("MONTHDAY", "the? ORDINAL|DAY_NUMBER|SPELLED")
-def _monthday(now: Now, day: int) -> Span:
+def monthday(now: Now, day: int) -> Span:
     return recurring(now, "month", lambda at: lasting(now.day(at.year, at.month, day), "day"))
 
 
@@ -190,7 +219,7 @@ def _either_order(now: Now, first: int, second: int, year: int | None = None) ->
     if month > 12 or month != day <= 12:
         raise ValueError("the month could be either number, or neither")
     if year is None:
-        return within(now, _monthday(now, day), _yearly(now, month - 1, "month"))
+        return within(now, monthday(now, day), _yearly(now, month - 1, "month"))
     return _date(now, _full_year(now, year), month, day)
 
 
@@ -214,12 +243,12 @@ add("ANNUAL_DAY", "NAMED_MONTH -|/|.? MONTHDAY", lambda now, month, day: within(
 add("ANNUAL_DAY", "HOLIDAY")
 add("DATE", "ANNUAL_DAY")
 add("DATE", "ANNUAL_DAY of|in|,|-|/? YEAR", within)
-add("DATE", "YEAR ,|-|/? ANNUAL_DAY", lambda now, year, day: within(now, day, year))
+add("DATE", "YEAR ,|-|/|on? ANNUAL_DAY", lambda now, year, day: within(now, day, year))
 add("DATE", "MONTHDAY day? of|in|,? MONTH", within)
 add("DATE", "MONTHDAY of THE_MONTH", within)
-add("DATE", "MONTH ,|on? the ORDINAL", lambda now, month, n: within(now, _monthday(now, n), month))
+add("DATE", "MONTH ,|on? the ORDINAL", lambda now, month, n: within(now, monthday(now, n), month))
 add("DAY", "DATE|WEEKDAY")
-add("DAY", "the ORDINAL day?", _monthday)
+add("DAY", "the ORDINAL day?", monthday)
 add("DAY", "WEEKDAY of|in|,? WEEK", within)
 add("DAY", "DATE , WEEKDAY_NAME", lambda _, day, _weekday: day)
 add("DAY", "WEEK ,|on? WEEKDAY", lambda now, week, day: within(now, day, week))
@@ -247,12 +276,16 @@ def _weekends_ago(now: Now, count: float) -> Span:
     return within(now, _weekend(now), holding(shift(now.said, "week", -count), "week"))
 
 
-add("WEEKEND", "the|my|our? BARE_WEEKEND")
+@rule("WEEKEND", "the|my|our? BARE_WEEKEND")
+def _the_weekend(now: Now, weekend: Span) -> Span:
+    return seen_from(weekend, now.said, "future") if now.tense == "present" else weekend
+
+
 add("WEEKEND", "the? weekend before the? last", lambda now: _weekends_ago(now, 2))
 add("WEEKEND", "the? weekend after the? next", lambda now: _weekends_ago(now, -2))
 
 
-@rule("WEEKEND", "the? weekend of DAY", "HOLIDAY weekend")
+@rule("WEEKEND", "the? weekend of DAY", "ANNUAL_DAY weekend")
 def _weekend_of(now: Now, day: Span) -> Span:
     def nearest(day: Span) -> Span:
         weekend = seen_from(_weekend(now), day.start, "present")
@@ -303,53 +336,3 @@ def _nth_weekend(now: Now, n: int, whole: Span) -> Span:
 @rule("DAY", "the? NTH WEEKDAY_NAME of|in LONG")
 def _nth_weekday(now: Now, n: int, weekday: int, whole: Span) -> Span:
     return _nth(now, n, whole, weekday, lambda day: lasting(day, "day"))
-
-
-# Times of day
-
-_EVENING = (18, 24)
-
-
-def _daily(now: Now, make: Callable[[datetime], Span]) -> Span:
-    return recurring(now, "day", lambda at: make(floor(at, "day")))
-
-
-@rule("CLOCK", "HOUR_24", "HOUR MERIDIEM", "NAMED_HOUR")
-def _clock(now: Now, text: str, meridiem: int | None = None) -> Span:
-    parts = [int(part) for part in text.replace(".", ":").split(":")]
-    hour, minute, second = [*parts, 0, 0][:3]
-    hour = hour if meridiem is None else hour % 12 + meridiem
-    since_midnight = timedelta(hours=hour, minutes=minute, seconds=second)
-    unit = ("hour", "minute", "second")[len(parts) - 1]
-    return _daily(now, lambda day: lasting(day + since_midnight, unit))
-
-
-@rule("DAYPART", "HOURS")
-def _daypart(now: Now, hours: tuple[int, int]) -> Span:
-    start, end = (timedelta(hours=hour) for hour in hours)
-    return _daily(now, lambda day: Span(day + start, day + end, "day"))
-
-
-@rule("TIME", "TIMESTAMP")
-def _timestamp(now: Now, text: str) -> Span:
-    moment, zone = datetime.fromisoformat(text), now.said.tzinfo
-    moment = moment.astimezone(zone) if moment.tzinfo else moment.replace(tzinfo=zone)
-    return holding(moment, "second" if text[16:17] == ":" else "minute")
-
-
-@rule("PART_OF_DAY", "NIGHTS_AWAY")
-def _night(now: Now, days: int) -> Span:
-    return within(now, _daypart(now, _EVENING), holding(shift(now.said, "day", days), "day"))
-
-
-table("MERIDIEM", {"am": 0, "pm": 12})
-table("NAMED_HOUR", {"noon|midday": "12", "midnight": "24"})
-table("HOURS", {"morning": (0, 12), "afternoon": (12, 18), "evening|night": _EVENING})
-table("NIGHTS_AWAY", {"the? night before last": -2, "last night|evening": -1, "tonight": 0})
-add("PART_OF_DAY", "this DAYPART", lambda now, part: within(now, part, holding(now.said, "day")))
-add("PART_OF_DAY", "DAY DAYPART", lambda now, day, part: within(now, part, day))
-add("PART_OF_DAY", "DAY in the DAYPART", lambda now, day, part: within(now, part, day))
-add("PART_OF_DAY", "the DAYPART of DAY", within)
-add("TIME", "CLOCK")
-add("TIME", "CLOCK on|,? DAY|PART_OF_DAY", within)
-add("TIME", "DAY|PART_OF_DAY ,? at? CLOCK", lambda now, day, clock: within(now, clock, day))

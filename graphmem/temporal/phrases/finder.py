@@ -2,12 +2,16 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from graphmem.temporal.phrases.chart import LONGEST
 from graphmem.temporal.phrases.grammar import ENGLISH
+from graphmem.temporal.phrases.offsets import HEDGES
 from graphmem.temporal.phrases.words import (
+    CHAT_SPELLINGS,
     DECADES,
     MONTHS,
+    PLURALS,
     SEASONS,
     TOKEN,
     UNITS,
@@ -31,7 +35,9 @@ _TIME_WORDS = (
     | _UNITS
     | _words(
         *DECADES,
-        "today yesterday tomorrow tmr tmrw tonight",
+        *PLURALS,
+        *CHAT_SPELLINGS,
+        "today yesterday tomorrow tonight eod eow eom eoq eoy",
         "morning afternoon evening weekend weekends noon",
         "midday midnight noughties aughts",
         "christmas xmas easter halloween thanksgiving juneteenth nye",
@@ -66,7 +72,10 @@ _MEASURES = _words(
     "miles km meters metres feet ft pages lines rows items pieces times units tokens characters",
     "px pixels ms rpm mb gb kg g mg ml sq square records requests files copies iterations",
 )
-_NOT_AFTER = _words("every each per my his their your our its")
+_NOT_AFTER = _words("every each per my his their your our its other following previous")
+_NARRATED = _words("following previous prior")
+"""After "the", these count from some other event in a story."""
+_HOURS = _words(*map(str, range(1, 13)), "one two three four five six seven eight nine ten")
 _BATCH = 2000
 
 
@@ -129,6 +138,13 @@ def _credible(tokens: list[Token], start: int, end: int) -> bool:
     after = spelling(tokens[end][0]) if end < len(tokens) else ""
     if before in _NOT_AFTER or _attached(tokens[start], tokens[end - 1]):
         return False
+    if words[0] in HEDGES or (before == "that" and words[0] in _NAMES):
+        return False
+    narrated = any(a == "the" and b in _NARRATED for a, b in pairwise([before, *words]))
+    if narrated and words[-1][-1] != "s":  # But "the previous two weeks" end now.
+        return False
+    if words[-1] in _HOURS and "at" in words[-2:] and not _alone(after):
+        return False  # "Tomorrow at 5 Main Street"
     if any(_ordinary(word, words, i) for i, word in enumerate(written)):
         return False
     split = next((i for i, word in enumerate(words) if word not in _PREPOSITIONS), 0)

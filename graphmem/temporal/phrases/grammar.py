@@ -1,4 +1,4 @@
-"""Rules that build on named periods: parts, offsets, ranges and prepositions.
+"""Rules that build on named periods: parts, ranges and prepositions.
 
 A whole PHRASE has one of three values: a `Span`, a `Limit` or a `Duration`.
 """
@@ -6,7 +6,9 @@ A whole PHRASE has one of three values: a `Span`, a `Limit` or a `Duration`.
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
-from graphmem.temporal.phrases.dates import add, rule, table
+from graphmem.temporal.phrases import clock  # noqa: F401 - importing it adds its rules
+from graphmem.temporal.phrases.dates import add, monthday, rule, table
+from graphmem.temporal.phrases.offsets import ago, ahead, counted, grain
 from graphmem.temporal.phrases.spans import (
     Duration,
     Now,
@@ -15,7 +17,6 @@ from graphmem.temporal.phrases.spans import (
     derive,
     floor,
     holding,
-    lasting,
     precision_of,
     seen_from,
     shift,
@@ -47,107 +48,6 @@ def read(phrase: str, now: Now) -> Meaning | None:
     return None
 
 
-# Durations
-
-table("FEW", {"a? couple of?": 2, "a? few": 3})
-table("AMOUNT", {"a|an": 1, "half a|an": 0.5, "a half": 0.5, "a dozen": 12})
-add("AMOUNT", "NUMBER|FEW")
-add("AMOUNT", "NUMBER and a? half", lambda _, n: n + 0.5)
-add("TERM", "AMOUNT -? more|whole|full? UNIT", lambda _, n, unit: (n, unit))
-add("TERM", "AMOUNT UNIT and a half", lambda _, n, unit: (n + 0.5, unit))
-add("TERM", "AMOUNT fortnight|fortnights", lambda _, n: (2 * n, "week"))
-add("TERM", "AMOUNT night|nights", lambda _, n: (n, "day"))
-table("ABOUT", {"about|around|roughly|approximately|almost|nearly|exactly|only|just": 0})
-table("ABOUT", {"just over|under": 0, "a little|bit over|under": 0, "close to": 0})
-
-
-@rule("DURATION", "TERM", "TERM ,|and? TERM", "TERM ,? TERM ,? and? TERM")
-def _duration(_: Now, *terms: tuple[float, str]) -> Duration:
-    return Duration(terms)
-
-
-add("LENGTH", "ABOUT? DURATION", lambda _, _about, duration: duration)
-add("LENGTH", "DURATION or so")
-add("STRETCH", "DURATION")
-add("STRETCH", "UNIT", lambda _, unit: Duration(((1, unit),)))
-add("STRETCH", "fortnight", lambda _: Duration(((2, "week"),)))
-
-
-def _grain(duration: Duration) -> str:
-    """A stretch of days or more is counted in whole days."""
-    return min(duration.unit, "day", key=size)
-
-
-# Offsets
-
-
-def _away(now: Now, duration: Duration, sign: int) -> Span:
-    return holding(duration.after(now.said, sign), duration.unit)
-
-
-@rule("OFFSET", "LENGTH ago|back", "over LENGTH ago")
-def _ago(now: Now, duration: Duration) -> Span:
-    return _away(now, duration, -1)
-
-
-@rule("OFFSET", "in LENGTH time?", "in? LENGTH from now", "LENGTH hence")
-def _ahead(now: Now, duration: Duration) -> Span:
-    return _away(now, duration, 1)
-
-
-def _not_narrated(now: Now, span: Span) -> Span:
-    if now.tense == "past":
-        raise ValueError("in a story, this counts from some other event")
-    return span
-
-
-add("OFFSET", "LENGTH later", lambda now, length: _not_narrated(now, _ahead(now, length)))
-add("DAY", "the? next|following day", lambda now: _not_narrated(now, _ahead(now, _ONE_DAY)))
-add("OFFSET", "the? same UNIT", lambda now, unit: _not_narrated(now, holding(now.said, unit)))
-table("SIDE", {"after|from": 1, "before": -1, "prior to": -1})
-_ONE_DAY = Duration(((1, "day"),))
-
-
-@rule("OFFSET", "in? LENGTH SIDE DAY|TIME")
-def _counted(now: Now, duration: Duration, sign: int, origin: Span) -> Span:
-    unit = min(_grain(duration), origin.precision, key=size)
-    return derive(now, origin, lambda origin: holding(duration.after(origin.start, sign), unit))
-
-
-add("OFFSET", "the? day SIDE DAY", lambda now, sign, day: _counted(now, _ONE_DAY, sign, day))
-add(
-    "OFFSET",
-    "LENGTH ago DAYS_AWAY",
-    lambda now, length, days: _counted(
-        now, length, -1, lasting(shift(now.said, "day", days), "day")
-    ),
-)
-
-
-add("TIME", "OFFSET at? CLOCK", lambda now, day, clock: within(now, clock, _one_day(day)))
-
-
-def _one_day(span: Span) -> Span:
-    if span.precision != "day":
-        raise ValueError("a time of day needs a day")
-    return span
-
-
-@rule("OFFSET", "the WEEKDAY|BARE_WEEKEND SIDE DAY")
-def _adjacent(now: Now, wanted: Span, sign: int, day: Span) -> Span:
-    def beside(day: Span) -> Span:
-        if sign > 0:
-            return seen_from(wanted, day.end, "future")
-        return seen_from(wanted, day.start, "past")
-
-    return derive(now, day, beside)
-
-
-@rule("OFFSET", "the week SIDE DAY")
-def _adjacent_week(now: Now, sign: int, day: Span) -> Span:
-    return derive(now, day, lambda day: holding(shift(day.start, "week", sign), "week"))
-
-
 # Parts of a period
 
 table("PART", {"early in?": (0, 1 / 2), "late in?": (1 / 2, 1), "mid -?": (1 / 3, 2 / 3)})
@@ -172,6 +72,11 @@ def _part(now: Now, fractions: tuple[float, float], whole: Span) -> Span:
 
 
 add("PORTION", "THE_WHOLE end", lambda now, whole: _part(now, (2 / 3, 1), whole))
+for _short, _unit in (("eow", "week"), ("eom", "month"), ("eoq", "quarter"), ("eoy", "year")):
+    add("PORTION", _short, lambda now, unit=_unit: _part(now, (2 / 3, 1), holding(now.said, unit)))
+add("END_OF_DAY", "the? end of the? day", lambda now: holding(now.said, "day"))
+add("END_OF_DAY", "eod", lambda now: holding(now.said, "day"))
+add("PORTION", "END_OF_DAY on? DAY", lambda _, _today, day: day)
 add("PORTION", "early|earlier|late|later on? DAY|PART_OF_DAY|WEEKEND")
 add(
     "PORTION",
@@ -180,7 +85,7 @@ add(
 )
 
 
-@rule("PORTION", "the? NTH STRETCH of|in WHOLE|THE_WHOLE")
+@rule("PORTION", "the? NTH STRETCH of WHOLE|THE_WHOLE", "the NTH STRETCH in WHOLE|THE_WHOLE")
 def _nth_stretch(now: Now, n: int, duration: Duration, whole: Span) -> Span:
     def part(whole: Span) -> Span:
         start = duration.after(whole.end, -1) if n < 0 else duration.after(whole.start, n - 1)
@@ -218,18 +123,18 @@ def _later(now: Now, whole: Span) -> Span:
 @rule("RECENT", "the|this|these? past STRETCH", "the|these? last|previous DURATION")
 @rule("RECENT", "the last STRETCH")
 def recent(now: Now, duration: Duration) -> Span:
-    start = floor(duration.after(now.said, -1), _grain(duration))
-    return Span(start, holding(now.said, _grain(duration)).end, precision_of(duration.unit))
+    start = floor(duration.after(now.said, -1), grain(duration))
+    return Span(start, holding(now.said, grain(duration)).end, precision_of(duration.unit))
 
 
 def from_now(now: Now, duration: Duration) -> Span:
-    end = holding(duration.after(now.said), _grain(duration)).end
+    end = holding(duration.after(now.said), grain(duration)).end
     return Span(now.said, end, precision_of(duration.unit), inclusive=True)
 
 
 @rule("COMING", "the? next|coming|upcoming|following DURATION")
 def _next_stretch(now: Now, duration: Duration) -> Span:
-    start = holding(now.said, _grain(duration)).end
+    start = holding(now.said, grain(duration)).end
     return replace(from_now(now, duration), start=start)
 
 
@@ -296,7 +201,13 @@ def _limit(role: Role, pattern: str) -> None:
 
 table("AT", {"in|on|at|during|over|for|by|around|throughout|within|sometime|all": 0})
 table("AT", {"back|sometime in|on|around": 0, "in|at|on around|about": 0, "toward|towards": 0})
+table("AT", {"for? all|most of": 0, "for? the whole of": 0})
 _limit("since", "for|in|over|during|within? RECENT")
+_limit("since", "for|in|over|during|within? RECENT or so")
+add("PHRASE", "less than LENGTH ago", lambda now, n: Limit("since", recent(now, n)))
+add("PHRASE", "more than LENGTH ago", lambda now, n: Limit("before", ago(now, n)))
+add("PHRASE", "at least LENGTH ago", lambda now, n: Limit("before", ago(now, n)))
+add("PHRASE", "by|before END_OF_DAY")
 _limit("range", "AHEAD")
 _limit("range", "for|in|over|during? COMING")
 add(
@@ -307,7 +218,7 @@ add(
 add("PHRASE", "AT? POINT", lambda _, _at, span: span)
 add("PHRASE", "as of POINT|NOW")
 _limit("range", "in|on|during? RANGE")
-_limit("since", "ever? since around|about? POINT")
+add("PHRASE", "ever? since ABOUT? POINT", lambda _, _about, span: Limit("since", span))
 _limit("starting", "as from POINT|NOW")
 _limit("starting", "starting|beginning|effective from|on|in|at? POINT|NOW")
 _limit("starting", "from POINT|NOW on|onward|onwards")
@@ -320,10 +231,23 @@ _limit("until", "up to POINT")
 add("PHRASE", "through|thru POINT", lambda _, span: Limit("until", _included(span)))
 add("PHRASE", "for over? LENGTH")
 add("PHRASE", "for more than LENGTH")
-add("PHRASE", "for? over? LENGTH now|already", lambda now, n: Limit("since", recent(now, n)))
+add("PHRASE", "for LENGTH straight|running")
+
+
+@rule("PHRASE", "for? over? LENGTH now|already", "for? going on LENGTH now?", "since LENGTH")
+def _so_far(now: Now, duration: Duration) -> Limit:
+    return Limit("since", recent(now, duration))
+
 
 # These are times only when someone has already said that the words are one.
-add("ALONE", "PHRASE|LENGTH|NOW")
-add("ALONE", "on? MONTHDAY")
+add("ALONE", "PHRASE|LENGTH|NOW|END_OF_DAY")
+add("ALONE", "ABOUT PHRASE", lambda _, _about, meaning: meaning)
+add("ALONE", "on|the MONTHDAY")
+add("ALONE", "ORDINAL", monthday)
+add("ALONE", "LENGTH away|out", ahead)
+add("ALONE", "LENGTH on WEEKDAY", lambda now, length, day: counted(now, length, 1, day))
+add("ALONE", "all UNIT", lambda now, unit: holding(now.said, unit))
+add("ALONE", "for? the whole|entire SEASON|MONTH|WEEKEND")
+add("ALONE", "a moment ago", lambda now: holding(now.said, "day"))
 add("ALONE", "just now?", lambda now: holding(now.said, "day"))
 add("ALONE", "to POINT", lambda _, span: Limit("until", span))

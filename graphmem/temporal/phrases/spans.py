@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from graphmem.model import Precision
 
-Tense = Literal["past", "present", "future"]
+Tense = Literal["past", "present", "future", "unknown"]
 
 TICK = timedelta(microseconds=1)
 _SECONDS = {"second": 1, "minute": 60, "hour": 3600}
@@ -132,7 +132,7 @@ def recurring(now: Now, cycle: str, again: Callable[[datetime], Span]) -> Span:
 
 
 def _wrong_side(span: Span, cycle: str, now: Now) -> bool:
-    if now.tense != "past":
+    if now.tense in ("present", "future"):
         return now.tense == "future" and span.end <= now.said
     # Said on a Friday, "I went on Friday" is not about today.
     weekday = cycle == "week" and span.end - span.start == timedelta(days=1)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from datetime import date, timedelta
 from functools import lru_cache
 
+from graphmem.temporal.instants import ZONE_HOURS
 from graphmem.temporal.phrases.chart import Grammar
 
 MONTHS = (
@@ -17,6 +18,10 @@ WEEKDAYS = (
 )
 SEASONS = {"winter": -1, "spring": 2, "summer": 5, "autumn|fall": 8}
 """Months from the start of the year to the start of the season."""
+PLURALS = {
+    **{f"{name.partition('|')[0]}s": n for n, name in enumerate(WEEKDAYS)},
+    **{f"{name.partition('|')[0]}s": first for name, first in SEASONS.items()},
+}
 UNITS = {
     "second|seconds|sec|secs": "second",
     "minute|minutes|min|mins": "minute",
@@ -110,6 +115,9 @@ ENGLISH = Grammar()
 ENGLISH.table("MONTH_NAME", {name: n for n, name in enumerate(MONTHS, 1)})
 ENGLISH.table("WEEKDAY_NAME", {name: n for n, name in enumerate(WEEKDAYS)})
 ENGLISH.table("SEASON_NAME", SEASONS)
+ENGLISH.table("WEEKDAYS", {name: n for name, n in PLURALS.items() if name.endswith("days")})
+ENGLISH.table("SEASONS", {name: n for name, n in PLURALS.items() if not name.endswith("days")})
+ENGLISH.table("ZONE", {name: hours for name, hours in ZONE_HOURS.items() if len(name) > 2})
 ENGLISH.table("HOLIDAY_NAME", HOLIDAYS)
 ENGLISH.table("DECADE_NAME", DECADES)
 ENGLISH.table("UNIT", UNITS)
@@ -126,6 +134,8 @@ ENGLISH.add("SPELLED", "ONES|TWO_FIGURES")
 ENGLISH.add("NUMBER", "SPELLED")
 ENGLISH.add("HUNDRED", "SPELLED hundred", lambda _, n: 100 * n)
 ENGLISH.add("HUNDRED", "SPELLED hundred and? SPELLED", lambda _, n, rest: 100 * n + rest)
+ENGLISH.add("HUNDRED", "a hundred and? SPELLED?", lambda _, rest: 100 + (rest or 0))
+ENGLISH.add("NUMBER", "HUNDRED")
 ENGLISH.add("YEAR_NUMBER", "one thousand HUNDRED", lambda _, rest: 1000 + rest)
 ENGLISH.add("YEAR_NUMBER", "HUNDREDS hundred and? SPELLED?", lambda _, n, rest: n + (rest or 0))
 ENGLISH.table("HUNDREDS", {"eighteen": 1800, "nineteen": 1900, "twenty": 2000})
@@ -144,7 +154,8 @@ TOKEN = re.compile(
     | [ap]\.m\b\.?
     | (?:{_SHORT_NAMES}|st)\.(?=\ ?(?-i:[\da-z])|\ ?(?:patrick|valentine))
     | \d+(?:[.:]\d+|,\d{{3}}\b)*\w*(?:['’]s\b)?
-    | (?<!\w)['’]\d\d(?:['’]?s)?\b
+    | q[1-4](?=['’]\d)
+    | (?:(?<!\w)|(?<=q[1-4]))['’]\d\d(?:['’]?s)?\b
     | \w+(?:['’]\w*)?
     | (?<![^\W\d])- | -(?![^\W\d])
     | [^\s-]""",
@@ -178,6 +189,14 @@ _FIGURES: list[tuple[str, re.Pattern[str], Callable[[str], object]]] = [
     )
 ]
 _SPELLINGS = {"–": "-", "—": "-", "~": "-", "\\": "/", "a.m": "am", "p.m": "pm"}
+CHAT_SPELLINGS = {
+    **dict.fromkeys(("tmr", "tmrw", "tomorow", "tommorow", "tommorrow"), "tomorrow"),
+    "yday": "yesterday",
+    "tonite": "tonight",
+    "nite": "night",
+    "wknd": "weekend",
+}
+_SPELLINGS |= CHAT_SPELLINGS
 
 
 def spelling(token: str) -> str:
