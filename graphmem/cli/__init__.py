@@ -1,0 +1,5 @@
+"""The `graphmem` command."""
+
+from graphmem.cli.app import main
+
+__all__ = ["main"]

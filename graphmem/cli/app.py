@@ -1,0 +1,164 @@
+"""Puts the commands together, and turns every failure into one message and an exit code."""
+
+import io
+import logging
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import typer
+from typer.core import TyperGroup
+
+from graphmem.cli import (
+    adding,
+    asking,
+    auditing,
+    demo,
+    doctor,
+    keeping,
+    output,
+    reading,
+    serving,
+    settings,
+    writing,
+)
+from graphmem.cli.run import Command, Options, shared_options
+from graphmem.errors import GraphmemError
+from graphmem.ingest.redact import MARKER, redact
+
+FAILED, INTERRUPTED, PIPE_CLOSED = 1, 130, 141
+
+_HELP = """A temporal knowledge graph for agent memory.
+
+Settings come from options, then from GRAPHMEM_* variables, then from ./.env.
+"""
+_SECRETS = ("NEO4J_PASSWORD", "OPENAI_API_KEY", "GRAPHMEM_LLM_KEY", "GRAPHMEM_EMBEDDER_KEY")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command, and return its exit code."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    try:
+        with _warnings_shown(), settings.env_file() as from_file:
+            code = _run(list(sys.argv[1:] if argv is None else argv), from_file)
+        sys.stdout.flush()
+    except (KeyboardInterrupt, typer.Abort):
+        output.note("Interrupted.", "")
+        return INTERRUPTED
+    except BrokenPipeError:
+        _discard_output()
+        return PIPE_CLOSED
+    except typer.TyperException as error:
+        _fail(redact(error.format_message()))
+        if context := getattr(error, "ctx", None):
+            output.note(f"See `{context.command_path} --help`.")
+        return error.exit_code
+    except GraphmemError as error:
+        return _fail(str(error))
+    except OSError as error:
+        _discard_output()
+        return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except Exception as error:
+        if os.environ.get("GRAPHMEM_DEBUG"):
+            raise
+        return _fail(
+            f"unexpected {type(error).__name__}: {_without_secrets(str(error))}. "
+            "This is a bug in graphmem; GRAPHMEM_DEBUG=1 shows where"
+        )
+    return code
+
+
+def commands() -> Any:
+    app = typer.Typer(
+        help=_HELP,
+        add_completion=False,
+        context_settings={"help_option_names": ["--help", "-h"]},
+        rich_markup_mode="markdown",
+    )
+    app.callback()(_own_options)
+    for module in (demo, doctor, adding, writing, reading, asking, auditing, keeping, serving):
+        app.registered_commands += module.commands.registered_commands
+    app.add_typer(serving.tokens, name="token", rich_help_panel="Serve")
+    declared = typer.Typer(add_completion=False)
+    declared.command()(shared_options)
+    root = typer.main.get_command(app)
+    _share(root, typer.main.get_command(declared).params)
+    return root
+
+
+def _share(command: Any, options: list[Any]) -> None:
+    if isinstance(command, Command):
+        command.share(options)
+    elif isinstance(command, TyperGroup):
+        command.params += options
+        for child in command.commands.values():
+            _share(child, options)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"graphmem {settings.version()}")
+        raise typer.Exit
+
+
+def _own_options(
+    version: bool = typer.Option(
+        False, "--version", help="Show the version.", callback=_show_version, is_eager=True
+    ),
+) -> None:
+    pass
+
+
+def _run(argv: list[str], from_file: set[str]) -> int:
+    root = commands()
+    options = Options(from_env_file=from_file)
+    try:
+        with root.make_context("graphmem", argv or ["--help"], obj=options) as context:
+            root.invoke(context)
+    except typer.Exit as done:
+        return done.exit_code
+    return 0
+
+
+def _fail(message: str) -> int:
+    with suppress(OSError):
+        output.error(message)
+    return FAILED
+
+
+def _without_secrets(message: str) -> str:
+    for secret in filter(None, map(os.environ.get, _SECRETS)):
+        message = message.replace(secret, MARKER)
+    return redact(message)[:500]
+
+
+def _discard_output() -> None:
+    """If standard output cannot be written, keep Python from complaining again as it exits."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+class _Warnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        with suppress(OSError):
+            output.note(f"{record.levelname.capitalize()}: {self.format(record)}", "yellow")
+
+
+@contextmanager
+def _warnings_shown() -> Iterator[None]:
+    """Show graphmem's warnings, but not a driver's account of retries that it may yet win."""
+    shown, hidden = _Warnings(logging.WARNING), logging.NullHandler()
+    handlers = {"graphmem": shown, "dotenv": shown, "neo4j": hidden}
+    for name, handler in handlers.items():
+        logging.getLogger(name).addHandler(handler)
+    try:
+        yield
+    finally:
+        for name, handler in handlers.items():
+            logging.getLogger(name).removeHandler(handler)

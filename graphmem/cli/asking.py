@@ -1,0 +1,88 @@
+"""Commands that answer with the language model: ask and chat."""
+
+import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from graphmem.cli import draw, output
+from graphmem.cli.run import FILTERS, SETTINGS, Budget, Commands, Run
+from graphmem.errors import ModelError
+from graphmem.model import Visibility
+
+if TYPE_CHECKING:
+    from graphmem.answer import Answer
+
+commands = Commands("Read")
+
+
+@commands.taking(FILTERS)
+def ask(
+    run: Run,
+    question: Annotated[str, Argument(help="What to ask.", metavar="QUESTION")],
+    budget: Budget = 2000,
+) -> None:
+    """Answer a question from memory with the model, citing facts."""
+    from graphmem import answer
+
+    view = run.view()
+    with output.working("Thinking"):
+        found = answer.ask(view, question, budget=budget, where=run.where)
+    run.show(found, _draw)
+
+
+@commands.taking(SETTINGS)
+def chat(
+    run: Run,
+    session_id: Annotated[str | None, Option(help="Continue this session.", metavar="ID")] = None,
+    budget: Budget = 2000,
+    visibility: Annotated[Visibility, Option(help="Who may read the chat.")] = "team",
+) -> None:
+    """Chat with the model, which remembers across restarts."""
+    from graphmem.answer import Dialogue
+
+    memory = run.memory(create=True)
+    dialogue = Dialogue(memory, session_id, budget=budget, visibility=visibility)
+    for text in _typed() if sys.stdin.isatty() else sys.stdin:
+        if text.strip() in ("/quit", "/exit", ":quit"):
+            break
+        if not text.strip():
+            continue
+        try:
+            with output.working("Thinking"):
+                reply = dialogue.reply(text.strip())
+        except ModelError as error:
+            if not sys.stdin.isatty():
+                raise
+            output.error(str(error))
+        else:
+            output.say(f"{reply}\n")
+    with output.working("Remembering"):
+        receipts = memory.flush()
+    if receipts:
+        learned = output.count(sum(len(receipt.added) for receipt in receipts), "new fact")
+        output.note(f"Session {dialogue.session_id} is stored, with {learned}.")
+
+
+def _typed() -> Iterator[str]:
+    from prompt_toolkit import PromptSession
+
+    output.note("What you say is remembered. Ctrl-D or /quit leaves.")
+    session: PromptSession[str] = PromptSession([("bold", "you> ")])
+    while True:
+        try:
+            yield session.prompt()
+        except (EOFError, KeyboardInterrupt):
+            return
+
+
+def _draw(answer: "Answer") -> None:
+    output.say(answer.text)
+    if answer.citations:
+        output.say()
+        rows = (
+            (f"[{n}]", hit.fact and hit.fact.id, draw.day(hit.document_date), draw.matched(hit))
+            for n, hit in answer.citations.items()
+        )
+        output.table(("", "ID", "SAID", "SOURCE"), rows)

@@ -1,0 +1,197 @@
+"""`graphmem doctor`: checks each part of the set-up, and says how to mend it."""
+
+import os
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from difflib import get_close_matches
+from importlib.util import find_spec
+from typing import Literal
+
+import typer
+from rich.text import Text
+
+from graphmem.cli import output, settings
+from graphmem.cli.output import count
+from graphmem.cli.run import WRITES, Commands, Run
+from graphmem.engine import _OFF, load_embedder, setting
+from graphmem.errors import GraphmemError, StoreError
+from graphmem.memory import Memory
+from graphmem.model import Value
+from graphmem.paths import cache_home
+from graphmem.recall import embedders
+from graphmem.store.arcade import engine
+from graphmem.store.migrations import current_format
+from graphmem.store.sessions import read_sessions
+
+commands = Commands("Start")
+
+_EXTRAS = {"serve": "fastapi", "mcp": "mcp", "langgraph": "langgraph"}
+_MODEL_TIMEOUT_SECONDS = 60
+_STYLES = {"ok": "green", "note": "yellow", "fail": "bold red"}
+
+
+class Finding(Value):
+    check: str
+    status: Literal["ok", "note", "fail"] = "ok"
+    detail: str
+    fix: str | None = None
+
+
+@commands.taking(WRITES)
+def doctor(run: Run) -> None:
+    """Check the settings, store, schema, embedder and model, and say how to fix each."""
+    checks: dict[str, tuple[Callable[[Run], Iterator[Finding]], str]] = {
+        "settings": (_settings, "Mend the file that GRAPHMEM_VOCABULARY names."),
+        "store": (_store, _store_fix(run.address)),
+        "embedder": (
+            _embedder,
+            "Check --embedder or GRAPHMEM_EMBEDDER. A local model is downloaded once, from Hugging "
+            "Face or from HF_ENDPOINT; a hosted one needs GRAPHMEM_EMBEDDER_URL or a key. "
+            "With 'none', search is by words alone.",
+        ),
+        "reranker": (_reranker, "Check GRAPHMEM_RERANKER, or unset it."),
+        "model": (
+            _model,
+            "Check --llm or GRAPHMEM_LLM, GRAPHMEM_LLM_URL and GRAPHMEM_LLM_KEY, and that the "
+            "server is running. With 'none', extraction is offline.",
+        ),
+        "install": (_install, "Set GRAPHMEM_CACHE to a folder that you can write to."),
+    }
+    findings = []
+    for name, (check, fix) in checks.items():
+        try:
+            with output.working(f"Checking the {name}"):
+                findings += check(run)
+        except (GraphmemError, OSError) as error:
+            detail = output.without_logins(str(error))
+            findings.append(Finding(check=name, status="fail", detail=detail, fix=fix))
+    run.show(findings, _draw)
+    raise typer.Exit(int(any(finding.status == "fail" for finding in findings)))
+
+
+def _settings(run: Run) -> Iterator[Finding]:
+    from graphmem.ingest import vocabulary
+
+    present = sorted(name for name, value in os.environ.items() if value)
+    ours = [name for name in present if name.startswith(settings.PREFIXES)]
+    sources = {
+        "the environment": [name for name in ours if name not in run.obj.from_env_file],
+        ".env": sorted(run.obj.from_env_file),
+    }
+    detail = "; ".join(f"from {where}: {', '.join(n)}" for where, n in sources.items() if n)
+    yield Finding(check="settings", detail=detail or "none are set, so the defaults apply")
+    for name in ours:
+        stem = name.removeprefix("GRAPHMEM_")
+        if stem != name and stem not in settings.NAMES and not stem.startswith("TEST_"):
+            like = get_close_matches(stem, settings.NAMES, n=1)
+            fix = f"Did you mean GRAPHMEM_{like[0]}?" if like else "Unset it."
+            yield Finding(check="settings", status="note", detail=f"{name} is not used", fix=fix)
+    vocabulary.load(setting("VOCABULARY"))
+
+
+def _store_fix(address: str) -> str:
+    if "://" not in address:
+        return "Check --store or GRAPHMEM_STORE: it names a folder that you can write to."
+    return (
+        "Check --store or GRAPHMEM_STORE, NEO4J_USERNAME, NEO4J_PASSWORD and NEO4J_DATABASE, and "
+        "that the server is running: in a clone, `make neo4j` or `docker compose up` starts one."
+    )
+
+
+def _store(run: Run) -> Iterator[Finding]:
+    if settings.is_absent(run.address):
+        folder = os.path.abspath(os.path.expanduser(run.address))
+        parent = folder
+        while not os.path.exists(parent):
+            parent = os.path.dirname(parent)
+        if not (os.path.isdir(parent) and os.access(parent, os.W_OK)):
+            raise StoreError(f"no store can be made at {folder}: cannot write in {parent}")
+        engine()
+        detail = output.without_logins(f"there is none at {folder} yet")
+        yield Finding(check="store", status="note", detail=detail, fix="`graphmem add` makes it.")
+        return
+    memory = run.memory(llm=False, embedder=False)
+    yield Finding(check="store", detail=memory._engine.store.address)
+    yield Finding(check="schema", detail=f"format {current_format()}")
+    yield from _space(run, memory)
+
+
+def _space(run: Run, memory: Memory) -> Iterator[Finding]:
+    head = memory._engine.head(memory.space)
+    state = f"at revision {head.revision:,}" if head.revision else "is empty"
+    actor = f", as {memory.actor!r}" if memory.actor else ""
+    yield Finding(check="space", detail=f"{memory.space!r} {state}{actor}")
+    sessions = read_sessions(memory._engine.store.read, head.id, statuses=["pending"])
+    if pending := sum(session.visible_to(memory.actor) for session in sessions):
+        detail = f"{count(pending, 'session')} not yet extracted"
+        yield Finding(check="space", status="note", detail=detail, fix="Run `graphmem flush`.")
+    try:
+        embedder = load_embedder(run.obj.embedder)
+    except GraphmemError:
+        return  # The embedder's own check says so.
+    if embedder and head.embedder not in (None, embedder.name):
+        yield Finding(
+            check="space",
+            status="fail",
+            detail=f"it was embedded with {head.embedder}, not {embedder.name}",
+            fix=f"Set GRAPHMEM_EMBEDDER={head.embedder}, or run `graphmem reindex`.",
+        )
+    elif embedder and head.unembedded:
+        detail = "some text has no vector, and is found by its words alone"
+        yield Finding(check="space", status="note", detail=detail, fix="Run `graphmem flush`.")
+
+
+def _embedder(run: Run) -> Iterator[Finding]:
+    if embedder := load_embedder(run.obj.embedder):
+        dimensions = embedders.quantised(embedder, ["A test."]).shape[1]
+        yield Finding(check="embedder", detail=f"{embedder.name}, {dimensions} dimensions")
+    else:
+        detail, fix = "none, so search is by words alone", "Leave it unset for the default."
+        yield Finding(check="embedder", status="note", detail=detail, fix=fix)
+
+
+def _reranker(run: Run) -> Iterator[Finding]:
+    if name := setting("RERANKER"):
+        embedders.load_reranker(name).score("A test?", ["A test."])
+        yield Finding(check="reranker", detail=name)
+
+
+def _model(run: Run) -> Iterator[Finding]:
+    from graphmem.ingest.llm import Chat
+
+    name = setting("LLM") if run.obj.llm is None else run.obj.llm
+    if not name or name.lower() in _OFF:
+        yield Finding(
+            check="model",
+            status="note",
+            detail="none, so extraction is offline, and `ask` and `chat` do not work",
+            fix="Set GRAPHMEM_LLM, with OPENAI_API_KEY or GRAPHMEM_LLM_URL.",
+        )
+        return
+    timeout = None if setting("LLM_TIMEOUT") else _MODEL_TIMEOUT_SECONDS
+    with closing(Chat(name, timeout=timeout)) as chat:
+        chat.complete([{"role": "user", "content": "Reply with one word: ready"}])
+    yield Finding(check="model", detail=f"{name} answers")
+
+
+def _install(run: Run) -> Iterator[Finding]:
+    if missing := [extra for extra, module in _EXTRAS.items() if find_spec(module) is None]:
+        yield Finding(
+            check="install",
+            status="note",
+            detail=f"without the extras {', '.join(missing)}",
+            fix=f'If you want them, run pip install ".[{",".join(missing)}]" in a clone.',
+        )
+    cache_home().mkdir(parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=cache_home()).close()
+    yield Finding(check="install", detail=f"graphmem {settings.version()}, cache at {cache_home()}")
+
+
+def _draw(findings: list[Finding]) -> None:
+    def told(finding: Finding) -> Text:
+        fix = [output.line(finding.fix, "cyan")] if finding.fix else []
+        return Text("\n").join([output.line(finding.detail), *fix])
+
+    rows = ((f.check, Text(f.status, _STYLES[f.status]), told(f)) for f in findings)
+    output.table(("CHECK", "STATUS", "DETAIL"), rows)

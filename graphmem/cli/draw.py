@@ -1,0 +1,239 @@
+"""How facts and the other results look in a terminal."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime, timedelta
+
+from rich.text import Text
+
+from graphmem.cli.output import console, count, fields, line, moment, note, say, table
+from graphmem.model import (
+    CheckResult,
+    Diff,
+    Erasure,
+    Fact,
+    Hit,
+    Period,
+    Rejection,
+    Snapshot,
+    Source,
+    Why,
+)
+
+_COLOURS = {
+    "current": "green",
+    "upcoming": "cyan",
+    "replaced": "yellow",
+    "ended": "yellow",
+    "retracted": "red",
+}
+_PASSAGE_CHARS = 240
+_BAR_CELLS = 16
+
+
+def day(when: datetime | None) -> str:
+    return moment(when)[:10]
+
+
+def described(fact: Fact) -> Text:
+    """A fact's text, over a line with its standing, its triple and whatever else marks it."""
+    triple = f"{fact.subject} {fact.predicate} = {fact.value}" if fact.value else None
+    marks = [
+        fact.kind if fact.kind != "state" else None,
+        triple,
+        ", ".join(map(_period, fact.event_dates)) if fact.kind == "event" else None,
+        "private" if fact.visibility == "private" else None,
+        fact.recipient and f"for {fact.recipient}",
+        fact.taken_by and f"taken by {fact.taken_by}",
+        fact.promoted_by and f"promoted by {fact.promoted_by}",
+    ]
+    parts = [line(mark, "dim", 120) for mark in marks if mark]
+    if fact.status != "current":
+        parts.insert(0, Text(fact.status, _COLOURS[fact.status]))
+    under = Text("; ", "dim").join(parts)
+    return Text("\n").join([line(fact.text), under] if under else [line(fact.text)])
+
+
+def facts(found: Sequence[Fact], nothing: str = "No facts.") -> None:
+    if not found:
+        return note(nothing)
+    rows = ((f.id, day(f.valid_from), day(f.valid_to), described(f)) for f in found)
+    return table(("ID", "FROM", "UNTIL", "FACT"), rows)
+
+
+def fact(one: Fact) -> None:
+    facts([one])
+
+
+def timeline(versions: Sequence[Fact], today: datetime) -> None:
+    """Each slot's versions as bars on one axis of valid time."""
+    ends = [end for f in versions for end in (f.valid_from, f.valid_to) if end]
+    first, last = min([*ends, today]), max([*ends, today])
+    span = (last - first) or timedelta(days=1)
+
+    def bar(version: Fact) -> Text:
+        start, end = (
+            round((when - first) / span * (_BAR_CELLS - 1))
+            for when in (version.valid_from or first, version.valid_to or last)
+        )
+        stroke = ("━" if version.valid_from else "┄") * max(
+            end - start, version.valid_to is not None
+        )
+        return Text(" " * start + stroke + "▶" * (not version.valid_to), _COLOURS[version.status])
+
+    slots: dict[str, list[Fact]] = {}
+    for version in versions:
+        name = f"{version.subject} {version.predicate}" if version.predicate else "other facts"
+        slots.setdefault(name, []).append(version)
+    for number, (name, slot) in enumerate(slots.items()):
+        say(Text("\n" * bool(number)) + line(name, "bold cyan"))
+        rows = ((f.id, f.value or f.text, day(f.valid_from), day(f.valid_to), bar(f)) for f in slot)
+        table(("ID", "VALUE", "FROM", "UNTIL", "TIMELINE"), rows)
+
+
+def why(found: Why) -> None:
+    from rich.tree import Tree
+
+    f = found.fact
+    rejected = (a.option + (f" ({a.reason})" if a.reason else "") for a in f.alternatives)
+    fields(
+        {
+            "Fact": described(f),
+            "Id": f.id,
+            "Holds from": moment(f.valid_from),
+            "Until": moment(f.valid_to),
+            "Happened": ", ".join(map(_period, f.event_dates)),
+            "Said": moment(f.document_date) + (f" by {f.speaker}" if f.speaker else ""),
+            "Recorded": moment(f.recorded_at, exact=True) + (f" by {f.author}" if f.author else ""),
+            "Rationale": f.rationale,
+            "Rejected": "; ".join(rejected),
+            "If forgotten": f.if_forgotten,
+            "Outcome": f.outcome,
+            "Metadata": ", ".join(f"{key}={value}" for key, value in f.metadata.items()),
+        }.items()
+    )
+    branches = {
+        "Sources": [_source(source) for source in found.sources],
+        "Derived from": [_linked(other) for other in found.premises],
+        "Extends": [_linked(other) for other in found.extends],
+        "Replaced": [_linked(other) for other in found.replaced],
+        "Replaced by": [_linked(other) for other in found.replaced_by],
+    }
+    for heading, leaves in branches.items():
+        if leaves:
+            tree = Tree(Text(heading, "bold"), guide_style="dim")
+            for leaf in leaves:
+                tree.add(leaf)
+            console().print("", tree)
+
+
+def hits(found: Sequence[Hit]) -> None:
+    if not found:
+        return note("Nothing was found.")
+    rows = ((hit.fact and hit.fact.id, day(hit.document_date), matched(hit)) for hit in found)
+    return table(("ID", "SAID", "MATCH"), rows)
+
+
+def matched(hit: Hit) -> Text:
+    """A fact over its source passage, or a bare passage."""
+    if hit.fact is None:
+        return _quoted(hit.text)
+    source = [_quoted(hit.source, "italic dim")] if hit.source else []
+    return Text("\n").join([described(hit.fact), *source])
+
+
+def changes(diff: Diff) -> None:
+    rows = [_change("added", "green", added) for added in diff.added]
+    for pair in diff.replaced:
+        rows += [_change("replaced", "yellow", pair.old), _change("  by", "green", pair.new)]
+    rows += [
+        _change(ended.status.replace("replaced", "ended"), "red", ended) for ended in diff.ended
+    ]
+    if rows:
+        table(("CHANGE", "ID", "FACT"), rows)
+    else:
+        note("Nothing changed.")
+
+
+def rejections(found: Sequence[Rejection]) -> None:
+    if not found:
+        return note("Nothing was rejected.")
+    rows = (
+        (r.session_id, r.check, Text("\n").join([line(r.text), line(r.reason, "dim")]))
+        for r in found
+    )
+    return table(("SESSION", "CHECK", "CANDIDATE"), rows)
+
+
+def snapshots(found: Sequence[Snapshot]) -> None:
+    if not found:
+        return note("No snapshots.")
+    rows = (
+        (s.name, str(s.revision), moment(s.recorded_at), s.author, _unfinished(s)) for s in found
+    )
+    return table(("NAME", "REVISION", "RECORDED", "AUTHOR", "UNFINISHED"), rows)
+
+
+def checks(results: Iterable[CheckResult]) -> None:
+    def explained(result: CheckResult) -> Text:
+        faults = [f"missing: {phrase}" for phrase in result.missing]
+        faults += [f"shown as current: {phrase}" for phrase in result.stale]
+        return Text("\n").join([line(result.check.question), *(line(f, "red") for f in faults)])
+
+    rows = (
+        (Text("pass", "green") if r.passed else Text("FAIL", "bold red"), r.fact_id, explained(r))
+        for r in results
+    )
+    table(("RESULT", "ID", "QUESTION"), rows)
+
+
+def erasure(report: Erasure) -> None:
+    """List what an erasure takes."""
+    if report.facts:
+        facts(report.facts)
+    if report.passages:
+        rows = ((p.session_id, _quoted(p.text)) for p in report.passages)
+        table(("SESSION", "PASSAGE"), rows)
+    fields([("Sessions", ", ".join(report.sessions)), ("Entities", ", ".join(report.entities))])
+    if report.restated_by:
+        say("These facts say the same, and stay:", "yellow")
+        facts(report.restated_by)
+
+
+def erased_counts(report: Erasure) -> str:
+    return (
+        f"{count(len(report.facts), 'fact')}, {count(len(report.passages), 'passage')}, "
+        f"{count(len(report.sessions), 'session')} and "
+        f"{count(len(report.entities), 'entity', 'entities')}"
+    )
+
+
+def _unfinished(snapshot: Snapshot) -> str:
+    left = {"pending session": snapshot.pending_sessions, "open item": snapshot.open_items}
+    return ", ".join(count(number, noun) for noun, number in left.items() if number) or "nothing"
+
+
+def _change(word: str, colour: str, changed: Fact) -> tuple[Text, str, Text]:
+    return Text(word, colour), changed.id, line(changed.text)
+
+
+def _period(period: Period) -> str:
+    width = {"year": 4, "month": 7}.get(period.precision, 10)
+    first, last = day(period.start)[:width], day(period.end - timedelta(microseconds=1))[:width]
+    return first if first == last else f"{first} to {last}"
+
+
+def _quoted(text: str, style: str = "italic") -> Text:
+    return Text.assemble('"', line(text, most=_PASSAGE_CHARS), '"', style=style)
+
+
+def _source(source: Source) -> Text:
+    who = f"{source.speaker or source.role}, {moment(source.document_date)}"
+    heading = line(f"{who}, session {source.session_id}", "dim")
+    return Text("\n").join([heading, line(source.text, "italic")])
+
+
+def _linked(other: Fact) -> Text:
+    span = f"{day(other.valid_from) or '?'} to {day(other.valid_to) or 'now'}, " * (
+        other.status != "retracted"
+    )
+    return Text("\n").join([line(f"{other.id} {span}{other.status}", "dim"), line(other.text)])

@@ -1,0 +1,211 @@
+"""The options that commands share, and the `Run` through which a command uses them."""
+
+import copy
+import json
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Annotated, Any, TypeVar
+
+import typer
+from typer.core import TyperCommand
+
+from graphmem.arguments import moment
+from graphmem.cli import output, settings
+from graphmem.engine import setting
+from graphmem.errors import InputError, StoreError
+from graphmem.memory import Memory
+from graphmem.model import Scalar
+from graphmem.view import View
+
+T = TypeVar("T")
+F = TypeVar("F", bound=Callable[..., None])
+
+SETTINGS = frozenset({"store", "space", "actor", "llm", "embedder"})
+WRITES = SETTINGS | {"json"}
+READS = WRITES | {"as_of", "known_at", "snapshot"}
+FILTERS = READS | {"where"}
+"""Which shared options a command takes. Any other is an error, never ignored."""
+
+_WHY_NOT = {
+    "json": "it has no JSON form",
+    "where": "only facts, search, context and ask filter by metadata",
+}
+_ONLY_READS = "that chooses a past view to read; writes are dated with --at and --recorded-at"
+
+
+@dataclass
+class Options:
+    """The shared options, from wherever on the command line they stood."""
+
+    store: str | None = None
+    spaces: list[str] = field(default_factory=list)
+    actor: str | None = None
+    llm: str | None = None
+    embedder: str | None = None
+    as_of: str | None = None
+    known_at: str | None = None
+    snapshot: str | None = None
+    where: list[str] = field(default_factory=list)
+    json: bool = False
+    from_env_file: set[str] = field(default_factory=set)
+
+    @property
+    def space(self) -> str | None:
+        """Only `token create` takes several."""
+        return self.spaces[-1] if self.spaces else None
+
+
+def _note(context: typer.Context, param: typer.CallbackParam, value: Any) -> None:
+    name = str(param.name)
+    if name in ("spaces", "where"):
+        getattr(context.obj, name).extend(value or [])
+    elif value not in (None, False):
+        setattr(context.obj, name, value)
+
+
+def _shared(flag: str, metavar: str | None, help: str) -> Any:
+    panel = "Shared options (before or after the command)"
+    return typer.Option(
+        flag, metavar=metavar, help=help, callback=_note, expose_value=False, rich_help_panel=panel
+    )
+
+
+def shared_options(
+    store: Annotated[
+        str | None, _shared("--store", "STORE", "A folder or a neo4j:// address; default ./memory.")
+    ] = None,
+    spaces: Annotated[list[str] | None, _shared("--space", "NAME", "Whose memory it is.")] = None,
+    actor: Annotated[str | None, _shared("--actor", "NAME", "Who is reading or writing.")] = None,
+    as_of: Annotated[
+        str | None, _shared("--as-of", "TIME", "Read what was true at this time.")
+    ] = None,
+    known_at: Annotated[
+        str | None, _shared("--known-at", "TIME", "Read by what was known at this time.")
+    ] = None,
+    snapshot: Annotated[
+        str | None, _shared("--snapshot", "NAME", "Read by what was known at this snapshot.")
+    ] = None,
+    where: Annotated[
+        list[str] | None, _shared("--where", "KEY=VALUE", "Keep what has this metadata.")
+    ] = None,
+    llm: Annotated[
+        str | None, _shared("--llm", "MODEL", "The language model, or 'none' for offline.")
+    ] = None,
+    embedder: Annotated[
+        str | None, _shared("--embedder", "NAME", "The embedder, or 'none' for words alone.")
+    ] = None,
+    json: Annotated[bool, _shared("--json", None, "Print JSON.")] = False,
+) -> None:
+    """Declares the options. Their values go to the `Options` that every context shares."""
+
+
+class Run(typer.Context):
+    """One run of one command."""
+
+    obj: Options
+
+    @property
+    def address(self) -> str:
+        return (setting("STORE") or "memory") if self.obj.store is None else self.obj.store
+
+    @property
+    def where(self) -> dict[str, Scalar] | None:
+        return pairs("--where", self.obj.where) or None
+
+    def memory(self, *, create: bool = False, **overrides: Any) -> Memory:
+        """Open the store until the command ends. Only `create` makes one where there is none."""
+        chosen = {name: getattr(self.obj, name) for name in SETTINGS} | {"store": self.address}
+        chosen = {name: value for name, value in (chosen | overrides).items() if value is not None}
+        if not create and settings.is_absent(chosen["store"]):
+            raise StoreError(
+                f"there is no store at {os.path.abspath(os.path.expanduser(chosen['store']))}: "
+                "name one with --store or GRAPHMEM_STORE, or start one with `graphmem add`"
+            )
+        return self.with_resource(Memory(**chosen))
+
+    def clocks(self) -> dict[str, Any]:
+        """The arguments of `as_of` that the options give."""
+        return {
+            "valid_at": moment("--as-of", self.obj.as_of, last=True),
+            "known_at": moment("--known-at", self.obj.known_at, last=True),
+            "snapshot": self.obj.snapshot,
+        }
+
+    def view(self, **overrides: Any) -> View:
+        clocks = self.clocks()
+        return self.memory(**overrides).as_of(**clocks)
+
+    def show(self, result: T, draw: Callable[[T], object]) -> None:
+        """Print a result: as JSON if that was asked for, else with `draw`."""
+        if self.obj.json:
+            output.print_json(result)
+        else:
+            draw(result)
+
+    def report(self, sentence: str, **result: object) -> None:
+        self.show(result, lambda _: output.say(sentence))
+
+
+class Command(TyperCommand):
+    context_class = Run
+    takes = SETTINGS
+
+    def share(self, options: list[Any]) -> None:
+        for option in map(copy.copy, options):
+            option.hidden = option.name in FILTERS - self.takes
+            self.params.append(option)
+
+    def invoke(self, ctx: Any) -> Any:
+        for name in sorted(FILTERS - self.takes):
+            if getattr(ctx.obj, name) not in (None, False, []):
+                flag, reason = f"--{name.replace('_', '-')}", _WHY_NOT.get(name, _ONLY_READS)
+                ctx.fail(f"`{self.name}` does not take {flag}: {reason}")
+        return super().invoke(ctx)
+
+
+class Commands(typer.Typer):
+    """The commands of one panel of the help."""
+
+    def __init__(self, panel: str | None = None, **options: Any) -> None:
+        super().__init__(**options)
+        self._panel = panel
+
+    def taking(self, takes: frozenset[str], name: str | None = None) -> Callable[[F], F]:
+        kind = type("Command", (Command,), {"takes": takes})
+        return self.command(name, cls=kind, rich_help_panel=self._panel)
+
+
+def pairs(flag: str, items: list[str] | None) -> dict[str, Any]:
+    """KEY=VALUE arguments. A value is JSON if it reads back as it was typed, else text."""
+    found = {}
+    for item in items or []:
+        key, equals, value = item.partition("=")
+        if not (key and equals):
+            raise InputError(f"{flag} takes KEY=VALUE, not {item!r:.80}")
+        found[key] = _typed(value)
+    return found
+
+
+def _typed(text: str) -> Any:
+    try:
+        value = json.loads(text)
+        spelled = json.dumps(value, allow_nan=False)
+    except (ValueError, RecursionError):
+        return text
+    # Version 1.10 is not the number 1.1, nor commit 12e4 the number 120000.
+    return text if isinstance(value, float) and spelled != text else value
+
+
+Key = Annotated[
+    str | None,
+    typer.Option("--key", help="An idempotency key: a repeat counts once.", metavar="KEY"),
+]
+FactId = Annotated[str, typer.Argument(help="A fact's id.", metavar="FACT_ID")]
+Budget = Annotated[int, typer.Option(help="The most tokens of context.", metavar="TOKENS")]
+RecordedAt = Annotated[
+    str | None, typer.Option(help="Backdate when the store learned it.", metavar="TIME")
+]
+Meta = Annotated[
+    list[str] | None, typer.Option("--metadata", help="Metadata; repeatable.", metavar="KEY=VALUE")
+]

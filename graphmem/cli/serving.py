@@ -1,0 +1,98 @@
+"""Commands that serve the memory, and manage who may reach it."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from graphmem.cli import draw, output
+from graphmem.cli.run import SETTINGS, WRITES, Commands, Run
+from graphmem.engine import setting
+from graphmem.serve.tokens import Role, Token, Tokens
+
+commands = Commands("Serve")
+tokens = Commands(help="Create, list and revoke access tokens.")
+
+Host = Annotated[str, Option("--host", help="The address to listen on.", metavar="HOST")]
+Port = Annotated[int, Option("--port", min=0, max=65535, help="0 picks one.", metavar="PORT")]
+AllowedHosts = Annotated[
+    list[str] | None,
+    Option("--allowed-host", help="Another name that callers use; repeatable.", metavar="NAME"),
+]
+
+
+@commands.taking(SETTINGS)
+def serve(
+    run: Run, host: Host = "127.0.0.1", port: Port = 8765, allowed_hosts: AllowedHosts = None
+) -> None:
+    """Serve the REST API and the time-travel page."""
+    from graphmem.serve import http
+
+    http.run(run.memory(create=True), host=host, port=port, allowed_hosts=allowed_hosts or ())
+
+
+@commands.taking(SETTINGS)
+def mcp(
+    run: Run,
+    http: Annotated[bool, Option("--http", help="Use streamable HTTP, with tokens.")] = False,
+    host: Host = "127.0.0.1",
+    port: Port = 8766,
+    allowed_hosts: AllowedHosts = None,
+) -> None:
+    """Serve the memory as MCP tools, on standard input and output or over HTTP."""
+    from graphmem.serve import mcp
+
+    if not http and (host != "127.0.0.1" or port != 8766 or allowed_hosts):
+        run.fail("--host, --port and --allowed-host go with --http")
+    memory = run.memory(create=True)
+    mcp.run(memory, http=http, host=host, port=port, allowed_hosts=allowed_hosts or ())
+
+
+@tokens.taking(WRITES)
+def create(
+    run: Run,
+    holder: Annotated[
+        str | None, Argument(help="Whom the caller acts as; default --actor.", metavar="ACTOR")
+    ] = None,
+    role: Annotated[Role, Option(help="Only an operator runs Cypher or erases.")] = "writer",
+    all_spaces: Annotated[bool, Option("--all-spaces", help="In place of --space.")] = False,
+    name: Annotated[str | None, Option(help="A label for `token list`.", metavar="TEXT")] = None,
+) -> None:
+    """Make a token for one actor in each --space. Its secret is printed once."""
+    if all_spaces and run.obj.spaces:
+        run.fail("give --space or --all-spaces, not both")
+    if not (actor := holder or run.obj.actor or setting("ACTOR")):
+        run.fail("name the actor that the token stands for")
+    memory = run.memory(create=True, embedder=False)
+    spaces = None if all_spaces else run.obj.spaces or [memory.space]
+    secret, token = Tokens(memory).create(actor, spaces=spaces, role=role, name=name)
+    run.show({"secret": secret, **output.plain(token)}, lambda _: output.verbatim(secret))
+    output.note(
+        f"Token {token.id}: {token.actor}, {token.role} in {_spaces(token)}. "
+        "Keep the secret: it is not shown again."
+    )
+
+
+@tokens.taking(WRITES, "list")
+def list_(run: Run) -> None:
+    """List the live tokens."""
+    run.show(Tokens(run.memory(embedder=False)).list(), _draw)
+
+
+@tokens.taking(WRITES)
+def revoke(
+    run: Run, token_id: Annotated[str, Argument(help="From `token list`.", metavar="TOKEN_ID")]
+) -> None:
+    """Revoke a token. Every server refuses it from its next request on."""
+    token = Tokens(run.memory(embedder=False)).revoke(token_id)
+    run.show(token, lambda _: output.say(f"Revoked token {token.id} of {token.actor}."))
+
+
+def _draw(found: list[Token]) -> None:
+    if not found:
+        return output.note("No tokens.")
+    rows = ((t.id, t.actor, t.role, _spaces(t), draw.day(t.created_at), t.name) for t in found)
+    return output.table(("ID", "ACTOR", "ROLE", "SPACES", "CREATED", "NAME"), rows)
+
+
+def _spaces(token: Token) -> str:
+    return "all spaces" if token.spaces is None else ", ".join(token.spaces)

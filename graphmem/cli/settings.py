@@ -1,0 +1,78 @@
+"""Settings from a .env file, and which store they name."""
+
+import io
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from graphmem.errors import InputError
+
+ENV_FILE = Path(".env")
+PREFIXES = ("GRAPHMEM_", "NEO4J_", "OPENAI_", "HF_")
+"""A .env file often belongs to another program too. Only these variables are taken from it."""
+NAMES = (
+    "STORE",
+    "SPACE",
+    "ACTOR",
+    "LLM",
+    "LLM_URL",
+    "LLM_KEY",
+    "LLM_TIMEOUT",
+    "EMBEDDER",
+    "EMBEDDER_URL",
+    "EMBEDDER_KEY",
+    "RERANKER",
+    "VOCABULARY",
+    "CACHE",
+    "DEBUG",
+)
+"""Every GRAPHMEM_* variable."""
+
+
+def version() -> str:
+    from importlib import metadata
+
+    return metadata.version("graphmem")
+
+
+@contextmanager
+def env_file() -> Iterator[set[str]]:
+    """Put the file's settings in the environment, unless already set there. Yields their names."""
+    added: dict[str, str] = {}
+    if os.path.isfile(ENV_FILE):
+        from dotenv import dotenv_values
+
+        values = dotenv_values(stream=io.StringIO(read_text(ENV_FILE).replace("\0", "")))
+        added = {
+            name: value
+            for name, value in values.items()
+            if value and name.startswith(PREFIXES) and name not in os.environ
+        }
+    os.environ.update(added)
+    try:
+        yield set(added)
+    finally:
+        for name in added:
+            os.environ.pop(name, None)
+
+
+def read_text(source: Path | IO[bytes]) -> str:
+    """All of a text file or stream, in whichever encoding and line ends it was saved with."""
+    from graphmem.ingest.readers.decoding import Source
+
+    name = source if isinstance(source, Path) else "standard input"
+    try:
+        data = source.read_bytes() if isinstance(source, Path) else source.read()
+        return Source(io.BytesIO(data)).text()[1].read()
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"cannot read {name}: {cause}") from None
+
+
+def is_absent(address: str) -> bool:
+    """Whether opening this address would make a new store on disk."""
+    if "://" in address or address == ":memory:" or not address.strip():
+        return False
+    return not os.path.exists(os.path.join(os.path.expanduser(address), "graph"))
