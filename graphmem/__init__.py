@@ -12,8 +12,10 @@ from graphmem.errors import (
 )
 from graphmem.memory import Memory
 from graphmem.model import (
+    Ablation,
     Alternative,
     Check,
+    CheckResult,
     Context,
     Conversation,
     Diff,
@@ -23,7 +25,11 @@ from graphmem.model import (
     Message,
     Period,
     Receipt,
+    Rejection,
+    Replacement,
+    Revision,
     Snapshot,
+    Source,
     Usage,
     Why,
 )
@@ -38,9 +44,11 @@ from graphmem.protocols import (
 from graphmem.view import View
 
 __all__ = [
+    "Ablation",
     "Alternative",
     "Candidate",
     "Check",
+    "CheckResult",
     "ConfigError",
     "ConflictError",
     "Context",
@@ -63,7 +71,11 @@ __all__ = [
     "NotFoundError",
     "Period",
     "Receipt",
+    "Rejection",
+    "Replacement",
+    "Revision",
     "Snapshot",
+    "Source",
     "StoreError",
     "Usage",
     "View",

@@ -34,7 +34,6 @@ log = logging.getLogger("graphmem")
 
 LLMChoice = str | Extractor | Literal[False] | None
 EmbedderChoice = str | Embedder | Literal[False] | None
-_OFF = ("none", "off", "false", "offline", "0")
 _USE_DELAY_SECONDS = 30
 _REVISIONS_A_PAGE = 500
 
@@ -43,9 +42,14 @@ def setting(name: str) -> str | None:
     return os.environ.get(f"GRAPHMEM_{name}") or None
 
 
+def is_off(choice: object) -> bool:
+    """Whether a setting asks for no model."""
+    return str(choice).lower() in ("none", "off", "false", "offline", "0")
+
+
 def load_embedder(choice: EmbedderChoice) -> Embedder | None:
     choice = (setting("EMBEDDER") or embedders.DEFAULT) if choice is None else choice
-    if choice is False or (isinstance(choice, str) and choice.lower() in _OFF):
+    if is_off(choice):
         return None
     if isinstance(choice, str):
         return embedders.load(choice)
@@ -64,7 +68,7 @@ class Engine:
         vocabulary: str | os.PathLike[str] | None,
     ) -> None:
         llm = setting("LLM") if llm is None else llm
-        self._llm = None if not llm or (isinstance(llm, str) and llm.lower() in _OFF) else llm
+        self._llm = None if not llm or is_off(llm) else llm
         if self._llm is not None and not isinstance(self._llm, str | Extractor):
             raise ConfigError("llm must be a model's name, False, or an object with `extract`")
         self.embedder = load_embedder(embedder)

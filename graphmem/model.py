@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 from datetime import datetime
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, model_validator
 
 from graphmem import display
 
@@ -81,6 +81,15 @@ class Check(Value):
     question: str
     must_include: list[str] = []
     must_avoid: list[str] = []
+
+    @model_validator(mode="after")
+    def _can_fail(self) -> Self:
+        phrases = [*self.must_include, *self.must_avoid]
+        if not phrases or not all(text.strip() for text in (self.question, *phrases)):
+            raise ValueError(
+                "a check needs a question and a phrase to include or avoid, none blank"
+            )
+        return self
 
 
 class Fact(Value):

@@ -10,7 +10,7 @@ from graphmem.ingest.applying import cardinality_word
 from graphmem.ingest.dating import implied_start
 from graphmem.ingest.vocabulary import Vocabulary
 from graphmem.ledger.facts import Draft, leans_in_a_cycle, record_facts
-from graphmem.ledger.lifecycle import new_id
+from graphmem.ledger.lifecycle import copies, new_id
 from graphmem.ledger.predicates import Word
 from graphmem.ledger.vectors import Vectors
 from graphmem.ledger.write import Write
@@ -50,7 +50,7 @@ def state(write: Write, statement: Statement, vocabulary: Vocabulary, vectors: V
     if s.supersedes and s.corrects:
         raise InputError("give `supersedes` (it changed) or `corrects` (it was wrong), not both")
     target_id = s.supersedes or s.corrects
-    target = reading.fact(target_id).record if target_id else None
+    target = copies(reading, reading.fact(target_id))[-1].record if target_id else None
     leaned_on = [reading.fact(i).record for i in (s.extends, *s.derives) if i is not None]
     # A fact that leans on a private one would give it away.
     hidden = any(fact.visibility == "private" for fact in leaned_on)

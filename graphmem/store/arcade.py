@@ -50,6 +50,13 @@ class Database:
             return _open[folder]
 
     def __init__(self, folder: Path, durable: bool) -> None:
+        # An erasure deletes `cache`, so it must not be somebody else's.
+        taken = [name for name in ("graph", "cache") if (folder / name).exists()]
+        if taken and not any((folder / "graph").glob("schema*.json")):
+            raise StoreError(
+                f"{folder} is not a graphmem store, and already holds {taken[0]!r}; "
+                "give the store a folder of its own"
+            )
         self.folder = folder
         self._durable = durable
         self._engine = engine()

@@ -56,6 +56,10 @@ class Store(ABC):
     def create_schema(self) -> None:
         """Create whatever types, constraints and indexes are missing."""
 
+    def missing_schema(self) -> list[str]:
+        """The indexes and constraints that someone has dropped, or that are not yet usable."""
+        return []
+
     @abstractmethod
     def erasing(self) -> AbstractContextManager[None]:
         """Wraps an erasure, and then purges deleted text from the files, where that can be done."""

@@ -35,6 +35,7 @@ class Neo4jStore(Store):
         self.address = f"{url.scheme}://{host}" + (f"/{self._database}" if self._database else "")
         self.cache_dir = cache_home() / "index" / digest(self.address)
         try:
+            _ = url.port  # The driver would take any word for the name of a service.
             self._driver = neo4j.GraphDatabase.driver(
                 f"{url.scheme}://{host}" + (f"?{url.query}" if url.query else ""),
                 auth=(self._user, password) if password else None,
@@ -51,8 +52,10 @@ class Neo4jStore(Store):
         try:
             with self._errors():
                 self._driver.verify_connectivity()
-        except BaseException:
+        except BaseException as error:
             self._driver.close()
+            if isinstance(error, ValueError):  # The driver's word for a host it cannot look up.
+                raise StoreError(f"cannot reach Neo4j at {self.address}: {error}") from None
             raise
 
     def read(self, query: str, /, **params: Any) -> list[Row]:
@@ -112,6 +115,11 @@ class Neo4jStore(Store):
                         raise
                     time.sleep(0.5)
             session.run("CALL db.awaitIndexes(600)").consume()
+
+    def missing_schema(self) -> list[str]:
+        with self._errors(), self._session(neo4j.READ_ACCESS) as session:
+            online = session.run("SHOW INDEXES YIELD name, state WHERE state = 'ONLINE'").value()
+        return sorted(set(re.findall(r"graphmem_\w+", query_text("schema.neo4j"))) - set(online))
 
     @contextmanager
     def erasing(self) -> Iterator[None]:

@@ -6,6 +6,7 @@ A process that wants a turn leaves a ticket, and tickets are served in order.
 
 import logging
 import os
+import re
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -15,6 +16,7 @@ from filelock import FileLock, Timeout
 POLL_SECONDS = 0.01
 _ABANDONED_SECONDS = 3.0
 _PATIENCE_SECONDS = 30.0
+_TICKET = re.compile(r"\d{20}-\d+")
 
 log = logging.getLogger("graphmem")
 
@@ -49,7 +51,7 @@ class Turns:
         """The tickets of live processes, first come first."""
         live = []
         with suppress(FileNotFoundError), os.scandir(self._queue) as tickets:
-            for ticket in tickets:
+            for ticket in (entry for entry in tickets if _TICKET.fullmatch(entry.name)):
                 with suppress(FileNotFoundError):
                     if abs(time.time() - ticket.stat().st_mtime) < _ABANDONED_SECONDS:
                         live.append(ticket.name)
