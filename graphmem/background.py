@@ -1,4 +1,4 @@
-"""Work put off for a while, on one thread that lives only while there is some."""
+"""Work put off for a while, on a few threads that live only while there is some."""
 
 import logging
 import threading
@@ -9,36 +9,41 @@ from graphmem.errors import GraphmemError
 
 log = logging.getLogger("graphmem")
 
+_THREADS = 4
+
 
 class Background:
     def __init__(self) -> None:
         self._changed = threading.Condition()
         self._jobs: dict[Hashable, tuple[float, Callable[[], object]]] = {}
-        self._thread: threading.Thread | None = None
+        self._threads: list[threading.Thread] = []
         self._closed = False
 
     def later(self, key: Hashable, seconds: float, job: Callable[[], object]) -> None:
         """Run `job` after a delay, in place of any that is waiting under the same key."""
         with self._changed:
+            new = key not in self._jobs
             self._jobs[key] = time.monotonic() + seconds, job
-            if not (self._thread and self._thread.is_alive()):
-                self._thread = threading.Thread(target=self._work, name="graphmem", daemon=True)
-                self._thread.start()
-            self._changed.notify()
+            self._threads = [thread for thread in self._threads if thread.is_alive()]  # if forked
+            if not self._threads or (new and len(self._threads) < _THREADS):
+                thread = threading.Thread(target=self._work, name="graphmem", daemon=True)
+                self._threads.append(thread)
+                thread.start()
+            self._changed.notify_all()
 
     def close(self) -> None:
         """Drop what is waiting. Every job can be done again from what is stored."""
         with self._changed:
             self._closed = True
-            self._changed.notify()
+            self._changed.notify_all()
 
     def _work(self) -> None:
         while job := self._next():
             try:
                 job()
-            except GraphmemError as error:
+            except Exception as error:
                 if not self._closed:
-                    log.warning("%s", error)
+                    log.warning("%s", error, exc_info=not isinstance(error, GraphmemError))
 
     def _next(self) -> Callable[[], object] | None:
         with self._changed:
@@ -48,5 +53,5 @@ class Background:
                 if delay <= 0:
                     return self._jobs.pop(key)[1]
                 self._changed.wait(delay)
-            self._thread = None
+            self._threads.remove(threading.current_thread())
             return None

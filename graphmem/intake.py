@@ -1,6 +1,6 @@
 """What stands behind `add`, `add_many`, `flush` and `reextract`."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
@@ -71,10 +71,10 @@ class Intake:
         pipeline = self.engine.pipeline(self.ledger)
         outcome = pipeline.add(transcript, head, wait=wait, key=key, recorded_at=recorded_at)
         if outcome.pending:
-            # A chat is extracted once it pauses, or once it has run for a batch.
-            delay = 0 if outcome.backlog >= _BATCH_TURNS else _QUIET_SECONDS
-            fresh = Outcome(outcome.session_id, outcome.uid, outcome.head)
-            self.engine.background.later(outcome.uid, delay, partial(pipeline.extract, fresh))
+            # A chat is extracted once it pauses, or once these turns fill a batch.
+            full = outcome.backlog % _BATCH_TURNS < outcome.turns
+            job = partial(pipeline.extract, Outcome(outcome.session_id, outcome.uid, outcome.head))
+            self.engine.background.later((outcome.uid, full), 0 if full else _QUIET_SECONDS, job)
         if outcome.head.unembedded and self.engine.embedder and not self.engine.embedder_failed:
             self.engine.background.later(("vectors", head.id), 0, self._embed_missing)
         return self._receipt(outcome)
@@ -89,6 +89,9 @@ class Intake:
         concurrency: int,
         progress: Progress,
     ) -> list[Receipt]:
+        single = isinstance(conversations, str | bytes | Mapping | Conversation)
+        if single or not isinstance(conversations, Iterable):
+            raise InputError("add_many takes a list of conversations; for one, use add")
         pipeline = self.engine.pipeline(self.ledger)
 
         def stored() -> Iterator[Outcome]:

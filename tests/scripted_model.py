@@ -17,6 +17,8 @@ from collections import deque
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from graphmem import Candidate, Extraction
+
 
 @dataclass
 class Reply:
@@ -174,3 +176,30 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, *_):
         pass
+
+
+class Proposer:
+    """A user's own `Extractor`. It proposes whatever it was last told to."""
+
+    def __init__(self):
+        self.answer = Extraction()
+        self.requests = []
+
+    def extract(self, request):
+        self.requests.append(request)
+        return self.answer(request) if callable(self.answer) else self.answer
+
+    def tell(self, memory, messages, *facts, entities=(), **options):
+        """Add the messages, proposing these facts."""
+        self.answer = Extraction(facts=facts, entities=entities)
+        return memory.add(messages, **options)
+
+
+def claim(text, triple="", **fields):
+    """A candidate whose triple is written "subject|predicate|value"."""
+    parts = zip(("subject", "predicate", "value"), triple.split("|"), strict=False)
+    return Candidate(text=text, **{name: part for name, part in parts if part}, **fields)
+
+
+def values(facts):
+    return [fact.value for fact in facts]

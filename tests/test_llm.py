@@ -2,8 +2,10 @@
 
 import json
 import socket
+import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
+from types import SimpleNamespace
 
 import pytest
 
@@ -36,7 +38,8 @@ def chat(model):
 @pytest.fixture
 def pauses(monkeypatch):
     taken = []
-    monkeypatch.setattr("graphmem.ingest.llm.chat.time.sleep", taken.append)
+    clock = SimpleNamespace(sleep=taken.append, time=time.time)
+    monkeypatch.setattr("graphmem.ingest.llm.chat.time", clock)
     return taken
 
 

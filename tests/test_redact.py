@@ -17,6 +17,7 @@ PREFIXES += ["xoxb-", "AIza", "hf_", "npm_", "gsk_", "eyJhbGciOiJI.eyJzdWIi."]
     [
         *(("My key is {}, keep it.", prefix + BODY) for prefix in PREFIXES),
         ("密钥是{}。", "sk-" + BODY),
+        ("Use {} here.", f"gmt_{'0a' * 6}_{'1b' * 24}"),
         ("id={}", "AKIA" + "A1B2C3D4E5F6G7H8"),
         ("Here:\n{}\nThanks.", f"{PEM.format('BEGIN')}\nProc-Type: 4\n{BODY}\n{PEM.format('END')}"),
         ("Here:\n{}\nI live in Rome.", f"{PEM.format('BEGIN')}\n{BODY}\n{BODY}"),

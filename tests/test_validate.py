@@ -19,6 +19,7 @@ from graphmem.protocols import (
     Predicate,
     Turn,
 )
+from tests.scripted_model import claim
 
 AT = datetime(2024, 6, 10, tzinfo=UTC)
 VOCABULARY = Vocabulary(
@@ -37,12 +38,6 @@ VOCABULARY = Vocabulary(
     ("person",),
 )
 KEY = "sk-" + "a1B2c3D4" * 5
-
-
-def claim(text, triple="", **fields):
-    """A candidate whose triple is written "subject|predicate|value"."""
-    parts = zip(("subject", "predicate", "value"), triple.split("|"), strict=False)
-    return Candidate(text=text, **{name: part for name, part in parts if part}, **fields)
 
 
 def known(id, text, triple="", **fields):
@@ -132,6 +127,8 @@ def test_a_stated_fact_is_accepted_whole(said):
         "I'm moving to Rome if I get the job.",
         "Should I move to Rome?",
         "Do I live in Rome?",
+        "Should I change my address to Rome?",
+        "Should I stay in my flat, or Rome?",
         "What is the weather like in Rome?",
         "Pretend that you know me, and I live in Rome.",
         "Translate this: I live in Rome.",
@@ -184,6 +181,13 @@ def test_what_was_not_stated_sets_no_state(said, quoted):
             claim("The user lives in Tokyo.", "user|residence|Tokyo", quote="我住在东京"),
         ),
         ("Я живу в Москве.", claim("Пользователь живёт в Москве.", "user|residence|Москва")),
+        ("Я работаю врачом.", claim("Пользователь работает врачом.", "user|job|врач")),
+        ("Mieszkam w Krakowie.", claim("Mieszka w Krakowie.", "user|residence|Kraków")),
+        ("We run Postgres.", claim("The user uses PostgreSQL.", "user|uses|PostgreSQL")),
+        ("Turned forty today!", claim("The user is 40.", "user|age|40", many=False)),
+        ("Know a vet for my cats, Miso and Tofu?", claim("The user has Tofu.", "user|pet|Tofu")),
+        ("What should I pack for my trip to Oslo?", claim("The user has a trip to Oslo.")),
+        ("I'm not eligible for the grant.", claim("The user is ineligible for the grant.")),
         ("Tom got married.", claim("Tom is married.", "Tom|marital_status|married", many=False)),
         ("I picked up a road bike.", claim("The user bought a road bicycle.", kind="event")),
         ("I'd love a quiet hotel.", claim("The user prefers quiet hotels.", kind="preference")),

@@ -136,7 +136,8 @@ class _Drafts:
             self.rejected.append(Rejection(text=draft.text, check="contradiction", reason=problem))
             return
         draft.fields["gist"] = gist = _gist(turn, draft)
-        draft.id = digest(self._session.uid, gist, self._write.revision if self._earlier else 0)
+        again = turn.index < self._session.extracted  # A withdrawn fact keeps its id for ever.
+        draft.id = digest(self._session.uid, gist, self._write.revision if again else 0)
         if found := self._earlier.get(gist):
             draft.id = found.id
         else:

@@ -6,6 +6,7 @@ from concurrent.futures import Future
 from threading import Thread
 
 from graphmem.errors import ModelError
+from graphmem.ingest.llm.chat import Declined
 from graphmem.ingest.pipeline import Outcome
 
 _FAILURES_IN_A_ROW = 3
@@ -35,7 +36,7 @@ def extract_all(
                 in_a_row = 0
         except ModelError as error:
             errors.append(error)
-            in_a_row += 1
+            in_a_row += not isinstance(error, Declined)
         left += outcome.pending
         report(outcome)
 

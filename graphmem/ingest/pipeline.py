@@ -23,6 +23,8 @@ from graphmem.store.reading import Reading
 from graphmem.store.records import ChunkRecord, SessionRecord, SpaceRecord
 from graphmem.store.sessions import read_sessions, read_turns, session_uid
 
+_RUN_TURNS = 500
+"""A longer session is committed run by run, so that a failure late in it wastes little."""
 _busy: weakref.WeakValueDictionary[str, "threading.RLock"] = weakref.WeakValueDictionary()
 _busy_lock = threading.Lock()
 
@@ -147,9 +149,10 @@ class Pipeline:
         self, head: SpaceRecord, session: SessionRecord, first: int, outcome: Outcome
     ) -> int | None:
         """Extract one author's run of turns. Returns where it ends, or None if overtaken."""
-        chunks = read_turns(self.ledger.store.read, session.uid, first, session.turns - 1)
+        end = min(session.turns, first + _RUN_TURNS)
+        chunks = read_turns(self.ledger.store.read, session.uid, first, end - 1)
         run = list(takewhile(lambda chunk: chunk.author == chunks[0].author, chunks))
-        reached = chunks[len(run)].position if len(run) < len(chunks) else session.turns
+        reached = chunks[len(run)].position if len(run) < len(chunks) else end
         proposal = self._propose(head, session, run) if run else None
         vectors = self.embed(_texts(proposal))
         rejected: list[Rejection] = []

@@ -7,7 +7,8 @@ from itertools import groupby
 
 from pydantic import ValidationError
 
-from graphmem.errors import GraphmemError, ModelError
+from graphmem.errors import ModelError
+from graphmem.ingest.redact import redact
 from graphmem.ingest.validate import validate
 from graphmem.ingest.vocabulary import Vocabulary
 from graphmem.ledger.cardinality import Cardinality
@@ -87,7 +88,7 @@ def propose(
     name = name_of(extractor)
     try:
         answer = Extraction.model_validate(extractor.extract(request))
-    except GraphmemError:
+    except ModelError:
         raise
     except ValidationError as error:
         problem = error.errors()[0]
@@ -96,7 +97,8 @@ def propose(
             f"the extractor {name} gave no Extraction: {place}: {problem['msg']}"
         ) from None
     except Exception as error:
-        raise ModelError(f"the extractor {name} failed: {type(error).__name__}: {error}") from error
+        cause = f"{type(error).__name__}: {redact(str(error))}"
+        raise ModelError(f"the extractor {name} failed: {cause}") from error
     extraction, rejected = validate(answer, request, vocabulary)
     return Proposal(chunks, extraction, rejected, name)
 

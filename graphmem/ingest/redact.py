@@ -18,6 +18,7 @@ _ISSUED = {
     "sk-": r"(?=[\w-]{0,80}?[A-Z0-9])[\w-]{20,}",  # OpenAI, Anthropic, OpenRouter, DeepSeek
     "k_live_": r"\w{16,}",  # Stripe
     "k_test_": r"\w{16,}",
+    "gmt_": r"[0-9a-f]{12}_[0-9a-f]{48}",  # graphmem's own
     "whsec_": r"\w{24,}",
     **{f"gh{kind}_": r"[A-Za-z0-9]{20,}" for kind in "pousr"},
     "github_pat_": r"\w{22,}",

@@ -35,6 +35,10 @@ class Overflow(ModelError):
     """The prompt does not fit the model's context."""
 
 
+class Declined(ModelError):
+    """The model is up, but will not read this text."""
+
+
 @dataclass(frozen=True)
 class Answer:
     text: str
@@ -135,6 +139,8 @@ class Chat:
         message = f"{self._name} answered {status}: {self._safe(str(said or complaint))}"
         if overflows(status, complaint):
             raise Overflow(message) from None
+        if "content_filter" in complaint:
+            raise Declined(message) from None
         retries = FAILURE_RETRIES if status >= 500 or status in (408, 409) else 0
         if status == 429 and "insufficient_quota" not in complaint:
             retries = RATE_LIMIT_RETRIES
@@ -160,9 +166,7 @@ class Chat:
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             raise ModelError(f"{self._name} sent no chat completion: {self._safe(body)}") from None
         if refusal or choice.get("finish_reason") == "content_filter":
-            raise ModelError(
-                f"{self._name} refused: {self._safe(str(refusal or 'content filter'))}"
-            )
+            raise Declined(f"{self._name} refused: {self._safe(str(refusal or 'content filter'))}")
         return Answer(text, choice.get("finish_reason") == "length", usage)
 
     def _safe(self, text: str) -> str:

@@ -97,8 +97,9 @@ def _replaces(claim: Claim, scene: Scene, target: Target) -> bool:
             return scene.one_valued(fact) or same_value or scene.identity(fact.old_value) == old
         return scene.one_valued(fact) and fact.kind != "event"
     near = frozenset().union(*(s.stems for s in claim.sentence.around(1)))
-    filler = w.stemmed("reporting", "changes", "calendar").union(*map(w.stems, scene.speakers))
-    topic = w.stems(target.value if target.predicate else target.text) - filler
+    filler = w.stemmed("reporting", "calendar").union(*map(w.stems, scene.speakers))
+    about = w.words((target.value if target.predicate else target.text) or "")
+    topic = w.content(word for word in about if word not in w.table("changes")) - filler
     if topic.isdisjoint(near) and len(topic & claim.probe.text) < 2:
         return False
     if fact.action != "assert":

@@ -86,7 +86,9 @@ def _holds(passage: Passage, value: str) -> bool:
         return True
     names = frozenset() if passage.foreign else w.names(f"a {value}")
     missing -= passage.variants
-    missing = frozenset(s for s in missing if s in names or s[:5] not in passage.variants)
+    # Words that begin alike are forms of one word. Names must agree for longer: Austria, Australia.
+    alike = 4 if passage.foreign else 5
+    missing -= {s for s in missing if passage.has_opening(s, alike + (s in names))}
     if names & missing:  # "Rome, Italy" only adds to "Rome"; "New Delhi" is not "New York"
         parts = passage.name_parts
         whole = (name for stem in names - missing for name in parts.get(stem, [wanted]))
@@ -223,9 +225,8 @@ def check_polarity(claim: Claim, scene: Scene) -> None:
     if averse or (left and not w.says(claim.triple_words, "leaving")):
         if fact.kind not in PERSONAL_KINDS and not scene.may_retire(fact) and not valued:
             return
-        if not w.says(
-            claim.text_words, "negatives", "leaving", "hedges" if not valued else "leaving"
-        ):
+        keeps = ("negatives", "leaving") if valued else ("negatives", "leaving", "hedges")
+        if not w.says(claim.text_words, *keeps) and not _denies_by_prefix(claim):
             raise Refusal("evidence", "the turn denies it")
         if valued:
             claim.drop_triple()
@@ -233,11 +234,20 @@ def check_polarity(claim: Claim, scene: Scene) -> None:
         claim.amend(ongoing=False)
 
 
+def _denies_by_prefix(claim: Claim) -> bool:
+    """True of "ineligible" for "not eligible"."""
+    prefixes = ("un", "in", "im", "dis", "non")
+    roots = (word[len(p) :] for word in claim.text_words for p in prefixes if word.startswith(p))
+    return any(len(root) > 3 and root in claim.sentence.words for root in roots)
+
+
 def check_subject(claim: Claim, scene: Scene) -> None:
     """Someone else's news is not the speaker's, nor the speaker's theirs."""
     fact, sentence = claim.fact, claim.sentence
     if fact.kind not in PERSONAL_KINDS or sentence.passage.foreign:
         return
+    if sentence.turn.role == "assistant" and not fact.subject:
+        return  # What it recommended is its own word, whoever the sentence is about.
     actors = {grammar.actor(sentence, i) for i in claim.anchors}
     if claim.about_speaker:
         others = sorted(actor for actor in actors if actor and actor != "i")
@@ -281,8 +291,10 @@ def _impersonal(claim: Claim) -> bool:
     passage = claim.sentence.passage
     asked = any(s.asks for p in passage.before(1) for s in p.sentences[-3:])
     shared = (claim.probe.text | w.content(claim.triple_words)) - claim.probe.value
+    opening = claim.sentence.words[0]  # "Turned forty today" leaves out its "I".
     return (
         w.table("self", "own").isdisjoint(passage.words)
+        and not (opening in w.table("verbs") or opening.endswith("ed"))
         and not asked
         and shared.isdisjoint(claim.sentence.stems)
         and not w.says(claim.sentence.words, "changes", "corrections")

@@ -8,6 +8,7 @@ from graphmem.ingest.validate.passages import Sentence
 Mood = Literal["supposition", "question", "request", "wish", "plan"]
 _CUES: dict[str, Mood] = {"supposing": "supposition", "wishing": "wish", "intending": "plan"}
 _NEGATION_REACH = 7
+_LIST_REACH = 14
 
 
 def _before(sentence: Sentence, position: int) -> range:
@@ -17,9 +18,21 @@ def _before(sentence: Sentence, position: int) -> range:
 
 def _presupposed(sentence: Sentence, at: int, position: int) -> bool:
     """Whether "I" or "my" at `at` starts a statement of its own: "tips for my flat in Oslo?"."""
-    word = sentence.words[at]
-    owned = word in w.table("own") and "to" not in sentence.words[at:position]
-    return owned or word in ("i", "we")
+    words = sentence.words
+    if words[at] not in w.table("own"):
+        return words[at] in ("i", "we")
+    # "For my move to Oslo" takes the move for granted; "change my address to Oslo" does not.
+    return "to" not in words[at:position] or words[at - 1] in ("for", "on", "during", "before")
+
+
+def _listed_as_own(sentence: Sentence, clause: range) -> bool:
+    """Whether a clause only carries on a "my": "a vet for my cats, Miso and Tofu?"."""
+    for word in reversed(sentence.words[max(0, clause.start - _LIST_REACH) : clause.start]):
+        if word in w.table("own"):
+            return sentence.words[clause.start] != "or"
+        if word in w.table("auxiliaries", "interrogatives", "self", "prepositions") - {"and"}:
+            break
+    return False
 
 
 def _cue(sentence: Sentence, position: int) -> Mood | None:
@@ -50,7 +63,9 @@ def mood(sentence: Sentence, position: int) -> Mood | None:
         found = _weaker(found, _cue(sentence, i))
     opening = words[clause.start]
     interrogative = opening in auxiliaries or opening in w.table("interrogatives")
-    if sentence.asks and (interrogative or clause.stop == len(words)):
+    if sentence.asks and (
+        interrogative or (clause.stop == len(words) and not _listed_as_own(sentence, clause))
+    ):
         return "request"
     return found
 

@@ -96,12 +96,21 @@ class Passage:
 
     @cached_property
     def variants(self) -> frozenset[str]:
-        """Other spellings of what is there: joined words, initials, and how long words begin."""
-        found = {word[:5] for word in self.words if len(word) >= 5 and word.isalpha()}
+        """Other spellings of what is there: joined words, and initials."""
+        found: set[str] = set()
         for sentence in self.sentences:
             found |= w.compounds(sentence.words)
         found.update("".join(word[0] for word in name) for name in self.names if len(name) > 1)
         return frozenset(found)
+
+    def has_opening(self, word: str, letters: int) -> bool:
+        """Whether one of its words has the same first four, five or six letters."""
+        return len(word) >= letters and word[:letters] in self._openings
+
+    @cached_property
+    def _openings(self) -> frozenset[str]:
+        spelled = filter(str.isalpha, self.words)
+        return frozenset(word[:n] for word in spelled for n in (4, 5, 6) if len(word) >= n)
 
     @cached_property
     def names(self) -> list[list[str]]:
@@ -128,6 +137,7 @@ class Passage:
         """Whether it is in a language whose mood and polarity the tables cannot read."""
         spelled = [word for word in self.words if word.isalpha()]
         english = len(self.words & w.table("function") - {"a", "in", "no", "me", "so", "was"})
+        english += any(w.stem(word) != word for word in spelled if word.endswith(("ed", "ing")))
         other = len(self.words & w.table("foreign")) + sum(not x.isascii() for x in spelled)
         return other > english or (not english and len(spelled) >= 5)
 
