@@ -103,7 +103,7 @@ def add(
 
 @commands.taking(WRITES)
 def flush(run: Run, concurrency: Concurrency = 4) -> None:
-    """Extract the sessions that are pending, and embed whatever lacks a vector."""
+    """Extract pending sessions, and embed whatever lacks a vector."""
     memory = run.memory()
     _extract(run, None, lambda report: memory.flush(concurrency=concurrency, progress=report))
 
@@ -116,7 +116,10 @@ def reextract(
     ] = None,
     concurrency: Concurrency = 4,
 ) -> None:
-    """Extract sessions again with the model. Earlier beliefs stay in past views."""
+    """Extract sessions again with the model.
+
+    Earlier beliefs stay in past views.
+    """
     memory = run.memory()
     _extract(
         run,

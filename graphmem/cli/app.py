@@ -9,7 +9,6 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 import typer
-from typer.core import TyperGroup
 
 from graphmem.cli import (
     adding,
@@ -24,7 +23,7 @@ from graphmem.cli import (
     settings,
     writing,
 )
-from graphmem.cli.run import Command, Options, shared_options
+from graphmem.cli.run import Command, Commands, Group, Options, shared_options
 from graphmem.errors import GraphmemError
 from graphmem.ingest.redact import MARKER, redact
 
@@ -73,7 +72,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def commands() -> Any:
-    app = typer.Typer(
+    app = Commands(
         help=_HELP,
         add_completion=False,
         context_settings={"help_option_names": ["--help", "-h"]},
@@ -93,7 +92,7 @@ def commands() -> Any:
 def _share(command: Any, options: list[Any]) -> None:
     if isinstance(command, Command):
         command.share(options)
-    elif isinstance(command, TyperGroup):
+    elif isinstance(command, Group):
         command.params += options
         for child in command.commands.values():
             _share(child, options)

@@ -81,8 +81,5 @@ def _draw(answer: "Answer") -> None:
     output.say(answer.text)
     if answer.citations:
         output.say()
-        rows = (
-            (f"[{n}]", hit.fact and hit.fact.id, draw.day(hit.document_date), draw.matched(hit))
-            for n, hit in answer.citations.items()
-        )
+        rows = ((f"[{n}]", *draw.hit_row(hit)) for n, hit in answer.citations.items())
         output.table(("", "ID", "SAID", "SOURCE"), rows)

@@ -41,7 +41,7 @@ def diff(
     a: Annotated[str, Argument(help="A snapshot or a time.", metavar="FROM")],
     b: Annotated[str | None, Argument(help="The same; default now.", metavar="TO")] = None,
 ) -> None:
-    """Show what was added, replaced and ended between two snapshots or times."""
+    """Show what changed between two snapshots or times."""
     run.show(run.view().diff(a, b), draw.changes)
 
 
@@ -56,7 +56,7 @@ def rejected(
 
 @commands.taking(READS)
 def check(run: Run, budget: Budget = 2000) -> None:
-    """Run the checks that facts carry. Exits with 1 if any fails."""
+    """Run the checks that facts carry; exit with 1 if any fails."""
     results = run.view().check(budget=budget)
     run.show(results, _checked)
     raise typer.Exit(0 if all(result.passed for result in results) else 1)
@@ -80,7 +80,10 @@ def cypher(
     limit: Limit = 0,
     timeout: Timeout = CYPHER_TIMEOUT_SECONDS,
 ) -> None:
-    """Run one read-only Cypher query. It sees every space, and private facts."""
+    """Run one read-only Cypher query.
+
+    It sees every space, and private facts.
+    """
     text = settings.read_text(sys.stdin.buffer) if query == "-" else query
     runner = _runner(run, params, format, limit, timeout)
     runner.run(run.view(embedder=False), queries.built_in().get(text, text))

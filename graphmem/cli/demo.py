@@ -31,7 +31,10 @@ def last_spring(today: date) -> int:
 
 @commands.taking(SETTINGS)
 def demo(run: Run) -> None:
-    """See what graphmem does, in a throwaway store unless --store is given."""
+    """See what graphmem does.
+
+    The store is a throwaway one unless --store is given.
+    """
     year = last_spring(datetime.now(UTC).date())
     spring, before = f"{year}-04-15", f"{year}-05-19"
     kept, space = run.obj.store, run.obj.space or "demo"

@@ -5,8 +5,9 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from difflib import get_close_matches
+from functools import partial
 from importlib.util import find_spec
-from typing import Literal
+from typing import Annotated, Literal
 
 import typer
 from rich.text import Text
@@ -14,7 +15,7 @@ from rich.text import Text
 from graphmem.cli import output, settings
 from graphmem.cli.output import count
 from graphmem.cli.run import WRITES, Commands, Run
-from graphmem.engine import _OFF, load_embedder, setting
+from graphmem.engine import is_off, load_embedder, setting
 from graphmem.errors import GraphmemError, StoreError
 from graphmem.memory import Memory
 from graphmem.model import Value
@@ -39,11 +40,14 @@ class Finding(Value):
 
 
 @commands.taking(WRITES)
-def doctor(run: Run) -> None:
-    """Check the settings, store, schema, embedder and model, and say how to fix each."""
+def doctor(
+    run: Run,
+    repair: Annotated[bool, typer.Option("--repair", help="Create missing indexes.")] = False,
+) -> None:
+    """Check the set-up, and say how to fix what is wrong."""
     checks: dict[str, tuple[Callable[[Run], Iterator[Finding]], str]] = {
         "settings": (_settings, "Mend the file that GRAPHMEM_VOCABULARY names."),
-        "store": (_store, _store_fix(run.address)),
+        "store": (partial(_store, repair=repair), _store_fix(run.address)),
         "embedder": (
             _embedder,
             "Check --embedder or GRAPHMEM_EMBEDDER. A local model is downloaded once, from Hugging "
@@ -58,7 +62,7 @@ def doctor(run: Run) -> None:
         ),
         "install": (_install, "Set GRAPHMEM_CACHE to a folder that you can write to."),
     }
-    findings = []
+    findings: list[Finding] = []
     for name, (check, fix) in checks.items():
         try:
             with output.working(f"Checking the {name}"):
@@ -74,7 +78,7 @@ def _settings(run: Run) -> Iterator[Finding]:
     from graphmem.ingest import vocabulary
 
     present = sorted(name for name, value in os.environ.items() if value)
-    ours = [name for name in present if name.startswith(settings.PREFIXES)]
+    ours = [name for name in present if name.startswith(("GRAPHMEM_", "NEO4J_", "OPENAI_"))]
     sources = {
         "the environment": [name for name in ours if name not in run.obj.from_env_file],
         ".env": sorted(run.obj.from_env_file),
@@ -99,7 +103,7 @@ def _store_fix(address: str) -> str:
     )
 
 
-def _store(run: Run) -> Iterator[Finding]:
+def _store(run: Run, repair: bool) -> Iterator[Finding]:
     if settings.is_absent(run.address):
         folder = os.path.abspath(os.path.expanduser(run.address))
         parent = folder
@@ -112,8 +116,16 @@ def _store(run: Run) -> Iterator[Finding]:
         yield Finding(check="store", status="note", detail=detail, fix="`graphmem add` makes it.")
         return
     memory = run.memory(llm=False, embedder=False)
-    yield Finding(check="store", detail=memory._engine.store.address)
-    yield Finding(check="schema", detail=f"format {current_format()}")
+    store = memory._engine.store
+    yield Finding(check="store", detail=store.address)
+    if repair:
+        store.create_schema()
+    if missing := store.missing_schema():
+        detail = f"these indexes are missing or not yet online: {', '.join(missing)}"
+        fix = "Run `graphmem doctor --repair`."
+        yield Finding(check="schema", status="fail", detail=detail, fix=fix)
+    else:
+        yield Finding(check="schema", detail=f"format {current_format()}")
     yield from _space(run, memory)
 
 
@@ -161,7 +173,7 @@ def _model(run: Run) -> Iterator[Finding]:
     from graphmem.ingest.llm import Chat
 
     name = setting("LLM") if run.obj.llm is None else run.obj.llm
-    if not name or name.lower() in _OFF:
+    if not name or is_off(name):
         yield Finding(
             check="model",
             status="note",

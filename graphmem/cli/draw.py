@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from rich.text import Text
 
-from graphmem.cli.output import console, count, fields, line, moment, note, say, table
+from graphmem.cli.output import Cell, console, count, fields, line, moment, note, say, table
 from graphmem.model import (
     CheckResult,
     Diff,
@@ -95,22 +95,21 @@ def why(found: Why) -> None:
 
     f = found.fact
     rejected = (a.option + (f" ({a.reason})" if a.reason else "") for a in f.alternatives)
-    fields(
-        {
-            "Fact": described(f),
-            "Id": f.id,
-            "Holds from": moment(f.valid_from),
-            "Until": moment(f.valid_to),
-            "Happened": ", ".join(map(_period, f.event_dates)),
-            "Said": moment(f.document_date) + (f" by {f.speaker}" if f.speaker else ""),
-            "Recorded": moment(f.recorded_at, exact=True) + (f" by {f.author}" if f.author else ""),
-            "Rationale": f.rationale,
-            "Rejected": "; ".join(rejected),
-            "If forgotten": f.if_forgotten,
-            "Outcome": f.outcome,
-            "Metadata": ", ".join(f"{key}={value}" for key, value in f.metadata.items()),
-        }.items()
-    )
+    details: dict[str, Cell] = {
+        "Fact": described(f),
+        "Id": f.id,
+        "Holds from": moment(f.valid_from),
+        "Until": moment(f.valid_to),
+        "Happened": ", ".join(map(_period, f.event_dates)),
+        "Said": moment(f.document_date) + (f" by {f.speaker}" if f.speaker else ""),
+        "Recorded": moment(f.recorded_at, exact=True) + (f" by {f.author}" if f.author else ""),
+        "Rationale": f.rationale,
+        "Rejected": "; ".join(rejected),
+        "If forgotten": f.if_forgotten,
+        "Outcome": f.outcome,
+        "Metadata": ", ".join(f"{key}={value}" for key, value in f.metadata.items()),
+    }
+    fields(details.items())
     branches = {
         "Sources": [_source(source) for source in found.sources],
         "Derived from": [_linked(other) for other in found.premises],
@@ -129,16 +128,15 @@ def why(found: Why) -> None:
 def hits(found: Sequence[Hit]) -> None:
     if not found:
         return note("Nothing was found.")
-    rows = ((hit.fact and hit.fact.id, day(hit.document_date), matched(hit)) for hit in found)
-    return table(("ID", "SAID", "MATCH"), rows)
+    return table(("ID", "SAID", "MATCH"), map(hit_row, found))
 
 
-def matched(hit: Hit) -> Text:
+def hit_row(hit: Hit) -> tuple[Cell, ...]:
     """A fact over its source passage, or a bare passage."""
     if hit.fact is None:
-        return _quoted(hit.text)
+        return None, day(hit.document_date), _quoted(hit.text)
     source = [_quoted(hit.source, "italic dim")] if hit.source else []
-    return Text("\n").join([described(hit.fact), *source])
+    return hit.fact.id, day(hit.document_date), Text("\n").join([described(hit.fact), *source])
 
 
 def changes(diff: Diff) -> None:

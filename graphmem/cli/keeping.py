@@ -42,7 +42,7 @@ def forget(
     dry_run: Annotated[bool, Option("--dry-run/--apply", help="List them, or hide them.")] = True,
     key: Key = None,
 ) -> None:
-    """Hide from recall the superseded facts that nothing uses. A dry run by default."""
+    """Hide unused, superseded facts from recall; a dry run by default."""
     duration = _duration(unused_for)
     found = run.memory().forget(duration, limit=limit, dry_run=dry_run, key=key)
     run.show(found, partial(draw.facts, nothing="No superseded fact has been unused for so long."))
@@ -76,7 +76,10 @@ def erase(
     yes: Annotated[bool, Option("--yes", "-y", help="Do not ask first.")] = False,
     key: Key = None,
 ) -> None:
-    """Remove a fact, session, entity or space for good, from the past too."""
+    """Remove a fact, session, entity or space for good.
+
+    It goes from past views too. What goes is listed first, for you to confirm.
+    """
     if sum(target is not None for target in (fact_id, session_id, entity)) + everything != 1:
         run.fail("give one of --fact-id, --session-id, --entity and --everything")
     memory = run.memory(embedder=False)
@@ -106,7 +109,10 @@ def reindex(
         Argument(help="st:MODEL or openai:MODEL; default --embedder.", metavar="EMBEDDER"),
     ] = None,
 ) -> None:
-    """Embed this space anew with another embedder. Safe to interrupt and repeat."""
+    """Embed this space anew with another embedder.
+
+    It is safe to interrupt and repeat.
+    """
     embedder = load_embedder(run.obj.embedder if name is None else name)
     if embedder is None:
         raise InputError("name the embedder to reindex with")
@@ -126,7 +132,7 @@ def verify(
     run: Run,
     all_spaces: Annotated[bool, Option("--all-spaces", help="Check every space.")] = False,
 ) -> None:
-    """Check the graph against its invariants and a recomputation. Exits with 1 on a fault."""
+    """Check the graph's invariants; exit with 1 on a fault."""
     memory = run.memory(embedder=False)
     with output.working("Verifying"):
         problems = memory.verify(all_spaces=all_spaces)
@@ -165,7 +171,10 @@ def import_(
     run: Run,
     file: Annotated[str, Argument(help="An export; - is standard input.", metavar="FILE")],
 ) -> None:
-    """Read an export, whole or not at all. Its spaces must be empty here."""
+    """Read an export, whole or not at all.
+
+    Its spaces keep their names, and must be empty here.
+    """
     if file != "-":
         os.stat(os.path.expanduser(file))  # A mistyped name should not leave a new store behind.
     memory = run.memory(create=True, embedder=False)

@@ -40,7 +40,7 @@ def history(run: Run, subject: Subject = None, predicate: Predicate = None) -> N
 
 @commands.taking(READS)
 def why(run: Run, fact_id: FactId) -> None:
-    """Show where a fact came from, what it replaced and what replaced it."""
+    """Show a fact's sources, and the versions before and after it."""
     run.show(run.view().why(fact_id), draw.why)
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Annotated, Any, TypeVar
 
 import typer
-from typer.core import TyperCommand
+from typer.core import TyperCommand, TyperGroup
 
 from graphmem.arguments import moment
 from graphmem.cli import output, settings
@@ -147,7 +147,22 @@ class Run(typer.Context):
         self.show(result, lambda _: output.say(sentence))
 
 
-class Command(TyperCommand):
+class _PlainFlags:
+    """Keeps the help from showing `<bool>` after a flag, as if it took a value."""
+
+    def get_params(self, ctx: Any) -> list[Any]:
+        params: list[Any] = super().get_params(ctx)  # type: ignore[misc]
+        for param in params:
+            if getattr(param, "is_flag", False):
+                param.metavar = ""
+        return params
+
+
+class Group(_PlainFlags, TyperGroup):
+    pass
+
+
+class Command(_PlainFlags, TyperCommand):
     context_class = Run
     takes = SETTINGS
 
@@ -168,7 +183,7 @@ class Commands(typer.Typer):
     """The commands of one panel of the help."""
 
     def __init__(self, panel: str | None = None, **options: Any) -> None:
-        super().__init__(**options)
+        super().__init__(cls=Group, **options)
         self._panel = panel
 
     def taking(self, takes: frozenset[str], name: str | None = None) -> Callable[[F], F]:

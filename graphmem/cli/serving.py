@@ -38,7 +38,7 @@ def mcp(
     port: Port = 8766,
     allowed_hosts: AllowedHosts = None,
 ) -> None:
-    """Serve the memory as MCP tools, on standard input and output or over HTTP."""
+    """Serve MCP tools, on standard input and output or over HTTP."""
     from graphmem.serve import mcp
 
     if not http and (host != "127.0.0.1" or port != 8766 or allowed_hosts):

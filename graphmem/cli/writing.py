@@ -12,7 +12,7 @@ from graphmem.model import Check, Kind, Visibility
 commands = Commands("Write")
 
 
-def _about(help: str, metavar: str = "TEXT", *flags: str) -> Any:
+def _about(help: str, metavar: str | None = "TEXT", *flags: str) -> Any:
     return Option(*flags, help=help, metavar=metavar, rich_help_panel="What it says")
 
 
@@ -36,7 +36,7 @@ def remember(
     predicate: Annotated[str | None, _about("The attribute, such as employer.", "NAME")] = None,
     value: Annotated[str | None, _about("The attribute's value.")] = None,
     many: Annotated[
-        bool | None, _about("Whether several values hold at once.", "", "--many/--one")
+        bool | None, _about("Whether several values hold at once.", None, "--many/--one")
     ] = None,
     kind: Annotated[
         Kind | None, _about("state, event, decision, hazard, lesson, handoff and so on.", "NAME")
@@ -128,7 +128,10 @@ def end(
     key: Key = None,
     recorded_at: RecordedAt = None,
 ) -> None:
-    """Record that a fact stopped being true, or close a hazard, debate or handoff."""
+    """Record that a fact stopped being true.
+
+    This is also how a hazard, debate or handoff is closed.
+    """
     fact = run.memory().end(fact_id, at=at, outcome=outcome, key=key, recorded_at=recorded_at)
     run.show(fact, draw.fact)
 
