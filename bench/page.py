@@ -1,0 +1,93 @@
+"""How quickly the page loads and follows its sliders, in Chromium, on a large space."""
+
+import argparse
+import random
+import shutil
+import statistics
+import threading
+import time
+from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING
+
+from graphmem import Memory
+
+if TYPE_CHECKING:
+    from playwright.sync_api import Page
+
+PREDICATES = ("residence", "employer", "manager", "project", "team")
+FACTS_A_SUBJECT = 20
+STEPS = 100
+
+# Times one input from its event to the end of the frame that shows it.
+TIME_INPUTS = """async ([id, steps]) => {
+  const node = document.getElementById(id), times = [];
+  for (let step = 0; step < steps; step++) {
+    await new Promise(requestAnimationFrame);
+    await new Promise((done) => setTimeout(done));
+    const began = performance.now(), share = 1 - step / steps;
+    if (id === "rows") node.scrollTop = node.scrollHeight * share;
+    else node.value = Math.round(node.max * share);
+    node.dispatchEvent(new Event(id === "rows" ? "scroll" : "input"));
+    await new Promise(requestAnimationFrame);
+    await new Promise((done) => setTimeout(done));
+    times.push(performance.now() - began);
+  }
+  return times;
+}"""
+
+
+def main(argv: list[str]) -> int:
+    parser = argparse.ArgumentParser(prog="python -m bench page", description=__doc__)
+    parser.add_argument("--facts", type=int, default=10_000)
+    parser.add_argument("--store", default=":memory:", help="a second run reuses its facts")
+    args = parser.parse_args(argv)
+    from playwright.sync_api import sync_playwright
+
+    from graphmem.serve.app import create_app
+    from graphmem.serve.listen import bind, server, url_of
+    from graphmem.serve.tokens import Tokens
+
+    space = f"bench-page-{args.facts}"
+    with Memory(args.store, space=space, llm=False, embedder=False) as memory:
+        fill(memory, args.facts)
+        secret, token = Tokens(memory).create("bench", spaces=[space], role="reader")
+        listener, running = bind("127.0.0.1", 0), server(create_app(memory))
+        thread = threading.Thread(target=running.run, args=([listener],))
+        thread.start()
+        try:
+            with sync_playwright() as playwright:
+                browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+                page = browser.new_page(viewport={"width": 1440, "height": 900})
+                measure(page, f"{url_of(listener)}/#token={secret}")
+        finally:
+            running.should_exit = True
+            thread.join()
+            Tokens(memory).revoke(token.id)
+    return 0
+
+
+def fill(memory: Memory, facts: int) -> None:
+    """One revision a fact. Each subject has five predicates, and each of those four versions."""
+    done = sum(revision.number for revision in memory.log(limit=1))
+    for number in range(done, facts):
+        chance = random.Random(number)
+        subject = f"Person {number // FACTS_A_SUBJECT}"
+        predicate = PREDICATES[number % len(PREDICATES)]
+        value = f"{predicate.title()} {chance.randrange(200)}"
+        at = datetime(2020, 1, 1, tzinfo=UTC) + timedelta(days=chance.uniform(0, 1800))
+        text = f"The {predicate} of {subject} is {value}."
+        memory.remember(text, subject=subject, predicate=predicate, value=value, at=at)
+
+
+def measure(page: "Page", url: str) -> None:
+    began = time.perf_counter()
+    page.goto(url)
+    page.wait_for_selector("#canvas .bar")
+    print(f"first bars        {time.perf_counter() - began:5.1f} s")
+    page.wait_for_selector("#connection.live", timeout=600_000)
+    print(f"every revision    {time.perf_counter() - began:5.1f} s")
+    print(f"bars in document  {page.locator('#canvas .bar').count():5}")
+    for name, element in ("scroll", "rows"), ("true at", "valid"), ("known at", "known"):
+        times = page.evaluate(TIME_INPUTS, [element, STEPS])
+        p95 = statistics.quantiles(times, n=20)[-1]
+        print(f"{name:17} {statistics.median(times):5.0f} ms a step, p95 {p95:.0f} ms")

@@ -1,0 +1,22 @@
+// For the page: the Edges that revisions $first to $last of a space wrote, those with these $ids,
+// and those in these $slots. Times travel as text, which is cheaper.
+CALL () {
+  UNWIND range($first, $last) AS number
+  MATCH (e:Edge {space: $space, revision: number}) RETURN e
+  UNION ALL
+  UNWIND $ids AS id
+  MATCH (e:Edge {id: id}) RETURN e
+  UNION ALL
+  UNWIND $slots AS slot
+  MATCH (e:Edge {slot: slot}) RETURN e
+}
+WITH e
+WHERE e.audience IN $audiences
+MATCH (e)<-[:ASSERTS]-(f:Fact)
+RETURN e.id AS id, e.slot AS slot, e.audience AS audience, e.kind AS kind,
+  e.subject AS subject, e.subjectId AS subjectId, e.predicate AS predicate,
+  e.value AS value, e.valueId AS valueId, e.objectId AS objectId, e.closedAs AS closedAs,
+  toString(e.validFrom) AS validFrom, toString(e.validTo) AS validTo,
+  toString(e.recordedAt) AS recordedAt, toString(e.expiredAt) AS expiredAt,
+  f.id AS factId, f.text AS text, f.visibility AS visibility, f.author AS author,
+  f.recipient AS recipient, f.takenBy AS takenBy

@@ -1,0 +1,85 @@
+// A space as the page holds it: every bar that the store has ever believed, and its revisions.
+// A bar is a rectangle: it holds from validFrom to validTo, and is believed from recordedAt to
+// expiredAt. Both sliders only pick a point, and the bars that contain it are the answer.
+
+import { call } from "./api.js";
+
+const POLL_MS = 1000;
+const collator = new Intl.Collator("en", { numeric: true });
+
+export const believed = (bar, known) => bar.recordedAt <= known && known < bar.expiredAt;
+export const holds = (bar, valid) => bar.validFrom <= valid && valid < bar.validTo;
+
+export const emptySpace = (name) => ({
+  name,
+  loaded: false,
+  epoch: "",
+  last: 0,
+  bars: [],
+  revisions: [],
+});
+
+/** Follows a space until `signal` aborts. Each change gives `onAnswer` a new space object. */
+export async function follow(name, signal, onAnswer, onError) {
+  let space = emptySpace(name);
+  while (!signal.aborted) {
+    let more = false;
+    try {
+      const answer = await call(`feed/${encodeURIComponent(name)}/bars`, {
+        query: { after: space.last, epoch: space.epoch },
+        signal,
+      });
+      more = answer.more;
+      if (!space.loaded || answer.last !== space.last || answer.epoch !== space.epoch) {
+        space = extended(answer.after ? space : emptySpace(name), answer);
+      }
+      onAnswer(space, answer.now);
+    } catch (error) {
+      if (!signal.aborted) onError(error);
+    }
+    if (!more) await pause();
+  }
+}
+
+async function pause() {
+  do await new Promise((resume) => setTimeout(resume, POLL_MS));
+  while (document.hidden);
+}
+
+function extended(space, answer) {
+  const byId = new Map(space.bars.map((bar) => [bar.id, bar]));
+  for (const sent of answer.bars) {
+    const bar = { validTo: Infinity, expiredAt: Infinity, ...sent };
+    bar.group = bar.subjectId ?? "";
+    bar.topic = bar.predicate ?? bar.kind;
+    bar.words = [bar.subject, bar.topic, bar.value, bar.text].join(" ").toLowerCase();
+    byId.set(bar.id, bar);
+  }
+  return {
+    name: space.name,
+    loaded: !answer.more,
+    epoch: answer.epoch,
+    last: answer.last,
+    bars: inDrawingOrder([...byId.values()]),
+    revisions: space.revisions.concat(answer.revisions),
+  };
+}
+
+/** The user first and facts with no subject last; within a subject, triples first. */
+function inDrawingOrder(bars) {
+  const names = new Map(bars.map((bar) => [bar.group, bar.subject]));
+  const place = (group) => (!group ? 2 : names.get(group) === "user" ? 0 : 1);
+  const groups = [...names.keys()].sort(
+    (a, b) => place(a) - place(b) || collator.compare(names.get(a), names.get(b)),
+  );
+  const rank = new Map(groups.map((group, index) => [group, index]));
+  const compare = (a, b) => (a < b ? -1 : a > b ? 1 : 0);
+  return bars.sort(
+    (a, b) =>
+      rank.get(a.group) - rank.get(b.group) ||
+      !a.predicate - !b.predicate ||
+      compare(a.topic, b.topic) ||
+      a.validFrom - b.validFrom ||
+      compare(a.factId, b.factId),
+  );
+}
