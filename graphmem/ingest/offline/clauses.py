@@ -2,35 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Literal
 
-from graphmem.ingest.offline.lexicon import Form, listed_verb, verb, words
+from graphmem.ingest.offline.lexicon import listed_verb, verb, words
 from graphmem.ingest.offline.subjects import Subject, read_subject
-from graphmem.ingest.offline.tokens import TIME, Token, Tokens, first, has, starts, word_at
+from graphmem.ingest.offline.tokens import TIME, Tokens, first, has, starts, uncased, word_at
+from graphmem.ingest.offline.verbs import Verb, verb_group
 
-Tense = Literal["past", "perfect", "present", "future"]
-Phase = Literal["holds", "starts", "stops", "former"]
-_BREAKS = {",", ";", ":", "-", "–", "—", "(", ")", "!"}
-_PHASES: dict[str, Phase] = {
-    "start": "starts",
-    "begin": "starts",
-    "switch": "starts",
-    "stop": "stops",
-    "quit": "stops",
-}
-
-
-@dataclass(slots=True)
-class Verb:
-    """What a run of auxiliaries and a main verb come to."""
-
-    base: str = ""
-    at: int = 0
-    tense: Tense = "present"
-    phase: Phase = "holds"
-    negated: bool = False
-    progressive: bool = False
-    unreal: bool = False
+_BREAKS = {",", ";", ":", "-", "–", "—", "(", ")", "!", "."}
 
 
 @dataclass(slots=True, frozen=True)
@@ -49,40 +27,72 @@ class Clause:
     def own(self) -> Tokens:
         return self.tokens[self.opening : self.end]
 
+    @property
+    def rest(self) -> Tokens:
+        return self.tokens[self.verb.end : self.end]
+
+    @property
+    def recalled(self) -> bool:
+        """Whether it is tied to another time: "when I moved to Rome, I ..." or the other half."""
+        joints = (word_at(self.tokens, at) for at in (self.opening - 1, self.end, self.end + 1))
+        framed = word_at(self.tokens, 0) in words("temporal") and self.verb.tense == "past"
+        before, *after = joints
+        if before in words("temporal"):
+            return True
+        return self.verb.tense == "past" and (framed or "when" in after or "while" in after)
+
 
 def clauses(sentence: str, tokens: Tokens) -> list[Clause]:
     """The clauses that the sentence asserts: not those it asks, supposes or reports."""
     found = list(_scan(sentence, tokens))
+    asking, supposing = question_start(tokens), supposed_from(tokens)
     ends = [clause.opening for clause in found[1:]] + [len(tokens)]
     found = [
         replace(clause, end=_trimmed(tokens, clause.verb.at, end))
         for clause, end in zip(found, ends, strict=False)
     ]
-    return [c for c in found if not c.verb.unreal and _asserted(c)]
+    return [c for c in found if c.verb.at < supposing and _asserted(c, asking)]
+
+
+def supposed_from(tokens: Tokens) -> int:
+    """Where the sentence starts to suppose, to joke, or to report another's words."""
+    if has(tokens, "joking"):
+        return 0
+    at = 0
+    while (found := first(tokens[at:], "unreal", "reporting", "own_report")) is not None:
+        at += found
+        if not (size := starts(tokens, at, "own_report")):
+            return at
+        at += size
+    return len(tokens)
 
 
 def question_start(tokens: Tokens) -> int | None:
     """Where the sentence starts to ask."""
     if not any(token.word == "?" for token in tokens[-3:]):
         asks = word_at(tokens, 0) in words("auxiliary") and word_at(tokens, 1) in ("i", "we", "you")
-        return 0 if asks else None
+        return 0 if asks and word_at(tokens, 1) != "you" else None
     for at, token in enumerate(tokens):
         opens = at == 0 or tokens[at - 1].word in _BREAKS or tokens[at - 1].word in ("so", "and")
-        if opens and (token.word in words("wh", "auxiliary") or token.word == "any"):
+        chatty = token.word == "any" or (
+            token.word in words("wh") and word_at(tokens, at + 1) in words("auxiliary")
+        )
+        if chatty or (opens and token.word in words("wh", "auxiliary", "asking")):
             return at
     return 0
 
 
-def _asserted(clause: Clause) -> bool:
+def _asserted(clause: Clause, asking: int | None) -> bool:
     tokens, at = clause.tokens, clause.verb.at
-    if has(tokens[:at], "unreal", "reporting") or has(tokens[at:], "joking"):
+    if clause.verb.unreal or has(tokens[clause.opening : at], "hedge"):
         return False
-    if has(clause.tokens[clause.opening : at], "hedge"):
+    if has(clause.tokens[clause.opening : clause.verb_start], "negation") and (
+        clause.verb_start > clause.opening and word_at(tokens, clause.verb_start - 1) != "longer"
+    ):
         return False
     condition = any(token.word in ("if", "unless") for token in clause.own)
     if condition and not any(token.word in ("wondering", "wonder") for token in clause.own):
         return False
-    asking = question_start(tokens)
     if asking is None or at < asking:
         return True
     return has(tokens[max(clause.opening - 2, 0) : clause.verb_start], "presupposing")
@@ -90,7 +100,8 @@ def _asserted(clause: Clause) -> bool:
 
 def _trimmed(tokens: Tokens, verb_at: int, end: int) -> int:
     while end > verb_at + 1 and (
-        tokens[end - 1].word in _BREAKS - {")"} | {".", "?"}
+        tokens[end - 1].word in _BREAKS - {")"} | {"?"}
+        or tokens[end - 1].word in words("chatter")
         or tokens[end - 1].word in words("conjunction")
     ):
         end -= 1
@@ -99,22 +110,39 @@ def _trimmed(tokens: Tokens, verb_at: int, end: int) -> int:
 
 def _scan(sentence: str, tokens: Tokens) -> Iterator[Clause]:
     """Try for a subject and a verb wherever a clause can open."""
-    at, last = 0, None
+    at, last, loose = 0, None, bool(tokens) and uncased(tokens)
     while at < len(tokens):
         clause = _clause_at(sentence, tokens, at, last)
         if clause:
             yield clause
-            last = clause
-        at = _next_opening(tokens, clause.verb.at + 1 if clause else at)
+            aside = word_at(tokens, clause.opening) == "who"
+            last = last if aside and last else clause
+        fronted = last is None and tokens[0].word in words("preposition")
+        at = _next_opening(tokens, clause.verb.at if clause else at, loose or fronted)
 
 
-def _next_opening(tokens: Tokens, at: int) -> int:
+def _next_opening(tokens: Tokens, at: int, loose: bool) -> int:
+    """After a joint. `loose` typing has none, and a subject alone opens a clause."""
     while at < len(tokens):
-        size = (tokens[at].word in _BREAKS) or starts(tokens, at, "conjunction")
+        word = tokens[at].word
+        size = (word in _BREAKS) or starts(tokens, at, "conjunction", "factive")
         at += size or 1
-        if size:
+        if size or word_at(tokens, at) == "who":
+            break
+        if loose and word_at(tokens, at) in ("i", "we", "my") and not _governs(tokens, at - 1):
             break
     return at
+
+
+def _governs(tokens: Tokens, at: int) -> bool:
+    """Whether the word needs what follows it: "hope i", "with my", "the car i"."""
+    word = tokens[at].word
+    relative = word_at(tokens, at - 1) in ("the", "that", "this")
+    return (
+        relative
+        or listed_verb(word)
+        or word in words("auxiliary", "wh", "preposition", "subordinating")
+    )
 
 
 def _clause_at(sentence: str, tokens: Tokens, opening: int, last: Clause | None) -> Clause | None:
@@ -123,7 +151,7 @@ def _clause_at(sentence: str, tokens: Tokens, opening: int, last: Clause | None)
         lead = _lead(tokens, at)
         if lead < 2 and (read := read_subject(tokens, at)):
             subject, verb_start = read
-            if (group := _verb_group(tokens, verb_start)) and _agrees(subject, tokens, verb_start):
+            if (group := verb_group(tokens, verb_start)) and _agrees(subject, tokens, verb_start):
                 return Clause(sentence, tokens, opening, verb_start, len(tokens), subject, group)
         if not lead:
             break
@@ -147,23 +175,45 @@ def _without_subject(
 ) -> Clause | None:
     """A verb that shares the last subject, or opens a terse note: "Just moved to Oslo"."""
     word = word_at(tokens, at)
-    if not listed_verb(word) or not (group := _verb_group(tokens, opening, skip=at)):
+    terse = (
+        word in words("terse")
+        and opening < at + 1
+        and (last is None or not last.subject.third_person)
+    )
+    group = verb_group(tokens, opening, skip=at, terse=last is None) if listed_verb(word) else None
+    if not group:
         return None
     forms = verb(word)[1]
     if last is None:
-        terse = word in words("terse") and not any(t.word == "," for t in tokens[at:])
-        if not terse or any(t.word.isalpha() and t.text.istitle() for t in tokens[1:opening]):
+        # "Living in Oslo is costly" and "Moved by the film, Ana wept" have other subjects.
+        comma = next((i for i in range(at, len(tokens)) if tokens[i].word == ","), len(tokens))
+        fronted = comma < len(tokens) and "ing" in forms and word_at(tokens, comma + 1) != "i"
+        if not terse or fronted or (has(tokens[at + 1 : comma], "auxiliary") and "ing" in forms):
+            return None
+        if any(
+            t.is_word and not starts(tokens, i, "lead_in", "adverb", "news")
+            for i, t in enumerate(tokens[:opening])
+        ):
             return None
         return Clause(sentence, tokens, opening, at, len(tokens), Subject("speaker"), group)
     joined = {t.word for t in tokens[opening - 1 : at]} & {"and", "but", "then", "so", "now"}
-    if not joined or (tokens[at].capitalised and at > 0):
+    if terse and group.tense == "past" and tokens[opening - 1].word in _BREAKS:
+        joined = {","}
+    resumed = word_at(tokens, last.opening) == "who" and tokens[opening - 1].word == ","
+    if not (joined or resumed) or (tokens[at].capitalised and at > 0):
         return None
     if "base" in forms and "past" not in forms:
         # "I want to quit and move to Rome" does not say that I move.
         infinitive = any(t.word in ("to", *words("modal")) for t in tokens[last.verb.at : at])
         if (infinitive and "now" not in joined) or last.subject.third_person:
             return None
-        group.unreal |= last.verb.unreal or last.verb.negated or last.verb.tense == "future"
+        if last.verb.progressive and "now" not in joined:
+            return None
+        shared = last.verb.unreal or last.verb.negated or last.verb.tense == "future"
+        group.unreal |= shared and not joined & {"but", "now"}
+    if "participle" in forms and last.verb.tense == "perfect":
+        group.tense = "perfect"
+        group.unreal |= last.verb.negated and "but" not in joined
     group.unreal |= last.verb.unreal and "but" not in joined
     return Clause(sentence, tokens, opening, opening, len(tokens), last.subject, group)
 
@@ -175,97 +225,6 @@ def _agrees(subject: Subject, tokens: Tokens, at: int) -> bool:
     word = word_at(tokens, at)
     if subject.kind != "name" or word in words("modal") or word in ("will", "'s"):
         return True
-    return word not in ("are", "were", "am") and bool(verb(word)[1] & {"s", "past"})
-
-
-def _skip_adverbs(tokens: Tokens, at: int, group: Verb) -> int:
-    while True:
-        if size := starts(tokens, at, "negation"):
-            group.negated = not group.negated
-            group.unreal |= word_at(tokens, at + 1) in ("only", "just")
-        elif size := starts(tokens, at, "hedge"):
-            group.unreal = True
-        elif not (size := starts(tokens, at, "adverb")):
-            return at
-        at += size
-
-
-def _verb_group(tokens: Tokens, at: int, skip: int = 0) -> Verb | None:
-    group = Verb()
-    at = max(_skip_adverbs(tokens, at, group), skip)
-    word = word_at(tokens, at)
-    wanted: set[Form] = {"base", "s", "past"}
-    if word == "will" or word in words("modal"):
-        at = _skip_adverbs(tokens, at + 1, group)
-        group.tense = "future" if word == "will" else "present"
-        unable = word == "can" and group.negated and word_at(tokens, at) in words("unable")
-        group.unreal |= word != "will" and not unable
-        wanted = {"base"}
-    elif word != "'s" and not verb(word)[1] & wanted:
-        return None
-    elif "past" in verb(word)[1] and (word == "quit" or "base" not in verb(word)[1]):
-        group.tense = "past"
-    while True:
-        word = word_at(tokens, at)
-        group.base, group.at = "be" if word == "'s" else verb(word)[0], at
-        trial = replace(group)
-        following = _governed(tokens, _skip_adverbs(tokens, at + 1, trial), trial)
-        if following is None:
-            return trial if trial.base in ("be", "have") else group
-        group, at = trial, following
-
-
-def _governed(tokens: Tokens, at: int, group: Verb) -> int | None:
-    """If the group's verb only frames another, note what it adds and say where that one is."""
-    word, after = word_at(tokens, at), word_at(tokens, at + 1)
-    base, own = group.base, tokens[group.at].word
-    if word in ("to", "on", "up") and verb(after)[1] & {"base", "ing"}:
-        if own == "used" and tokens[group.at - 1].word not in ("am", "is", "are"):
-            group.phase = "former"
-        elif own in ("going", "planning", "plan", "plans") and word != "up":
-            group.unreal |= group.tense in ("past", "perfect")
-            group.tense, group.progressive = "future", False
-        elif base in _PHASES:
-            group.phase = _PHASES[base]
-        elif base == "give":
-            group.phase = "stops"
-        elif own not in ("managed", "got", "ended"):
-            return None
-        return at + 1
-    forms = verb(word)[1]
-    if at < len(tokens) and tokens[at].capitalised:
-        return None
-    if base == "do" and "base" in forms:
-        return at
-    if (base == "have" or word == "been") and "participle" in forms:
-        group.unreal |= own == "had" and group.negated
-        if group.tense == "present" and word != "got":
-            group.tense = "perfect"
-        return at
-    if "ing" in forms and (base == "be" or (base in _PHASES and listed_verb(word))):
-        if base in _PHASES and word in words("pastime"):
-            return None
-        group.progressive |= base == "be"
-        group.phase = _PHASES.get(base, group.phase)
-        return at
-    return None
-
-
-def time_role(tokens: Tokens, at: int) -> Literal["since", "until", "when"]:
-    """Whether the time phrase at `at` opens, closes or dates what its clause says."""
-    around = [word_at(tokens, at - 1), *tokens[at].text.lower().split()[:1]]
-    if {"until", "till", "through"} & {*around}:
-        return "until"
-    return "since" if {"since", "for", "starting", "of", "as", "effective"} & {*around} else "when"
-
-
-def times(clause: Clause, taken: Tokens = ()) -> dict[str, list[Token]]:
-    """The clause's own time phrases by role, leaving out those in a value or a relative clause."""
-    found: dict[str, list[Token]] = {"since": [], "until": [], "when": []}
-    rest = clause.tokens[clause.verb.at : clause.end]
-    relative = first(rest, "relative")
-    end = clause.end if relative is None else clause.verb.at + relative
-    for at in range(clause.opening, end):
-        if clause.tokens[at].word == TIME and clause.tokens[at] not in taken:
-            found[time_role(clause.tokens, at)].append(clause.tokens[at])
-    return found
+    return bool(subject.companion) or (
+        word not in ("are", "were", "am") and bool(verb(word)[1] & {"s", "past"})
+    )

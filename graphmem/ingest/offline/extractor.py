@@ -1,14 +1,22 @@
 """The offline extractor: every turn's sentences through the grammar, in order."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
-from graphmem.ingest.offline.claims import CONFIDENCE, Reading, claims, relative
-from graphmem.ingest.offline.clauses import clauses
+from graphmem.ingest.offline.claims import claims
+from graphmem.ingest.offline.clauses import clauses, supposed_from
 from graphmem.ingest.offline.people import Cast
-from graphmem.ingest.offline.sentences import sentences, starts_role_play
+from graphmem.ingest.offline.reading import Reading
+from graphmem.ingest.offline.repairs import repairs
+from graphmem.ingest.offline.sentences import answering, plainly, role_play, sentences
+from graphmem.ingest.offline.states import relative
 from graphmem.ingest.offline.subjects import read_relative
-from graphmem.ingest.offline.tokens import has, span, tokenise
+from graphmem.ingest.offline.tokens import has, tokenise
+from graphmem.ingest.offline.work import may_hold_work, work
 from graphmem.protocols import Candidate, Extraction, ExtractionRequest, Turn
+
+_REPAIRABLE = 8
+"""How many of a speaker's last facts a bare correction can reach."""
 
 
 class OfflineExtractor:
@@ -17,30 +25,85 @@ class OfflineExtractor:
     name = "offline"
 
     def extract(self, request: ExtractionRequest) -> Extraction:
-        cast = Cast()
-        facts: list[Candidate] = []
-        acting = any(starts_role_play(t.text) for t in request.earlier if t.role == "user")
+        session = _Session({fact.text: fact.id for fact in request.facts})
+        for turn in request.earlier:
+            session.hear(turn)
+        session.begin()
         for turn in request.turns:
-            acting = acting or (turn.role == "user" and starts_role_play(turn.text))
-            if turn.role == "user" and not acting:
-                facts += [f.model_copy(update={"turn": turn.index}) for f in _said(turn, cast)]
-        return Extraction(facts=facts, entities=list(cast.mentions.values()))
+            session.hear(turn)
+        named = {name for f in session.facts for name in (f.subject, f.value, *f.entities)}
+        entities = [m for name, m in session.cast.mentions.items() if name in named]
+        return Extraction(facts=session.facts, entities=entities)
 
 
-def _said(turn: Turn, cast: Cast) -> Iterator[Candidate]:
-    cast.next_turn(turn.speaker)
-    for sentence in sentences(turn.text):
+class _Session:
+    """What has been heard so far."""
+
+    def __init__(self, links: dict[str, str]) -> None:
+        self.cast = Cast()
+        self.facts: list[Candidate] = []
+        self._known, self._links = links, dict(links)
+        self._latest: dict[str, list[Candidate]] = defaultdict(list)
+        """Each speaker's facts, of their current turn or else of the one before."""
+        self._before: Turn | None = None
+        self._acting = False
+
+    def begin(self) -> None:
+        """The turns so far were context: their facts are stored already."""
+        self.facts, self._links = [], dict(self._known)
+
+    def hear(self, turn: Turn) -> None:
+        self.cast.next_turn(turn.speaker)
+        if turn.role == "user":
+            self._acting = role_play(turn.text, self._acting)
+        before, self._before = self._before, turn
+        if self._acting or not (
+            turn.role == "user" or (turn.role == "assistant" and may_hold_work(turn.text))
+        ):
+            return
+        asked = before.text if before and before.speaker != turn.speaker else ""
+        start, apologised = len(self.facts), False
+        for sentence in sentences(turn.text):
+            found = [fact] if (fact := work(sentence, turn)) else []
+            if turn.role == "user" and not found:
+                lately = self.facts[start:][-_REPAIRABLE:] or self._latest[turn.speaker]
+                found = [self._linked(*pair) for pair in repairs(sentence, lately)]
+                if not found:
+                    plain = plainly(answering(asked, sentence))
+                    found = [_aimed(f, lately) for f in self._stated(plain, turn, apologised)]
+                apologised = not found and has(tokenise(sentence[:60]), "correction")
+            asked = ""
+            for fact in found:
+                self._links[fact.text] = f"#{len(self.facts)}"
+                self.facts.append(fact.model_copy(update={"turn": turn.index, "quote": sentence}))
+        self._latest[turn.speaker] = self.facts[start:][-_REPAIRABLE:]
+
+    def _linked(self, wrong: Candidate, right: Candidate) -> Candidate:
+        """A state is corrected through its slot, and anything else through a link."""
+        if wrong.predicate:
+            return right
+        return right.model_copy(update={"updates": self._links.get(wrong.text)})
+
+    def _stated(self, sentence: str, turn: Turn, apologised: bool) -> Iterator[Candidate]:
+        cast, tokens = self.cast, tokenise(sentence)
         cast.next_sentence()
-        tokens = tokenise(sentence)
+        for at in range(supposed_from(tokens)):
+            read = read_relative(tokens, at) if tokens[at].word in ("my", "our") else None
+            if read and read[0].name:
+                yield relative(cast, turn.speaker, read[0].name, read[0].relation)
+        correcting = apologised or has(tokens, "correction")
         for clause in clauses(sentence, tokens):
-            subject = cast.resolve(clause.subject)
-            for at in range(clause.opening, clause.end):
-                if (read := read_relative(tokens, at)) and read[0].name:
-                    yield Candidate(
-                        quote=span(sentence, tokens[at : read[1]]),
-                        subject=turn.speaker,
-                        confidence=CONFIDENCE,
-                        **relative(cast, read[0].name, read[0].relation),
-                    )
-            if subject:
-                yield from claims(Reading(clause, subject, cast, has(tokens, "correction")))
+            subjects = [clause.subject]
+            if clause.subject.companion and clause.subject.third_person:
+                subjects.insert(0, clause.subject.companion)
+            for name in filter(None, map(cast.resolve, subjects)):
+                yield from claims(Reading(clause, name, cast, turn.at, correcting))
+            cast.bystanders(clause.rest)
+
+
+def _aimed(fact: Candidate, lately: list[Candidate]) -> Candidate:
+    """A correction that names no wrong value corrects the one just given."""
+    if fact.action != "correct" or fact.old_value:
+        return fact
+    given = [f.value for f in lately if (f.subject, f.predicate) == (fact.subject, fact.predicate)]
+    return fact.model_copy(update={"old_value": given[0]}) if len(given) == 1 else fact

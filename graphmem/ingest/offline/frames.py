@@ -5,15 +5,18 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 from graphmem.ingest.offline import values
+from graphmem.ingest.offline.clauses import Clause
 from graphmem.ingest.offline.lexicon import table, words
-from graphmem.ingest.offline.tokens import TIME, Tokens, starts, word_at
+from graphmem.ingest.offline.tokens import TIME, Tokens, has, is_number, starts, word_at
 
 ATTRIBUTE, SETTING, IGNORED = "?", "=", "_"
-_SHAPES = {ATTRIBUTE: "thing", SETTING: "any", IGNORED: "thing"}
+_SHAPES = {ATTRIBUTE: "thing", SETTING: "any|activity", IGNORED: "thing"}
 _ELEMENT = re.compile(r"\[[^]]+]|\S+")
-_SLOT = re.compile(r"<(-?)(\w+|[?=])(?::(\w+)|(=))?>")
+_SLOT = re.compile(r"<(-?)(\w+|[?=])(?::([\w|]+)|(=\w*))?>")
+_GROUP = re.compile(r"{(\w+)}")
 _LIST_ITEMS = 8
 
 
@@ -21,12 +24,14 @@ _LIST_ITEMS = 8
 class Slot:
     predicate: str
     shape: str | None
-    """None for a slot that takes no words: every value of the predicate."""
+    """None for a slot that takes no words. With nothing `given`, it is every value."""
     over: bool
+    given: str = ""
+    """The value that the pattern itself gives."""
 
 
-Element = frozenset[str] | Slot | tuple["Element", ...]
-"""One of some words, a slot, or an optional run of elements."""
+Element = frozenset[str] | Slot | tuple["Element", ...] | str
+"""One of some words, a slot, an optional run of elements, or a condition: "$" or "&class"."""
 
 
 @dataclass(slots=True, frozen=True)
@@ -41,6 +46,18 @@ class Match:
     filled: list[Filled]
     end: int
 
+    @property
+    def changes(self) -> bool:
+        return self.section in ("changes", "attribute_changes", "origins")
+
+    @property
+    def tokens(self) -> Tokens:
+        return [token for item in self.filled for token in item.tokens]
+
+
+def slots() -> dict[str, dict[str, Any]]:
+    return dict(table("frames")["slots"])
+
 
 def _compile(pattern: str) -> tuple[Element, ...]:
     elements: list[Element] = []
@@ -48,31 +65,45 @@ def _compile(pattern: str) -> tuple[Element, ...]:
         if part.startswith("["):
             elements.append(_compile(part[1:-1]))
         elif slot := _SLOT.fullmatch(part):
-            over, name, shape, empty = slot.groups()
-            usual = _SHAPES.get(name) or table("frames")["slots"][name]["shape"]
-            elements.append(Slot(name, None if empty else shape or usual, bool(over)))
+            over, name, shape, given = slot.groups()
+            usual = _SHAPES.get(name) or slots()[name]["shape"]
+            elements.append(
+                Slot(name, None if given else shape or usual, bool(over), (given or "")[1:])
+            )
+        elif part[0] in "$&":
+            elements.append(part)
         else:
             elements.append(frozenset(part.split("|")))
     return tuple(elements)
 
 
+def _spelled_out(pattern: str) -> list[str]:
+    """One pattern for each member of its {groups}."""
+    if not (group := _GROUP.search(pattern)):
+        return [pattern]
+    members = table("frames")["groups"][group[1]]
+    return [one for m in members for one in _spelled_out(pattern.replace(group[0], m, 1))]
+
+
 @cache
 def _patterns(section: str) -> dict[str, list[tuple[Element, ...]]]:
     by_verb = defaultdict(list)
-    for pattern in table("frames")[section]:
-        verbs, rest = pattern.split(" ", 1)
+    for pattern in (one for row in table("frames")[section] for one in _spelled_out(row)):
+        verbs, _, rest = pattern.partition(" ")
         for base in verbs.split("|"):
             by_verb[base].append(_compile(rest))
     return dict(by_verb)
 
 
-def best(base: str, tokens: Tokens, at: int, *sections: str) -> Match | None:
-    """The pattern of the verb `base` that covers most of the tokens from `at`."""
+def best(clause: Clause, *sections: str) -> Match | None:
+    """The pattern of the clause's verb that covers most of what follows it."""
+    tokens = clause.tokens[: clause.end]
     matches = (
         Match(section, filled, end)
         for section in sections
-        for pattern in _patterns(section).get(base, ())
-        for filled, end in _matches(pattern, tokens, at)
+        for pattern in _patterns(section).get(clause.verb.base, ())
+        if all(has(clause.tokens, e[1:]) for e in pattern[-1:] if isinstance(e, str) and e != "$")
+        for filled, end in _matches(pattern, tokens, clause.verb.end)
     )
     return max(matches, key=lambda match: match.end, default=None)
 
@@ -87,6 +118,9 @@ def _matches(
     if isinstance(element, tuple):
         yield from _matches(element + rest, tokens, at)
         yield from _matches(rest, tokens, at)
+    elif isinstance(element, str):
+        if element != "$" or _finished(tokens, at):
+            yield from _matches(rest, tokens, at)
     elif isinstance(element, frozenset):
         while word_at(tokens, at) not in element and (size := _filler(tokens, at)):
             at += size
@@ -97,6 +131,16 @@ def _matches(
             yield read[0] + filled, end
 
 
+def _finished(tokens: Tokens, at: int) -> bool:
+    while size := _filler(tokens, at):
+        at += size
+    return (
+        at >= len(tokens)
+        or not tokens[at].is_word
+        or bool(starts(tokens, at, "conjunction", "contrast"))
+    )
+
+
 def _filler(tokens: Tokens, at: int) -> int:
     """The length of an adverb or a time phrase, which may stand between a pattern's parts."""
     if word_at(tokens, at) in words("time_lead") and word_at(tokens, at + 1) == TIME:
@@ -105,7 +149,7 @@ def _filler(tokens: Tokens, at: int) -> int:
 
 
 def _next_words(pattern: tuple[Element, ...]) -> frozenset[str]:
-    if not pattern or isinstance(pattern[0], Slot):
+    if not pattern or isinstance(pattern[0], Slot | str):
         return frozenset()
     if isinstance(pattern[0], tuple):
         return _next_words(pattern[0]) | _next_words(pattern[1:])
@@ -118,6 +162,7 @@ def _fill(
     """Read a slot's value, or its list of values: "tea, cake and jam"."""
     if slot.shape is None:
         return [Filled(slot, ())], at
+    at += starts(tokens, at, "quantity")
     while (end := values.read(slot.shape, tokens, at, stops)) == at:
         if not (size := _filler(tokens, at)):
             return None
@@ -127,10 +172,20 @@ def _fill(
     while len(items) < _LIST_ITEMS and word_at(tokens, reach) in (",", "and", "or"):
         at = reach + 1 + (word_at(tokens, reach) == "," and word_at(tokens, reach + 1) == "and")
         reach = values.read(slot.shape, tokens, at, stops)
-        if reach == at or word_at(tokens, reach) in words("auxiliary"):
+        # In "working at cafes and parks" the list belongs to the first value.
+        inner = has(items[0].tokens[1:], "preposition") and not word_at(tokens, at).endswith("ing")
+        if reach == at or inner or word_at(tokens, reach) in words("auxiliary"):
             break
         items.append(Filled(slot, tokens[at:reach]))
         if tokens[at - 1].word != ",":
             closed, end = len(items), reach
             break
+    if closed > 1 and (slot.predicate == SETTING or _one_thing(items[0].tokens, items[-1].tokens)):
+        return [Filled(slot, tokens[tokens.index(items[0].tokens[0]) : end])], end
     return items[:closed], end
+
+
+def _one_thing(first: Tokens, last: Tokens) -> bool:
+    """True of "a sweet and smoky rub", and not of "a cat and a dog"."""
+    counted = last[0].word in words("determiner", "possessive") or is_number(last[0])
+    return first[0].word in ("a", "an") and not counted and not last[0].capitalised

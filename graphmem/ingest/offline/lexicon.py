@@ -1,5 +1,6 @@
 """The grammar's tables: word classes and verb forms."""
 
+import re
 import tomllib
 from collections import defaultdict
 from functools import cache
@@ -16,10 +17,21 @@ def table(name: str) -> dict[str, Any]:
     return tomllib.loads(path.read_text("utf-8"))
 
 
+def expand(name: str, pattern: str) -> str:
+    """A regular expression with each {part} replaced from its table's `parts`."""
+    return re.sub(r"{([a-z_]+)}", lambda m: expand(name, table(name)["parts"][m[1]]), pattern)
+
+
+@cache
+def patterns(name: str, key: str) -> list[re.Pattern[str]]:
+    return [re.compile(expand(name, pattern), re.IGNORECASE) for pattern in table(name)[key]]
+
+
 @cache
 def words(*classes: str) -> frozenset[str]:
     """The members of some word classes, with the words of a phrase separated by spaces."""
-    entries = (entry for name in classes for entry in table("words")[name].split())
+    listed = table("words") | table("nouns")
+    entries = (entry for name in classes for entry in listed[name].split())
     return frozenset(entry.replace("_", " ") for entry in entries)
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from graphmem.ingest.offline.lexicon import words
 from graphmem.ingest.offline.subjects import Subject
+from graphmem.ingest.offline.tokens import Tokens
 from graphmem.protocols import Mention
 
 USER = "user"
@@ -19,6 +20,11 @@ def relation_type(relation: str) -> str:
     return "person" if relation.split()[-1] in words("kin") else "animal"
 
 
+def one_of_many(relation: str) -> bool:
+    """People have many friends, so "my friend" does not say which."""
+    return relation.rpartition(" ")[2] in words("one_of_many") and "best" not in relation
+
+
 @dataclass
 class Cast:
     speaker: str = USER
@@ -27,28 +33,48 @@ class Cast:
     """The people of this sentence and the last that named any, each with their relation."""
     _stale: bool = False
 
+    @property
+    def group(self) -> str:
+        """Whose "the deadline" is. Named speakers share it."""
+        return USER if self.speaker == USER else TEAM
+
     def next_turn(self, speaker: str) -> None:
-        self.speaker, self._recent = speaker, {}
+        if speaker != self.speaker:
+            self.speaker, self._recent = speaker, {}
 
     def next_sentence(self) -> None:
         self._stale = True
 
-    def mention(self, name: str, type: str | None, alias: str | None = None) -> None:
+    def mention(self, name: str, type: str | None, *aliases: str) -> None:
         known = self.mentions.get(name) or Mention(name=name)
-        aliases = list(dict.fromkeys([*known.aliases, alias])) if alias else known.aliases
-        self.mentions[name] = Mention(name=name, type=known.type or type, aliases=aliases)
+        names = list(dict.fromkeys([*known.aliases, *aliases]))
+        self.mentions[name] = Mention(name=name, type=known.type or type, aliases=names)
 
     def person(self, name: str, relation: str = "") -> str:
         """Note someone known by name, by their relation to the speaker, or both."""
-        described = f"{self.speaker}'s {relation}" if relation else None
-        # People have many friends, so "my friend" is no other name for this one.
-        alias = described if name and relation not in words("one_of_many") else None
-        name = name or described or ""
-        self.mention(name, relation_type(relation) if relation else None, alias)
-        if self._stale:
-            self._recent, self._stale = {}, False
-        self._recent[name] = relation or self._recent.get(name, "")
+        described = f"{self.speaker}'s {relation}"
+        lasting = relation and not one_of_many(relation) and not relation.endswith("s")
+        aliases = [described] if name and lasting else []
+        name = name or described
+        self.mention(name, relation_type(relation) if relation else None, *aliases)
+        self._note(name, relation)
+        for alias in aliases:
+            self._recent.pop(alias, None)
         return name
+
+    def bystanders(self, tokens: Tokens) -> None:
+        """Note others whom a later "she" could mean."""
+        for token in tokens:
+            if token.word in words("first_name", "kin") and not any(
+                token.word in f"{name} {relation}".lower().split()
+                for name, relation in self._recent.items()
+            ):
+                self._note(token.text, token.word, certain=False)
+
+    def _note(self, name: str, relation: str, certain: bool = True) -> None:
+        if self._stale or len(self._recent) > 8:
+            self._recent, self._stale = {}, False
+        self._recent[name if certain else f"? {name}"] = relation or self._recent.get(name, "")
 
     def resolve(self, subject: Subject) -> str | None:
         """The name of a clause's subject, or of an attribute's owner. None if in doubt."""
@@ -57,15 +83,16 @@ class Cast:
         if subject.kind == "other":
             return None
         if subject.determiner in ("our", "the"):
-            return USER if self.speaker == USER else TEAM
-        if subject.kind == "pronoun" or subject.determiner:
-            other_sex = (
-                "male" if (subject.determiner or subject.name) in ("she", "her") else "female"
-            )
-            fits = [
-                name
-                for name, relation in self._recent.items()
-                if relation.rpartition(" ")[2] not in words(other_sex)
-            ]
-            return fits[0] if len(fits) == 1 else None
-        return self.person(subject.name, subject.relation)
+            return self.group
+        if subject.kind != "pronoun" and not subject.determiner:
+            return self.person(subject.name, subject.relation)
+        other_sex = "male" if (subject.determiner or subject.name) in ("she", "her") else "female"
+        fits = [
+            name
+            for name, relation in self._recent.items()
+            if relation.rpartition(" ")[2] not in words(other_sex)
+        ]
+        if len(fits) != 1 or fits[0] not in self.mentions:
+            return None
+        self._note(fits[0], self._recent[fits[0]])
+        return fits[0]

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from graphmem.ingest.offline.lexicon import table
+from graphmem.ingest.offline.lexicon import expand, table
+from graphmem.ingest.recalled import split_recalled
 
 LONGEST = 600
 """A longer sentence is passed over, which keeps the whole grammar linear in its input."""
@@ -23,12 +24,37 @@ OMITTED = "\u2026"
 
 @cache
 def _cue(name: str) -> re.Pattern[str]:
-    return re.compile("|".join(table("voice")[name]), re.IGNORECASE)
+    return re.compile(expand("voice", "|".join(table("voice")[name])), re.IGNORECASE)
 
 
-def starts_role_play(text: str) -> bool:
-    """Whether "I" stops meaning the speaker for the rest of the session."""
-    return bool(_cue("role_play").search(text[: 2 * LONGEST]))
+@cache
+def _rules(name: str) -> list[tuple[re.Pattern[str], str]]:
+    rows = table("voice")[name]
+    return [(re.compile(expand("voice", old), re.IGNORECASE), new) for old, new in rows]
+
+
+def role_play(text: str, acting: bool) -> bool:
+    """Whether "I" is a character from this turn on."""
+    if _cue("out_of_role").search(text[:LONGEST]):
+        return False
+    return acting or bool(_cue("role_play").search(text[: 2 * LONGEST]))
+
+
+def plainly(sentence: str) -> str:
+    """The sentence with its subject first and its verb spelled out."""
+    for pattern, plain in _rules("paraphrases"):
+        sentence = pattern.sub(plain, sentence, count=1)
+    return sentence
+
+
+def answering(asked: str, sentence: str) -> str:
+    """A short answer to the question that ended the last turn, as a whole sentence."""
+    asked = asked[-LONGEST:].rstrip()
+    if asked.endswith("?") and asked.count("?") == 1 and (short := _cue("short").match(sentence)):
+        for question, opening in _rules("answers"):
+            if match := question.search(asked):
+                return f"{match.expand(opening)} {short['answer']}"
+    return sentence
 
 
 def sentences(text: str) -> Iterator[str]:
@@ -53,7 +79,7 @@ def _unless_title(quoted: re.Match[str]) -> str:
 
 def _own_lines(text: str) -> Iterator[str]:
     closer = None
-    for raw in text.splitlines():
+    for raw in split_recalled(text)[0].splitlines():
         line = raw.strip()
         if closer:
             closer = None if closer in line else closer

@@ -1,16 +1,13 @@
 """Who or what a clause is about."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from graphmem.ingest.offline.lexicon import listed_verb, verb, words
-from graphmem.ingest.offline.tokens import Tokens, has, starts, word_at
+from graphmem.ingest.offline.tokens import CLOSED, TIME, Tokens, starts, uncased, word_at
 
-_CLOSED = (
-    *("determiner", "possessive", "pointer", "preposition", "conjunction", "wh", "auxiliary"),
-    *("adverb", "hedge", "negation", "lead_in", "frequency"),
-)
 _ABSTRACT = ("ing", "tion", "tions", "ment", "ments", "ness", "ity", "ism", "ously", "ally", "ers")
+_LONGEST = 6
 
 
 @dataclass(slots=True, frozen=True)
@@ -23,46 +20,80 @@ class Subject:
     attribute: str = ""
     """For "my sister's phone number", "phone number"."""
     determiner: str = ""
+    companion: "Subject | None" = None
+    """For "Tom and I" or "Tom and Ana", Tom."""
 
     @property
     def third_person(self) -> bool:
         return self.kind not in ("speaker", "we")
 
 
-def read_subject(tokens: Tokens, at: int) -> tuple[Subject, int] | None:
-    """The subject that starts at `at`, and where it ends."""
+Read = tuple[Subject, int] | None
+"""A subject, and where it ends."""
+
+
+def read_subject(tokens: Tokens, at: int) -> Read:
     word = word_at(tokens, at)
+    if word == "me" and word_at(tokens, at + 1) == "and" and (read := _person(tokens, at + 2)):
+        return Subject("we", companion=read[0]), read[1]
     if word in ("i", "we"):
         return Subject("speaker" if word == "i" else "we"), at + 1
     if word in ("he", "she"):
         return Subject("pronoun", word), at + 1
+    if word == "who" and (antecedent := _antecedent(tokens, at)):
+        return antecedent, at + 1
     if word in ("it", "they", "you", "there", "that", "this", "which", "who"):
         return Subject("other", word), at + 1
-    if person := read_relative(tokens, at) or _named(tokens, at):
-        subject, end = person
-        if word_at(tokens, end) == "and" and word_at(tokens, end + 1) == "i":
-            return Subject("we"), end + 2
-        owned = _noun_end(tokens, end + 1) if word_at(tokens, end) == "'s" else 0
-        if owned <= end + 1 or "ing" in verb(word_at(tokens, end + 1))[1]:
-            return person
-        attribute = " ".join(token.word for token in tokens[end + 1 : owned])
-        return Subject("attribute", subject.name, subject.relation, attribute), owned
+    if read := _person(tokens, at):
+        return _extended(tokens, *read)
     if word in ("my", "our", "the", "his", "her") and (end := _noun_end(tokens, at + 1)) > at + 1:
-        attribute = " ".join(token.word for token in tokens[at + 1 : end])
-        return Subject("attribute", attribute=attribute, determiner=word), end
+        nouns = [token.word for token in tokens[at + 1 : end]]
+        of = at + 2 + nouns.index("of") if "of" in nouns else end
+        if word == "the" and of < end and (owner := _person(tokens, of)) and owner[1] == end:
+            attribute = " ".join(nouns[: nouns.index("of")])
+            return replace(owner[0], kind="attribute", attribute=attribute), end
+        return Subject("attribute", attribute=" ".join(nouns), determiner=word), end
     return None
 
 
-def read_relative(tokens: Tokens, at: int) -> tuple[Subject, int] | None:
+def _extended(tokens: Tokens, person: Subject, end: int) -> Read:
+    """A person, with whoever is joined to them or whatever they own."""
+    if word_at(tokens, end) == "and":
+        if word_at(tokens, end + 1) in ("i", "me"):
+            return Subject("we", companion=person), end + 2
+        if second := _person(tokens, end + 1):
+            return replace(second[0], companion=person), second[1]
+    owned = _noun_end(tokens, end + 1) if word_at(tokens, end) == "'s" else 0
+    following = word_at(tokens, end + 1)
+    doing = listed_verb(following) and "ing" in verb(following)[1]
+    if owned <= end + 1 or doing or following in words("active"):
+        return person, end
+    attribute = " ".join(token.word for token in tokens[end + 1 : owned])
+    return replace(person, kind="attribute", attribute=attribute), owned
+
+
+def _person(tokens: Tokens, at: int) -> Read:
+    return read_relative(tokens, at) or _named(tokens, at)
+
+
+def _antecedent(tokens: Tokens, who: int) -> Subject | None:
+    for at in range(max(0, who - _LONGEST), who):
+        read = _person(tokens, at)
+        if read and read[1] + (word_at(tokens, read[1]) == ",") == who:
+            return read[0]
+    return None
+
+
+def read_relative(tokens: Tokens, at: int) -> Read:
     """Read "my sister", "my sister Mia" or "our dog, Rex,"."""
     if word_at(tokens, at) not in ("my", "our"):
         return None
     end = at + 1
-    while word_at(tokens, end) in words("kin_modifier") and starts(
-        tokens, end + 1, "kin", "animal", "kin_modifier"
-    ):
+    while end < at + 4 and word_at(tokens, end) in words("kin_modifier"):
+        if not starts(tokens, end + 1, "kin", "animal", "kin_modifier"):
+            break
         end += 1
-    if not (size := starts(tokens, end, "kin", "animal")) or word_at(tokens, end) == "lab":
+    if not (size := starts(tokens, end, "kin", "animal")):
         return None
     end += size
     relation = " ".join(token.word for token in tokens[at + 1 : end] if token.word != "new")
@@ -70,50 +101,52 @@ def read_relative(tokens: Tokens, at: int) -> tuple[Subject, int] | None:
     after = name_end(tokens, end + comma)
     closed = word_at(tokens, after) in (",", ".", "!", "?", "")
     if after == end + comma or (comma and not closed):
-        compound = _noun_end(tokens, end) > end
+        compound = _noun_end(tokens, end, whole=False) > end
         return None if compound else (Subject("relative", relation=relation), end)
     name = " ".join(token.text for token in tokens[end + comma : after])
     return Subject("relative", name, relation), after + (comma and word_at(tokens, after) == ",")
 
 
 def name_end(tokens: Tokens, at: int) -> int:
-    """Where a run of capitalised words ends."""
+    """Where a run of capitalised words ends. In lower-case typing, a known first name counts."""
+    if word_at(tokens, at) in words("first_name") and uncased(tokens):
+        return at + 1
     end = at
     while end < min(len(tokens), at + 4) and tokens[end].capitalised:
-        if tokens[end].word in words(*_CLOSED) and not tokens[end].text.isupper():
+        if tokens[end].word in words(*CLOSED) and not tokens[end].text.isupper():
             break
         end += 1
     return end
 
 
-def _named(tokens: Tokens, at: int) -> tuple[Subject, int] | None:
+def _named(tokens: Tokens, at: int) -> Read:
     end = name_end(tokens, at)
     if end == at:
         return None
     word = tokens[at].word
-    ordinary = word in words("common", "vague", "attribute") or listed_verb(word)
-    if at == 0 and (ordinary or (len(word) > 6 and word.endswith(_ABSTRACT))):
-        return None
-    name = " ".join(token.text for token in tokens[at:end])
-    if has(tokens[at:end], "kin") and end == at + 1:
+    if word in words("kin") and end == at + 1:
         return Subject("relative", relation=word), end
-    return Subject("name", name), end
+    ordinary = word in words("common", "vague", "attribute", "occasion") or listed_verb(word)
+    abstract = len(word) > 6 and word.endswith(_ABSTRACT)
+    if at == 0 and (ordinary or abstract) and word not in words("first_name"):
+        return None
+    return Subject("name", " ".join(token.text for token in tokens[at:end])), end
 
 
-def _noun_end(tokens: Tokens, start: int) -> int:
-    """Where a subject's nouns end, which is at its verb."""
+def _noun_end(tokens: Tokens, start: int, whole: bool = True) -> int:
+    """Where a subject's nouns end, which is at its verb. The first of `whole` ones is no verb."""
     at = start
-    while at < min(len(tokens), start + 6):
-        word = tokens[at].word
-        if not tokens[at].is_word or word == "'s":
+    while at < min(len(tokens), start + _LONGEST):
+        word, opens = tokens[at].word, whole and at == start
+        if (not tokens[at].is_word and not (opens and word == TIME)) or word == "'s":
             break
-        closed = starts(tokens, at, *_CLOSED) and word not in words("attribute")
-        if closed and (at > start or word not in words("adverb", "lead_in")):
+        closed = starts(tokens, at, *CLOSED) and word not in words("attribute")
+        if closed and not (opens and word in words("adverb", "lead_in")):
             break
         forms = verb(word)[1]
         finite = forms & {"s", "past"} and "base" not in forms
-        modifies = at == start and word_at(tokens, at - 1) in (*words("possessive"), "the", "'s")
-        if finite and not modifies and word_at(tokens, at + 1) not in ("is", "are"):
+        plural = at and tokens[at - 1].word.endswith("s") and "base" in forms and not whole
+        if (finite or plural) and not opens and word_at(tokens, at + 1) not in ("is", "are"):
             break
         at += 1
     return at

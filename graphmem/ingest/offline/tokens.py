@@ -1,21 +1,30 @@
 """A sentence as words, with contractions opened and each time phrase as one token."""
 
+import calendar
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from graphmem.ingest.offline.lexicon import phrases, words
+from graphmem.ingest.offline.lexicon import phrases, table, words
 from graphmem.temporal.phrases import find
 
 TIME = "<time>"
+CLOSED = (
+    *("determiner", "possessive", "pointer", "preposition", "conjunction", "wh", "auxiliary"),
+    *("adverb", "hedge", "negation", "lead_in", "frequency"),
+)
+"""The classes whose words are no part of a name."""
 _TOKEN = re.compile(
     r"(?:Dr|Mr|Mrs|Ms|St|Prof|Mt)\.|(?:[A-Z]\.){2,}"
     r"|[$€£#@+]?\w+(?:(?:[-./:+&'@]|(?<=\d),(?=\d{3})|://)\w+)*[%+#]*|\S"
 )
+_DENIED_MONTH = re.compile(rf"\bnot ({'|'.join(calendar.month_name[1:])})\b", re.IGNORECASE)
 _CLITIC = re.compile(r"(?<=\w)(?:n't|'(?:m|re|ve|ll|d|s))$")
 _FULL = {"n't": "not", "'m": "am", "'re": "are", "'ve": "have", "'ll": "will", "'d": "would"}
 _STEM = {"ca": "can", "wo": "will", "sha": "shall"}
-_UNMARKED = {"im": 1, "ive": 1, "dont": 2, "doesnt": 4, "didnt": 3, "cant": 2, "isnt": 2}
+_UNMARKED = {"im": 1, "ive": 1, "weve": 2, "hes": 2, "shes": 3, "cant": 2, "wont": 2}
+_UNMARKED |= {f"{stem}nt": len(stem) for stem in ("do", "does", "did", "is", "are", "was", "have")}
+_UNMARKED |= {f"{stem}nt": len(stem) for stem in ("has", "would", "could", "should", "were")}
 _TAKES_IS = {"he", "she", "it", "that", "there", "here", "what", "who", "where", "how"}
 
 
@@ -44,7 +53,7 @@ def tokenise(sentence: str) -> list[Token]:
     plain = sentence.replace("\u2019", "'")
     tokens: list[Token] = []
     at = 0
-    for start, end in [*find(plain), (len(plain), len(plain))]:
+    for start, end in [*_times(plain), (len(plain), len(plain))]:
         for match in _TOKEN.finditer(plain, at, start):
             for word, left, right in _opened(match[0].lower(), *match.span()):
                 tokens.append(Token(word, sentence[left:right], left, right))
@@ -52,6 +61,15 @@ def tokenise(sentence: str) -> list[Token]:
             tokens.append(Token(TIME, sentence[start:end], start, end))
         at = end
     return tokens
+
+
+def _times(sentence: str) -> list[tuple[int, int]]:
+    """Beside the finder's phrases, the month in "in April, not March"."""
+    found = find(sentence)
+    denied = _DENIED_MONTH.search(sentence) if found else None
+    if denied and all(end <= denied.start(1) or start >= denied.end(1) for start, end in found):
+        return sorted([*found, denied.span(1)])
+    return found
 
 
 def _opened(word: str, start: int, end: int) -> list[tuple[str, int, int]]:
@@ -62,7 +80,7 @@ def _opened(word: str, start: int, end: int) -> list[tuple[str, int, int]]:
     elif "'" in word and (match := _CLITIC.search(word)):
         stem, clitic, cut = word[: match.start()], match[0], match.start()
     else:
-        return [(word, start, end)]
+        return [(table("words")["shorthand"].get(word, word), start, end)]
     if clitic == "'s" and stem in _TAKES_IS | {"let"}:
         clitic = "us" if stem == "let" else "is"
     middle = min(start + cut, end)
@@ -92,6 +110,12 @@ def first(tokens: Tokens, *classes: str) -> int | None:
 
 def has(tokens: Tokens, *classes: str) -> bool:
     return first(tokens, *classes) is not None
+
+
+def uncased(tokens: Tokens) -> bool:
+    """Whether the writer does without capitals, but for the first, which a phone supplies."""
+    typed = any(token.text == "i" for token in tokens) or tokens[0].text.islower()
+    return typed and not any(token.text.istitle() and token.capitalised for token in tokens[1:])
 
 
 def is_number(token: Token) -> bool:

@@ -1,69 +1,102 @@
-"""Noun phrases: where one ends, and whether it has the shape that a slot asks for."""
+"""The shapes that slots ask for. A reader says where a value of its shape ends."""
 
 from collections.abc import Callable, Collection
+from functools import partial
 
 from graphmem.ingest.offline.lexicon import listed_verb, verb, words
+from graphmem.ingest.offline.phrases import LONGEST, bare, head, name, phrase_end, thing
 from graphmem.ingest.offline.sentences import OMITTED
+from graphmem.ingest.offline.subjects import name_end
 from graphmem.ingest.offline.tokens import TIME, Tokens, has, is_number, starts, word_at
 
-_LONGEST = 9
-_QUOTES = {'"': '"', "'": "'", "“": "”", "‘": "’", "`": "`", "*": "*"}
-_BOUNDARY = ("preposition", "conjunction", "wh", "auxiliary", "adverb", "hedge", "negation")
-_RELATIVE = {"that", "i", "we", "you", "he", "she", "they", "it", "called", "named", "if", "my"}
-_NAME_LINKS = {"of", "de", "del", "da", "van", "von", "upon", "&", "'s", "the"}
-
-
-def phrase_end(tokens: Tokens, start: int, stops: Collection[str] = ()) -> int:
-    """Where the noun phrase that begins at `start` ends."""
-    if closer := _QUOTES.get(word_at(tokens, start)):
-        ends = (at + 1 for at in range(start + 2, len(tokens)) if tokens[at].word == closer)
-        return next(ends, start)
-    at = start
-    while at < len(tokens):
-        token, opening = tokens[at], at == start or tokens[at - 1].word in words("determiner")
-        if token.word == TIME and opening and at > start and len(token.text) == 4:
-            pass  # A model year.
-        elif token.word == "&" or (token.capitalised and token.word not in stops):
-            pass
-        elif (
-            not token.is_word
-            or token.word in stops
-            or (starts(tokens, at, *_BOUNDARY) and not (opening and at > start))
-            or (not opening and word_at(tokens, at - 1) != "of" and _opens_another(tokens, at))
-        ):
-            break
-        at += 1
-    while at > start and tokens[at - 1].word in ("of", "&", *words("determiner")):
-        at -= 1
-    return at if at - start <= _LONGEST else start
-
-
-def _opens_another(tokens: Tokens, at: int) -> bool:
-    word = tokens[at].word
-    return word in _RELATIVE or word in words("determiner", "pointer", "frequency")
-
-
-def bare(tokens: Tokens) -> Tokens:
-    """A phrase without its quotation marks and its article."""
-    if len(tokens) > 2 and tokens[0].word in _QUOTES:
-        return tokens[1:-1]
-    article = len(tokens) > 1 and tokens[0].word in words("determiner", "possessive")
-    return tokens[1:] if article and not tokens[0].capitalised else tokens
-
-
-def head(tokens: Tokens) -> str:
-    """The noun that a phrase is about: "map" in "an old map of Peru"."""
-    before = [token.word for token in tokens]
-    return before[before.index("of", 1) - 1] if "of" in before[1:] else before[-1]
+Reader = Callable[[Tokens, int, Collection[str]], int]
 
 
 def read(shape: str, tokens: Tokens, start: int, stops: Collection[str] = ()) -> int:
     """Where a value of this shape ends: at `start` if there is none."""
+    if start >= len(tokens):
+        return start
+    if "|" in shape:
+        return max(read(one, tokens, start, stops) for one in shape.split("|"))
     reader = _READERS.get(shape)
     if reader:
         return reader(tokens, start, stops)
-    end = _thing(tokens, start, stops)
+    return _member(shape, tokens, start, stops)
+
+
+def _member(shape: str, tokens: Tokens, start: int, stops: Collection[str]) -> int:
+    end = thing(tokens, start, stops)
     return end if end > start and _belongs(tokens[start:end], shape) else start
+
+
+def _job(tokens: Tokens, start: int, stops: Collection[str]) -> int:
+    end = _member("job", tokens, start, stops)
+    owned = word_at(tokens, start) in words("possessive")
+    return start if owned or has(tokens[start:end], "quality", "amateur") else end
+
+
+def _degree(tokens: Tokens, start: int, stops: Collection[str]) -> int:
+    """ "A PhD", with its subject unless the pattern goes on to read that."""
+    end = _member("degree", tokens, start, stops)
+    if end > start and word_at(tokens, end) == "in" and "in" not in stops:
+        return reach if (reach := thing(tokens, end + 1, stops)) > end + 1 else end
+    return end
+
+
+def _model(tokens: Tokens, start: int, stops: Collection[str]) -> int:
+    """A car of a named make."""
+    end = _member("make", tokens, start, stops)
+    return start if has(tokens[start:end], "borrowed") else end
+
+
+def _relative(shape: str) -> Reader:
+    """A reader of "a son", "a dog named Rex" and "two cats, Luna and Milo"."""
+
+    def reader(tokens: Tokens, start: int, stops: Collection[str]) -> int:
+        end = _member(shape, tokens, start, stops)
+        at = end + (word_at(tokens, end) in (",", ":", "-", "—", "("))
+        at += word_at(tokens, at) in ("named", "called")
+        while end > start and at > end and (reach := _person(tokens, at, stops)) > at:
+            if word_at(tokens, reach) in words("auxiliary") or listed_verb(word_at(tokens, reach)):
+                break
+            end = at = reach
+            while word_at(tokens, at) in (",", "and"):
+                at += 1
+        return end
+
+    return reader
+
+
+def _person(tokens: Tokens, start: int, stops: Collection[str]) -> int:
+    end = name_end(tokens, start)
+    if end == start and word_at(tokens, start - 1) in ("named", "called"):
+        end = min(name(tokens, start, stops), start + 1)
+    trait = has(tokens[start:end], "language", "trait", "quality")
+    return start if trait or word_at(tokens, end) == "'s" else end
+
+
+def _first_name(tokens: Tokens, start: int, stops: Collection[str]) -> int:
+    return _person(tokens, start, stops) if tokens[start].word in words("first_name") else start
+
+
+def _organisation(tokens: Tokens, start: int, stops: Collection[str]) -> int:
+    """A name that is not known for a place's, a person's or a club's."""
+    end = name(tokens, start, stops)
+    said = " ".join(token.word for token in bare(tokens[start:end]))
+    other = said in words("place", "first_name", "language") or has(tokens[start:end], "club")
+    return start if other or word_at(tokens, start) in ("a", "an") else end
+
+
+def _firm(tokens: Tokens, start: int, stops: Collection[str]) -> int:
+    """A name that says that it is a company's."""
+    end = name(tokens, start, stops)
+    return end if end > start + 1 and tokens[end - 1].word in words("incorporated") else start
+
+
+def _joinable(tokens: Tokens, start: int, stops: Collection[str]) -> int:
+    """An organisation that people join or leave only to work there."""
+    end = _organisation(tokens, start, stops)
+    return start if has(tokens[start:end], "service", "software") else end
 
 
 def _belongs(phrase: Tokens, shape: str) -> bool:
@@ -80,51 +113,21 @@ def _belongs(phrase: Tokens, shape: str) -> bool:
     )
 
 
-def _thing(tokens: Tokens, start: int, stops: Collection[str]) -> int:
-    end = phrase_end(tokens, start, stops)
-    phrase = tokens[start:end]
-    if not phrase or phrase[0].word in _QUOTES:
-        return end
-    counted = phrase[0].word == "one" and len(phrase) > 1 and phrase[1].word != "of"
-    loose = any(t.word in words("pointer") and not t.text.isupper() for t in phrase[counted:])
-    unnamed = head(phrase) in words("vague", "determiner", "possessive", "frequency")
-    theirs = phrase[0].word in ("his", "her", "their")
-    return start if loose or theirs or (unnamed and not phrase[-1].capitalised) else end
-
-
-def _name(tokens: Tokens, start: int, stops: Collection[str]) -> int:
-    end = _thing(tokens, start, stops)
-    if end == start or tokens[start].word in _QUOTES:
-        return end
-    at = start + (tokens[start].word in ("the", "a", "an"))
-    if not any(token.capitalised for token in tokens[1:]) and tokens[0].text.islower():
-        # With no capitals to go by, a name is a word or two with no article.
-        plain = all(t.word.isalpha() and not verb(t.word)[1] for t in tokens[start:end])
-        known = has(tokens[start:end], "nowhere", "common", "determiner", "possessive", "number")
-        return end if plain and not known and end - start <= 2 else start
-    while at < end - 1 and tokens[at].word in words("district"):
-        at += 1
-    if at == end or not tokens[at].capitalised:
-        return start
-    named = all(
-        t.capitalised or is_number(t) or t.word in _NAME_LINKS or t.word in words("district")
-        for t in tokens[at:end]
-    )
-    return end if named else start
-
-
 def _place(tokens: Tokens, start: int, stops: Collection[str]) -> int:
-    end = _name(tokens, start, stops)
-    if has(tokens[start:end], "nowhere", "software") or word_at(tokens, start) in ("a", "an"):
-        return start
-    return end
+    end = name(tokens, start, stops)
+    phrase = tokens[start:end]
+    if " ".join(token.word for token in bare(phrase)) in words("place"):
+        return end
+    other = has(phrase, "nowhere", "software", "service", "incorporated", "make", "phone", "site")
+    numbered = any(map(is_number, phrase))
+    return start if other or numbered or word_at(tokens, start) in ("a", "an") else end
 
 
-def _labelled(*labels: str) -> Callable[[Tokens, int, Collection[str]], int]:
+def _labelled(*labels: str) -> Reader:
     """A reader of "project Elm" and "the billing project"."""
 
     def reader(tokens: Tokens, start: int, stops: Collection[str]) -> int:
-        end = _thing(tokens, start, stops)
+        end = thing(tokens, start, stops)
         phrase = bare(tokens[start:end])
         if len(phrase) < 2 or tokens[start].word in ("a", "an", "my", "our"):
             return start
@@ -137,7 +140,7 @@ def _activity(tokens: Tokens, start: int, stops: Collection[str]) -> int:
     """A thing, or the doing of one: "jazz", "walking in the rain", "to cook"."""
     at = start + (word_at(tokens, start) == "to")
     if at == start and "ing" not in verb(word_at(tokens, at))[1]:
-        return _thing(tokens, start, stops)
+        return thing(tokens, start, stops)
     if at >= len(tokens) or not tokens[at].is_word:
         return start
     end = at + 1
@@ -146,11 +149,38 @@ def _activity(tokens: Tokens, start: int, stops: Collection[str]) -> int:
         while word_at(tokens, after) in words("preposition") - words("conjunction") - {*stops}:
             after += 1
         reach = phrase_end(tokens, after, stops)
-        if reach == after or reach - start > _LONGEST or _thing(tokens, after, stops) != reach:
+        if reach == after or reach - start > LONGEST or thing(tokens, after, stops) != reach:
             break
         end = reach
     cut_short = end == at + 1 and (reach > after or word_at(tokens, end) in words("wh", "pointer"))
     return start if cut_short or tokens[end - 1].word in words("light") else end
+
+
+def _taste(tokens: Tokens, start: int, stops: Collection[str]) -> int:
+    """Not "the food", which is the one at hand."""
+    end = _activity(tokens, start, stops)
+    if end == start or tokens[end - 1].text in words("quality"):
+        return start
+    if word_at(tokens, end) in ("with", "without") and not tokens[end - 1].capitalised:
+        reach = thing(tokens, end + 1, stops)
+        end = reach if reach > end + 1 else end
+    definite = end > start + 1 and tokens[start].word == "the"
+    lasting = definite and (
+        tokens[end - 1].capitalised or tokens[end - 1].word in words("generic_the")
+    )
+    return start if definite and not lasting else end
+
+
+def _pursuit(tokens: Tokens, start: int, stops: Collection[str]) -> int:
+    """A listed pastime, or any noun in -ing."""
+    end = thing(tokens, start, stops)
+    phrase = tokens[start:end]
+    if not phrase or has(phrase, "determiner", "possessive", "site", "occasion", "light"):
+        return start
+    doing = "ing" in verb(phrase[-1].word)[1] and (
+        len(phrase) > 1 or not listed_verb(phrase[0].word)
+    )
+    return end if doing or _belongs(phrase, "pastime") else start
 
 
 def _amount(tokens: Tokens, start: int, stops: Collection[str]) -> int:
@@ -171,7 +201,8 @@ def _years(tokens: Tokens, start: int, stops: Collection[str]) -> int:
     word = word_at(tokens, start)
     alone = phrase_end(tokens, start, stops) == start + 1
     counts = word_at(tokens, start + 1) in words("preposition")
-    return start + (word.isdecimal() and len(word) <= 2 and alone and not counts)
+    spelled = word in words("number") and "years" in stops
+    return start + ((spelled or (word.isdecimal() and len(word) <= 2)) and alone and not counts)
 
 
 def _street(tokens: Tokens, start: int, stops: Collection[str]) -> int:
@@ -187,25 +218,44 @@ def _any(tokens: Tokens, start: int, stops: Collection[str]) -> int:
         while word_at(tokens, at + 1) == TIME:
             at += 1
         return max(at + 1, phrase_end(tokens, at + 1, stops))
-    if (end := max(_amount(tokens, at, stops), _name(tokens, at, stops))) > at:
+    if (end := max(_amount(tokens, at, stops), name(tokens, at, stops))) > at:
         return end
     word = word_at(tokens, start)
     acts = listed_verb(word) and "ing" in verb(word)[1]
     participle = "participle" in verb(word)[1] and "base" not in verb(word)[1]
-    if participle or word in words("quality") or word == OMITTED:
+    if word in words("quality") or word == OMITTED:
         return start
-    end = _thing(tokens, start, stops)
+    if participle:
+        return start + (
+            phrase_end(tokens, start, stops) == start + 1
+            and word_at(tokens, start + 1) not in words("preposition")
+        )
+    end = thing(tokens, start, stops)
     unfinished = acts and (end > start + 1 or word_at(tokens, end) in words("preposition"))
     return start if unfinished or has(tokens[start:end], "quality") else end
 
 
-_READERS: dict[str, Callable[[Tokens, int, Collection[str]], int]] = {
-    "thing": _thing,
-    "name": _name,
+_READERS: dict[str, Reader] = {
+    "thing": thing,
+    "job": _job,
+    "degree": _degree,
+    "time": lambda tokens, start, _: start + (tokens[start].word == TIME),
+    "model": _model,
+    "kin": _relative("kin"),
+    "animal": _relative("animal"),
+    "person": _person,
+    "first_name": _first_name,
+    "organisation": _organisation,
+    "firm": _firm,
+    "joinable": _joinable,
+    "known_place": partial(_member, "place"),
+    "name": name,
     "place": _place,
     "project": _labelled("project"),
     "team": _labelled("team", "squad", "department"),
     "activity": _activity,
+    "taste": _taste,
+    "pursuit": _pursuit,
     "amount": _amount,
     "pay": _pay,
     "years": _years,

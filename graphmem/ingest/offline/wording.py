@@ -1,13 +1,12 @@
 """Facts as self-contained sentences in the third person."""
 
-from typing import Literal
+from collections.abc import Sequence
 
 from graphmem.ingest.offline.clauses import Clause
 from graphmem.ingest.offline.lexicon import third_person, verb, words
 from graphmem.ingest.offline.people import spoken
-from graphmem.ingest.offline.tokens import TIME, Tokens, starts
-
-Stance = Literal["holds", "ended", "former", "future"]
+from graphmem.ingest.offline.reading import Stance
+from graphmem.ingest.offline.tokens import TIME, Token, Tokens, starts
 
 
 def sentence(text: str) -> str:
@@ -19,21 +18,24 @@ def stated(subject: str, says: str, value: str, stance: Stance) -> str:
     """Conjugate a slot's wording: "live in" gives "The user no longer lives in Oslo."."""
     base, _, rest = says.partition(" ")
     rest = rest.replace("{}", value) if "{}" in rest else f"{rest} {value}".strip()
+    if says.startswith("'s"):
+        return stated(subject + says, "be", value, stance)
     finite = base if base == "was" else third_person(base)
     group = {
         "holds": finite,
         "ended": f"{finite} no longer" if base == "be" else f"no longer {finite}",
         "former": f"used to {base}",
-        "future": f"will {base}",
+        "future": finite,  # It is read when its day has come.
     }[stance]
     return sentence(f"{subject} {group} {rest}")
 
 
-def retold(tokens: Tokens, speaker: str) -> str:
+def retold(tokens: Tokens, speaker: str, we: str = "") -> str:
     """Some of a sentence's words, with the speaker in the third person."""
     who = spoken(speaker)
     swaps = {"i": who, "me": who, "my": f"{who}'s", "mine": f"{who}'s", "myself": "themselves"}
     swaps |= {"we": "they", "us": "them", "our": "their", "ourselves": "themselves"}
+    swaps |= {"we": we, "us": we, "our": f"{we}'s"} if we else {}
     parts: list[str] = []
     agree = False
     for at, token in enumerate(tokens):
@@ -43,27 +45,38 @@ def retold(tokens: Tokens, speaker: str) -> str:
             text = swaps[token.word]
         elif agree and not starts(tokens, at, "adverb", "negation"):
             base, forms = verb(token.word)
-            present = token.word == "am" or ("base" in forms and "past" not in forms)
+            present = token.word in ("am", "are") or ("base" in forms and "past" not in forms)
             text, agree = third_person(base) if present else text, False
-        agree |= token.word == "i"
+        agree |= token.word == "i" or (token.word == "we" and bool(we))
+        swaps |= {"my": "their"} if token.word == "i" else {}
         apart = at and (token.start > tokens[at - 1].end or (contracted and token.is_word))
         parts.append(" " * bool(apart) + text)
     return "".join(parts)
 
 
-def retold_clause(clause: Clause, subject: str, speaker: str) -> str:
-    """The whole clause, with its subject named and a leading time phrase kept."""
-    tokens = clause.tokens
-    lead = tokens[clause.opening : clause.verb_start]
-    dates = [at for at, token in enumerate(lead) if token.word == TIME]
-    when = ""
-    if dates:
-        start = dates[0] - (dates[0] > 0 and lead[dates[0] - 1].word in words("time_lead"))
-        when = retold(lead[start : dates[0] + 1], speaker)
-        when = f" {when[0].lower()}{when[1:]}"
-    rest = tokens[clause.verb_start : clause.end]
-    if clause.subject.third_person:
-        return sentence(f"{spoken(subject)} {retold(rest, speaker)}{when}")
-    # Put "I" back, so that the verb agrees with the speaker's name.
-    this = type(rest[0])("i", "I", -2, -1)
-    return sentence(retold([this, *rest], speaker).replace(" are ", " is ", 1) + when)
+def retold_clause(clause: Clause, subject: str, speaker: str, dated: Sequence[str] = ()) -> str:
+    """The whole clause, with its subject named.
+
+    Of the phrases that the fact is `dated` by, those such as "last week" would go stale.
+    """
+    lead = [t for t in clause.tokens[clause.opening : clause.verb_start] if t.word == TIME]
+    lead = [Token(TIME, t.text[0].lower() + t.text[1:], t.start + 10**6, 0) for t in lead]
+    stale = {
+        phrase.lower()
+        for phrase in dated
+        if not words("deictic").isdisjoint(phrase.lower().split())
+    }
+    group = clause.tokens[clause.verb_start : clause.verb.at]
+    rest = [t for t in group if t.word not in words("filler")]
+    rest += [*clause.tokens[clause.verb.at : clause.end], *lead]
+    rest = [t for t in rest if t.text.lower() not in stale]
+    while len(rest) > 1 and rest[-1].word in (",", *words("time_lead")):
+        rest.pop()
+    who, other = spoken(subject), clause.subject.companion
+    if clause.subject.kind == "attribute":
+        who += f"'s {clause.subject.attribute}"
+    elif other and not clause.subject.third_person:
+        who += " and " + (other.name or f"their {other.relation}")
+    elif not clause.subject.third_person:
+        return sentence(retold([Token("i", "I", -2, -1), *rest], speaker))
+    return sentence(f"{who} {retold(rest, speaker)}")

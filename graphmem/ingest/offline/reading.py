@@ -1,0 +1,130 @@
+"""A clause in its setting, and what its tense, polarity and dates say of the present."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal
+
+from graphmem.ingest.offline.clauses import Clause
+from graphmem.ingest.offline.frames import Match
+from graphmem.ingest.offline.people import Cast
+from graphmem.ingest.offline.tokens import TIME, Tokens, first, has, word_at
+from graphmem.protocols import Candidate
+from graphmem.temporal.phrases import Tense, resolve
+
+Stance = Literal["holds", "ended", "former", "future"]
+CONFIDENCE = 0.8
+_YEARS = re.compile(r"\d{4}|year")
+_CLOCK = re.compile(r"(?:\w+ )?(?:noon|midday|midnight|[\d-]{1,5}(?::\d\d| ?[ap]\.?m)).{0,9}", re.I)
+
+
+def is_clock(phrase: str) -> bool:
+    return bool(_CLOCK.fullmatch(phrase))
+
+
+@dataclass(frozen=True)
+class Times:
+    """A clause's own time phrases: those that open, close, date and measure what it says."""
+
+    since: list[str]
+    until: list[str]
+    when: list[str]
+    length: list[str]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A clause whose subject is known."""
+
+    clause: Clause
+    subject: str
+    cast: Cast
+    said: datetime
+    correcting: bool
+
+    def candidate(self, text: str, **fields: Any) -> Candidate:
+        fields = {"subject": self.subject, "confidence": CONFIDENCE, **fields}
+        return Candidate(text=text, **fields)
+
+    def times(self, taken: Tokens = ()) -> Times:
+        """Leave out those in a value, in a relative clause, or after "not"."""
+        clause, found = self.clause, Times([], [], [], [])
+        other = first(clause.rest, "relative", "contrast")
+        for at in range(clause.opening, clause.end if other is None else clause.verb.end + other):
+            token = clause.tokens[at]
+            if token.word != TIME or token in taken:
+                continue
+            around = {word_at(clause.tokens, at - 1), token.text.lower().split()[0]}
+            if is_clock(token.text):
+                found.when.append(token.text)
+            elif around & {"until", "till", "through"}:
+                found.until.append(token.text)
+            elif around & {"since", "starting", "as", "effective", "ever"} or (
+                "from" in around and clause.verb.tense != "past" and " to " not in token.text
+            ):
+                found.since.append(token.text)
+            elif "for" in around and not {"next", "this"} & {*token.text.split()}:
+                found.length.append(token.text)
+            else:
+                found.when.append(token.text)
+        return found
+
+    def ahead(self, phrases: list[str], tense: Tense = "present") -> bool:
+        """Whether one of the phrases names a time to come."""
+        periods = (resolve(phrase, self.said, tense) for phrase in phrases)
+        return any(period and period.start > self.said for period in periods)
+
+
+def stance(reading: Reading, match: Match) -> Stance | None:
+    """Whether the clause's values hold now, no longer, once or in future. None if in doubt."""
+    clause, dated = reading.clause, reading.times(match.tokens)
+    verb = clause.verb
+    changes = match.changes or verb.phase in ("starts", "stops")
+    if has(clause.tokens[match.end : clause.end], "passing") or any(map(is_clock, dated.when)):
+        return None
+    if verb.negated:
+        never = reading.correcting or has(clause.tokens[: verb.at], "apology")
+        if never and not changes and any(token.word == "never" for token in clause.own):
+            return "ended"
+        if changes or verb.tense != "present" or verb.phase == "former" or dated.when:
+            return None
+        return "holds" if match.section == "denials" else "ended"
+    if verb.phase == "former":
+        return None if changes else "former"
+    if verb.tense == "future" or (changes and verb.tense == "present"):
+        return "future" if (dated.when or dated.since) and not dated.length else None
+    recalled = has(clause.own, "bygone") or clause.recalled
+    if changes:
+        if dated.length or (recalled and not dated.when and match.section != "origins"):
+            return None
+        return "ended" if verb.phase == "stops" and match.section != "denials" else "holds"
+    if verb.tense == "present":
+        opening = [p for p in dated.since if not p.lower().startswith(("since", "ever"))]
+        if reading.ahead(opening):
+            return "future"
+        brief = dated.when or (dated.length and not has(clause.own, "change"))
+        return None if brief or clause.recalled else "holds"
+    if verb.tense == "perfect":
+        lasting = verb.progressive or verb.base == "be" or dated.since or dated.length
+        return "holds" if lasting or has(clause.own, "lasting") else None
+    # "I worked at Acme yesterday" does not say that the job is over.
+    if not all(map(_YEARS.search, dated.when)) or (verb.progressive and not recalled):
+        return None
+    return "former"
+
+
+def dates(reading: Reading, match: Match, stance: Stance, ends: bool) -> dict[str, Any]:
+    """The time fields of a state's candidate."""
+    dated, verb = reading.times(match.tokens), reading.clause.verb
+    until = next(iter(dated.until), None)
+    tense = "future" if stance == "future" else "past"
+    if ends:
+        moment = next(iter(dated.when + dated.since), until)
+        return {"since" if stance == "future" else "until": moment, "tense": tense}
+    if stance == "former":
+        return {"ongoing": False, "when": dated.when, "until": until, "tense": tense}
+    if match.section == "origins":
+        return {}
+    if match.changes or verb.phase != "holds" or stance == "future":
+        return {"since": next(iter(dated.since + dated.when), None), "until": until, "tense": tense}
+    return {"since": next(iter(dated.since + dated.length), None), "until": until}
