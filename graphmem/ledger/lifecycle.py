@@ -11,7 +11,7 @@ from graphmem.ledger.write import Write
 from graphmem.store.reading import Held, Reading
 from graphmem.store.records import EdgeRecord, FactRecord
 from graphmem.temporal.claims import FOREVER
-from graphmem.text import digest
+from graphmem.text import digest, normalise
 
 
 def new_id() -> str:
@@ -49,16 +49,20 @@ def retract(write: Write, fact_id: str, reason: str | None) -> str:
     held = _held(write, fact_id)
     if held.record.action not in ("assert", "end"):
         raise InputError(f"fact {fact_id} is a retraction; remember the fact again to restore it")
-    if not held.struck:
-        retraction = _about(
+    retractions = [
+        _about(
             write,
-            held.record,
+            version.record,
             action="retract",
-            text=f"Retracted: {held.record.text}",
-            document_date=_last_said(write, held, *held.edges),
+            text=f"Retracted: {version.record.text}",
+            document_date=_last_said(write, version, *version.edges),
             rationale=reason,
         )
-        store_facts(write, [retraction])
+        for version in copies(_reading(write, held.record), held)
+        if not version.struck
+    ]
+    if retractions:
+        store_facts(write, retractions)
     return fact_id
 
 
@@ -75,7 +79,8 @@ def take(write: Write, fact_id: str, *, force: bool) -> str:
         return handoff.id
     if not force and handoff.taken_by:
         raise ConflictError(f"handoff {fact_id} is already taken by {handoff.taken_by!r}")
-    if not force and handoff.recipient not in (None, write.author):
+    writer = normalise(write.author or "")
+    if not force and handoff.recipient and normalise(handoff.recipient) != writer:
         raise ConflictError(f"handoff {fact_id} is meant for {handoff.recipient!r}")
     return _reword(write, handoff, taken_by=write.author)
 
@@ -104,17 +109,42 @@ def adopt(write: Write, lesson: FactRecord, vectors: Vectors) -> str:
 def _held(write: Write, fact_id: str) -> Held:
     held = write.reading(write.author).fact(fact_id)
     write.visibility = held.record.visibility
-    if held.record.visibility == "team" and write.head.has_overlays:
-        # What the team is told must not depend on the writer's private timeline.
-        return write.reading(None).fact(fact_id)
-    return held
+    return _reading(write, held.record).fact(fact_id) if write.head.has_overlays else held
+
+
+def _reading(write: Write, fact: FactRecord) -> Reading:
+    """What the team is told must not depend on the writer's private timeline."""
+    return write.reading(write.author if fact.visibility == "private" else None)
+
+
+def copies(reading: Reading, held: Held) -> list[Held]:
+    """A fact and the copies that taking or promoting made of it, or it of them; oldest first."""
+
+    def is_copy(fact: FactRecord) -> bool:
+        return fact.link == "supersedes" and bool(fact.taken_by or fact.promoted_by)
+
+    while is_copy(held.record) and (older := reading.facts([held.record.target_id or ""])):
+        (held,) = older.values()
+    chain = [held]
+    for version in chain:
+        newer = reading.facts(version.newer).values()
+        chain += [h for h in newer if is_copy(h.record) and h.record.target_id == version.record.id]
+    return chain
 
 
 def open_version(reading: Reading, fact_id: str, kind: str, now: datetime) -> FactRecord:
     """The version in force of a handoff or a lesson, for a step that is attributed."""
-    if reading.reader is None:
+    _need_an_actor(reading.reader, kind)
+    return _in_force(reading, reading.fact(fact_id), kind, now)
+
+
+def _need_an_actor(actor: str | None, kind: str) -> None:
+    if actor is None:
         raise InputError(f"this step is attributed: name an actor to act on a {kind}")
-    held = reading.fact(fact_id)
+
+
+def _in_force(reading: Reading, held: Held, kind: str, now: datetime) -> FactRecord:
+    fact_id = held.record.id
     if held.record.kind != kind:
         raise InputError(f"fact {fact_id} is of kind {held.record.kind!r}, not {kind!r}")
     if not held.lasting or held.lasting[-1].valid_to <= now:
@@ -123,9 +153,9 @@ def open_version(reading: Reading, fact_id: str, kind: str, now: datetime) -> Fa
 
 
 def _open_version(write: Write, fact_id: str, kind: str) -> FactRecord:
-    fact = open_version(write.reading(write.author), fact_id, kind, write.recorded_at)
-    write.visibility = fact.visibility
-    return fact
+    _need_an_actor(write.author, kind)
+    held = _held(write, fact_id)
+    return _in_force(_reading(write, held.record), held, kind, write.recorded_at)
 
 
 def _reword(write: Write, fact: FactRecord, **changes: Any) -> str:
@@ -155,8 +185,7 @@ def _reword(write: Write, fact: FactRecord, **changes: Any) -> str:
 
 def _last_said(write: Write, held: Held, *edges: EdgeRecord) -> datetime:
     """A claim dated so outranks every restatement so far, and nothing said after them."""
-    reader = write.author if held.record.visibility == "private" else None
-    support = write.reading(reader).restatements(list(edges)).values()
+    support = _reading(write, held.record).restatements(list(edges)).values()
     return max(f.document_date for facts in ([held.record], *support) for f in facts)
 
 

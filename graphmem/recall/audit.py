@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from graphmem.errors import NotFoundError
 from graphmem.model import Diff, Rejection, Replacement, Revision, Snapshot
-from graphmem.recall.lookup import reading_of, shown, versions
+from graphmem.recall.lookup import by_id, reading_of, shown, versions
 from graphmem.recall.present import present
 from graphmem.recall.scope import Scope
 from graphmem.store.records import RejectionRecord, RevisionRecord, Said, SnapshotRecord
@@ -50,6 +50,8 @@ def rejected(scope: Scope, session_id: str | None) -> list[Rejection]:
 
 
 def diff(before: Scope, after: Scope) -> Diff:
+    if after.valid_at < before.valid_at:
+        return _mirrored(diff(after, before), after)
     reading = reading_of(after)
     then = versions(reading_of(before), before.valid_at)
     now = versions(reading, after.valid_at)
@@ -58,7 +60,8 @@ def diff(before: Scope, after: Scope) -> Diff:
     added = {f.id: (f, edge) for f, edge in now if f.id not in old_ids}
     by_slot = {edge.slot: i for i, (_, edge) in added.items()}
     by_value = {(edge.slot, edge.value_id): i for i, (f, edge) in added.items() if not f.link}
-    replaced, ended, paired = [], [], set()
+    unknown = [pair for pair in then if pair[0].id not in new_ids and pair[0].id not in gone]
+    replaced, ended, paired = [], [present(*pair, before.valid_at) for pair in unknown], set()
     for held in gone.values():
         old, key = shown(held, after.valid_at), reading.key(held.record)
         successor = next((i for i in held.newer if i in added), None)
@@ -74,6 +77,15 @@ def diff(before: Scope, after: Scope) -> Diff:
             replaced.append(Replacement(old=old, new=present(*added[successor], after.valid_at)))
     fresh = [present(*pair, after.valid_at) for i, pair in added.items() if i not in paired]
     return Diff(added=fresh, replaced=replaced, ended=ended)
+
+
+def _mirrored(forwards: Diff, earlier: Scope) -> Diff:
+    then = by_id(earlier, [f.id for f in (*forwards.ended, *(r.old for r in forwards.replaced))])
+    return Diff(
+        added=[then[fact.id] for fact in forwards.ended],
+        replaced=[Replacement(old=r.new, new=then[r.old.id]) for r in forwards.replaced],
+        ended=forwards.added,
+    )
 
 
 def to_networkx(scope: Scope) -> "networkx.MultiDiGraph[str]":

@@ -10,7 +10,7 @@ from graphmem.model import Erasure, Kind
 from graphmem.recall.lookup import shown, source, versions
 from graphmem.store.base import Runner
 from graphmem.store.reading import Reading
-from graphmem.store.records import MarkRecord, SnapshotRecord, UseRecord
+from graphmem.store.records import FactRecord, MarkRecord, SnapshotRecord, UseRecord
 from graphmem.store.sessions import read_sessions
 from graphmem.temporal.claims import FOREVER
 from graphmem.text import digest
@@ -36,17 +36,30 @@ def snapshot(write: Write, name: str) -> str:
 
 
 def unused(reading: Reading, now: datetime, idle: timedelta, limit: int) -> list[str]:
-    """The superseded facts that nobody has recalled for so long, longest idle first."""
+    """The superseded facts that nobody has recalled for so long, longest idle first.
+
+    The team's are judged by the team's timeline and come first, so that no private fact decides
+    what the team forgets.
+    """
     hidden, used = _marks(reading.run, reading.head.id)
-    found = versions(reading, None)
-    alive = {fact.id for fact, edge in found if edge.valid_to > now or not edge.closed_as}
-    since = {
-        fact.id: max(edge.valid_to, edge.recorded_at, used.get(fact.id, edge.valid_to))
-        for fact, edge in found
-        # What is superseded only in the reader's private timeline is the team's still.
-        if fact.id not in alive and fact.id not in hidden and fact.audience == edge.audience
-    }
-    return [i for i in sorted(since, key=lambda i: since[i]) if now - since[i] >= idle][:limit]
+    ids = []
+    for own in _timelines(reading):
+        found = [(f, edge) for f, edge in versions(own, None) if f.audience == own.audience]
+        # By its words, since taking a handoff or promoting a lesson replaces it by a copy.
+        alive = {(e.slot, f.text) for f, e in found if e.valid_to > now or not e.closed_as}
+        since = {
+            fact.id: max(edge.valid_to, edge.recorded_at, used.get(fact.id, edge.valid_to))
+            for fact, edge in found
+            if (edge.slot, fact.text) not in alive and fact.id not in hidden
+        }
+        ids += [i for i in sorted(since, key=since.__getitem__) if now - since[i] >= idle]
+    return ids[:limit]
+
+
+def _timelines(reading: Reading) -> list[Reading]:
+    """The team's reading, then the reader's own if it can differ."""
+    team = Reading(reading.run, reading.head, reading.known_at, None, reading.aliases)
+    return [team, reading] if reading.reader and reading.head.has_overlays else [team]
 
 
 def forget(write: Write, idle: timedelta, limit: int) -> list[str]:
@@ -62,10 +75,14 @@ def restore(write: Write, fact_id: str | None) -> list[str]:
 
 def _mark(write: Write, ids: Iterable[str], *, hide: bool) -> list[str]:
     """Hide facts from recall, or restore them, along with their restatements."""
-    reading, hidden = write.reading(write.author), _marks(write.run, write.space)[0]
-    chosen = [held for i, held in reading.facts(ids).items() if (i in hidden) != hide]
-    support = reading.restatements([edge for held in chosen for edge in held.edges]).values()
-    facts = {f.id: f for f in [*(h.record for h in chosen), *(f for fs in support for f in fs)]}
+    hidden = _marks(write.run, write.space)[0]
+    ids = [i for i in ids if (i in hidden) != hide]
+    facts: dict[str, FactRecord] = {}
+    for own in _timelines(write.reading(write.author)):
+        chosen = [held for held in own.facts(ids).values() if held.record.audience == own.audience]
+        support = own.restatements([edge for held in chosen for edge in held.edges]).values()
+        found = [*(held.record for held in chosen), *(f for group in support for f in group)]
+        facts |= {fact.id: fact for fact in found if fact.audience == own.audience}
     for fact in facts.values():
         record = MarkRecord(
             id=digest(fact.id, write.revision),
@@ -76,9 +93,11 @@ def _mark(write: Write, ids: Iterable[str], *, hide: bool) -> list[str]:
             forgotten=hide,
         )
         write.put("Mark", record)
+        if not hide:
+            write.put("Use", UseRecord(id=fact.id, space=write.space, used_at=write.recorded_at))
     if all(fact.visibility == "private" for fact in facts.values()):
         write.visibility = "private"
-    return [held.record.id for held in chosen]
+    return [i for i in ids if i in facts]
 
 
 def record_use(ledger: Ledger, used: Mapping[str, datetime]) -> None:
