@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from graphmem.model import Ablation, Check, CheckResult, Context, Fact, Hit
 from graphmem.recall import lookup
-from graphmem.recall.passages import _MARKS as MARKS
-from graphmem.recall.render import inert
+from graphmem.recall.passages import MARKS
+from graphmem.recall.render import inert, items
 from graphmem.recall.scope import Scope
 from graphmem.recall.words import sentences
 from graphmem.store.reading import Held, Reading
@@ -16,7 +16,6 @@ from graphmem.store.reading import Held, Reading
 if TYPE_CHECKING:
     from graphmem.recall.engine import Recall
 
-_ITEM = re.compile(r"^(?:\[(\d+)\]|-) (.*)$", re.MULTILINE)
 _LETTER = "[0-9a-z\u00df-\u052f]"
 """Of the scripts that put spaces between words."""
 _REJECTED = "(?:rejected|replaced|superseded|ruled out)"
@@ -60,10 +59,10 @@ def ablate(recall: "Recall", scope: Scope, fact_id: str, budget: int) -> Ablatio
 
 def judge(fact_id: str, check: Check, context: Context) -> CheckResult:
     """A required phrase may begin a longer word. One to avoid counts only as whole words."""
-    items = list(_items(context))
-    text = "\n".join(_folded(line) for line, _ in items)
+    shown = list(items(context))
+    text = "\n".join(_folded(line) for line, _ in shown)
     missing = [p for p in check.must_include if not _pattern(p, whole=False).search(text)]
-    stale = [p for p in check.must_avoid if _is_current(_pattern(p, whole=True), items)]
+    stale = [p for p in check.must_avoid if _is_current(_pattern(p, whole=True), shown)]
     passed = not missing and not stale
     return CheckResult(fact_id=fact_id, check=check, passed=passed, missing=missing, stale=stale)
 
@@ -91,24 +90,19 @@ def _with_consequences(reading: Reading, held: Held) -> set[str]:
 
 def _lost(before: Context, after: Context, gone: Collection[str]) -> Iterator[str]:
     """The absent facts' lines and their passages. Other lines move only for lack of room."""
-    kept = {line for line, _ in _items(after)}
+    kept = {line for line, _ in items(after)}
     sessions = {hit.session_id for hit in before.hits if hit.fact and hit.fact.id in gone}
-    for line, hit in _items(before):
+    for line, hit in items(before):
         theirs = hit and (hit.fact.id in gone if hit.fact else hit.session_id in sessions)
         if theirs and line not in kept:
             yield line
 
 
-def _items(context: Context) -> Iterator[tuple[str, Hit | None]]:
-    for number, line in _ITEM.findall(context.text):
-        yield line, context.hits[int(number) - 1] if number else None
-
-
-def _is_current(phrase: re.Pattern[str], items: list[tuple[str, Hit | None]]) -> bool:
+def _is_current(phrase: re.Pattern[str], shown: list[tuple[str, Hit | None]]) -> bool:
     """Whether the phrase stands anywhere with no label that it is past, ahead or rejected."""
-    rejecting = [hit for _, hit in items if hit and hit.fact and _rejects(hit.fact, phrase)]
+    rejecting = [hit for _, hit in shown if hit and hit.fact and _rejects(hit.fact, phrase)]
     sources = [hit.source for hit in rejecting if hit.source]
-    for line, hit in items:
+    for line, hit in shown:
         if hit and (fact := hit.fact):
             if fact.status != "current" or hit in rejecting:
                 continue

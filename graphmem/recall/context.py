@@ -1,6 +1,7 @@
 """Chooses what goes into a context: the open conversation, summaries, and facts with passages."""
 
 import itertools
+import math
 from collections.abc import Iterable
 
 import numpy as np
@@ -8,10 +9,10 @@ import numpy as np
 from graphmem.model import Context, Fact
 from graphmem.recall import passages
 from graphmem.recall.index import CLAIM, REPLY, SUMMARY
-from graphmem.recall.passages import GAP, Passage, trimmed
+from graphmem.recall.passages import Passage, trimmed
 from graphmem.recall.ranking import Ranking
-from graphmem.recall.render import Page, fact_line, weekday
-from graphmem.recall.results import Result, fact_result, hit
+from graphmem.recall.render import Page, fact_line, marking_rejected, rejected_options, weekday
+from graphmem.recall.results import Result, fact_at, fact_result, hit
 from graphmem.recall.scope import Scope
 from graphmem.recall.visible import CURRENT, UPCOMING
 from graphmem.recall.words import sentences
@@ -38,7 +39,7 @@ class Composer:
         self._history = history
         self._page = Page(budget, scope.valid_at, scope.known_at)
         self._shown: set[object] = set()
-        self._rejected: list[str] = []
+        self._rejected: dict[int, list[str]] = {}
 
     def add_conversation(self, session_id: str) -> None:
         """The latest turns of the open conversation."""
@@ -49,22 +50,17 @@ class Composer:
         room = self._budget * _CONVERSATION
         for row in rows[::-1].tolist():
             passage = passages.read(view, row)
-            if not (pieces := passage.pieces(self._history)):
+            if not passage.pieces(self._history):
                 continue
-            text = trimmed(
-                pieces, self._ranking.weights, min(2 * _PASSAGE_CHARS, self._budget // 2)
-            )
-            found = hit(view, Result(0.0, None, row, passage), self._scope.valid_at, self._history)
-            heading = f"This conversation, {_date(passage)}"
-            line = f"{_speaker(passage)}: {text}"
-            order = 3, passage.record.document_date
-            if not (
-                cost := self._page.add(heading, line, found, section=order, place=row, at_most=room)
-            ):
+            heading = f"This conversation, {self._date(row, passage)}"
+            order = passage.record.document_date
+            limit = 2 * _PASSAGE_CHARS
+            result = Result(0.0, None, row, passage)
+            if not (cost := self._quote(heading, (3, order), result, limit, room)):
                 break
             room -= cost
-            if GAP.strip() not in text:
-                self._shown.add(row)
+            if len(passage.record.text) <= limit:
+                self._is_new(row, _said(passage))
 
     def add_handoffs(self) -> None:
         """The open handoffs for this reader or for anyone, the most relevant first."""
@@ -118,18 +114,20 @@ class Composer:
         self._shown.update(keys)
         return new
 
-    def _add_fact(self, result: Result, at_most: float = float("inf")) -> int | None:
+    def _add_fact(self, result: Result, at_most: float = math.inf) -> int | None:
         """What the fact cost: 0 if it does not fit, None if it is there already."""
         found = hit(self._view, result, self._scope.valid_at, self._history)
         fact = found.fact
-        assert fact is not None
+        assert fact is not None and result.fact is not None
         key = normalise(fact.text), fact.subject, fact.value, fact.status, *fact.event_dates
         if key in self._shown:
             return None
         open_handoff = fact.kind == "handoff" and fact.status == "current"
         heading, section = ("Open handoffs", (-1,)) if open_handoff else ("Facts", (0,))
         for limit in (self._budget, self._budget // 4):
-            line = fact_line(self._shortened(fact, limit))
+            line = fact_line(
+                self._shortened(fact, limit), self._view.index.fact(result.fact).utc_offset
+            )
             if cost := self._page.add(heading, line, found, section=section, at_most=at_most):
                 self._shown.add(key)
                 return cost
@@ -142,31 +140,62 @@ class Composer:
         return fact.model_copy(update={"text": text})
 
     def _add_passage(self, result: Result, limit: int) -> None:
-        passage = result.passage
-        assert passage is not None
-        pieces = passage.pieces(self._history)
-        said = _speaker(passage), normalise(passage.record.text)
-        if not pieces or not self._is_new(result.chunk, said):
-            return
-        bare = Result(result.score, None, result.chunk, passage)
-        found = hit(self._view, bare, self._scope.valid_at, self._history)
-        for chars in (limit, limit // 4):
-            line = f"{_speaker(passage)}: {trimmed(pieces, self._ranking.weights, chars)}"
-            place = 1, passage.record.document_date, result.chunk
-            if self._page.add(_date(passage), line, found, section=place[:2], place=place):
-                return
+        passage, row = result.passage, result.chunk
+        assert passage is not None and row is not None
+        if passage.pieces(self._history) and self._is_new(row, _said(passage)):
+            self._quote(self._date(row, passage), (1, passage.record.document_date), result, limit)
 
     def _add_summary(self, row: int | None, room: float) -> int:
         if row is None or not self._is_new(row):
             return 0
         passage = passages.read(self._view, row)
-        if not (pieces := passage.pieces(self._history)):
+        if not passage.pieces(self._history):
             return 0
-        line = f"summary: {trimmed(pieces, self._ranking.weights, _PASSAGE_CHARS)}"
-        date = passage.record.document_date
-        return self._page.add(
-            _date(passage), line, section=(1, date), place=(1, date, -1), at_most=room
-        )
+        section, result = (1, passage.record.document_date), Result(0.0, None, row, passage)
+        return self._quote(self._date(row, passage), section, result, _PASSAGE_CHARS, room)
+
+    def _date(self, row: int, passage: Passage) -> str:
+        """The day in the speaker's zone, which a summary takes from its session's first turn."""
+        record, items = passage.record, self._view.index.items
+        if isinstance(record, ChunkRecord):
+            return weekday(record.document_date, record.utc_offset)
+        turns = ((items["session"] == items["session"][row]) & (items["sort"] <= REPLY)).nonzero()[
+            0
+        ]
+        offset = self._view.index.chunk(turns[0]).utc_offset if len(turns) else 0
+        return weekday(record.document_date, offset)
+
+    def _quote(
+        self, heading: str, section: object, result: Result, limit: int, room: float = math.inf
+    ) -> int:
+        """Add a passage or a summary, cut to `limit` characters or else further."""
+        passage, row = result.passage, result.chunk
+        assert passage is not None and row is not None
+        found, place = None, -1
+        if isinstance(passage.record, ChunkRecord):
+            bare = Result(result.score, None, row, passage)
+            found, place = hit(self._view, bare, self._scope.valid_at, self._history), row
+        pieces, rejected = passage.pieces(self._history), self._rejected_in(row)
+        for chars in (limit, limit // 4):
+            text = marking_rejected(trimmed(pieces, self._ranking.weights, chars), rejected)
+            speaker = f"{_speaker(passage)}:"
+            if cost := self._page.add(
+                heading, speaker, found, quote=text, section=section, place=place, at_most=room
+            ):
+                return cost
+        return 0
+
+    def _rejected_in(self, row: int) -> list[str]:
+        """The options that the decisions in force of a passage's session turned down."""
+        view, items = self._view, self._view.index.items
+        session = int(items["session"][row])
+        if session not in self._rejected:
+            rows = [fact for fact in view.facts_in(session) if view.standing[fact] == CURRENT]
+            decisions = (
+                fact_at(view, r, self._scope.valid_at) for r in rows if not self._is_plain(r)
+            )
+            self._rejected[session] = [name for d in decisions for name in rejected_options(d)]
+        return self._rejected[session]
 
     def _matching_summaries(self) -> Iterable[int]:
         ranking = self._ranking
@@ -180,8 +209,6 @@ def _speaker(passage: Passage) -> str:
     return passage.record.speaker if isinstance(passage.record, ChunkRecord) else "summary"
 
 
-def _date(passage: Passage) -> str:
-    record = passage.record
-    return weekday(
-        record.document_date, record.utc_offset if isinstance(record, ChunkRecord) else 0
-    )
+def _said(passage: Passage) -> tuple[str, str]:
+    """The same for a passage and its repeats."""
+    return _speaker(passage), normalise(passage.record.text)

@@ -104,12 +104,6 @@ class Recall:
             rows = [result.fact for result in itertools.islice(Results(ranking, False), limit)]
             return [fact_at(view, row, scope.valid_at) for row in rows if row is not None]
 
-    def follow(self, scope: Scope) -> None:
-        """After a write: if this process searches the space, spare the next search the update."""
-        if self._shelf.holds(scope.store, scope.space):
-            with self._shelf.open(scope) as view:
-                view.corpus(history=False)
-
     def drop(self, store: Store, space: str) -> None:
         """After an erasure: keep nothing of the space, in memory or on disk."""
         self._shelf.drop(store, space)

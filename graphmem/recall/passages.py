@@ -10,7 +10,7 @@ from graphmem.recall.words import sentences, terms
 from graphmem.store.records import ChunkRecord, FactRecord, SummaryRecord
 
 GAP = "[…] "
-_MARKS = {PAST: "[no longer true] ", UNTRUE: "[later corrected] ", LATER: "[not yet true] "}
+MARKS = {PAST: "[no longer true] ", UNTRUE: "[later corrected] ", LATER: "[not yet true] "}
 
 
 @dataclass
@@ -39,7 +39,7 @@ class Passage:
             if at not in self.stale:
                 pieces.append(sentence)
             elif self.stale[at] != HIDDEN and (history or (as_source and at in self.shared)):
-                pieces.append(_MARKS[self.stale[at]] + sentence)
+                pieces.append(MARKS[self.stale[at]] + sentence)
             elif pieces[-1:] != [GAP]:
                 pieces.append(GAP)
         return pieces if any(piece.strip() and piece != GAP for piece in pieces) else []

@@ -25,7 +25,7 @@ def profile(view: Visible, scope: Scope, subject: str, budget: int) -> Context:
     # One home and one employer say more about someone than one of a hundred likes.
     slots = index.edges["slot"][view.edge[lasting]]
     _, slot_of, sizes = np.unique(slots, return_inverse=True, return_counts=True)
-    keys = lasting, items["said"][lasting], -sizes[slot_of], items["weight"][lasting]
+    keys = lasting, items["said"][lasting], items["weight"][lasting] / np.sqrt(sizes[slot_of])
     lasting = lasting[np.lexsort(keys)[::-1]]
     when = np.where(items["event_end"][recent], items["event_start"][recent], items["said"][recent])
     recent = recent[np.lexsort((recent, when))[::-1]]
@@ -39,7 +39,7 @@ def profile(view: Visible, scope: Scope, subject: str, budget: int) -> Context:
             if row not in shown and misses < _MISSES:
                 found = hit(view, Result(0.0, row, None, None), scope.valid_at, history=False)
                 assert found.fact is not None
-                line = fact_line(found.fact)
+                line = fact_line(found.fact, index.fact(row).utc_offset)
                 if cost := page.add(
                     heading, line, found, section=section, place=place, at_most=room
                 ):

@@ -13,13 +13,17 @@ from graphmem.temporal import phrases
 _READ_CHARS = 2000
 """Only so much of a query is read for time phrases and intent."""
 
+# Words such as "old", "change" and "before" are as common in questions about the present.
 _PAST = re.compile(
-    r"\b(?:used to|use to|previous(?:ly)?|former(?:ly)?|original(?:ly)?|initial(?:ly)?|earlier"
-    r"|prior|before|ago|ever|history|historically|old|older|past|back then|at (?:first|the time)"
-    r"|over time|changed?|changes|switch(?:ed)?|replaced?|superseded"
+    r"\b(?:used to|previous(?:ly)?|former(?:ly)?|original(?:ly)?|initial(?:ly)?|earlier|ago|ever"
+    r"|historically|history of|in the past|(?:the|these) past \w+|back then|at (?:first|the time)"
+    r"|over time|changed|switched|replaced|superseded|(?:my|our|his|her|their|the) (?:old|prior)"
+    r"|(?:did|was|were|had)\b[^.?!]{0,100}\b(?:before|until|first)"
     r"|(?:did|was|had) (?:i|my)|(?:where|when) (?:did|was|were)|have i \w+ed)\b",
     re.IGNORECASE,
 )
+_PRESENT = re.compile(r"\b(?:now|today|current(?:ly)?|still|in force|these days)\b", re.IGNORECASE)
+_PAST_TENSE = re.compile(r"\b(?:did|was|were|had|used to)\b", re.IGNORECASE)
 _RESUMING = re.compile(
     r"\b(?:hand(?:ed|ing)?[ -]?(?:off|over)s?|resum(?:e|ing)|continu(?:e|ing)|carry on"
     r"|pick(?:ing)? (?:\w+ )?up|tak(?:e|ing) over|le(?:ft|ave) off|where (?:was i|were we)"
@@ -48,8 +52,11 @@ class Question:
     @property
     def is_about_the_past(self) -> bool:
         """Whether what used to be true may be the answer. "What did we decide?" is about now."""
+        text = self.text[:_READ_CHARS]
+        if _PRESENT.search(text) and not _PAST_TENSE.search(text):
+            return False
         ended = any(period.end <= self.asked_at for period in self.periods)
-        return ended or bool(_PAST.search(self.text, 0, _READ_CHARS))
+        return ended or bool(_PAST.search(text))
 
     @property
     def is_about_resuming(self) -> bool:

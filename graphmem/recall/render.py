@@ -1,6 +1,7 @@
 """Writes memory as prompt text, within a budget of tokens."""
 
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta, timezone
 from typing import Any
@@ -13,7 +14,9 @@ from graphmem.recall.echoes import CLOSE, OPEN
 NOTHING = "Nothing relevant is known."
 NO_ROOM = "What is known does not fit the budget."
 
-_TAG = re.compile(r"<(?=\s{0,20}/?\s{0,20}memory)", re.IGNORECASE)
+_TAG = re.compile(r"<(?=\s{0,20}/?\s{0,20}(?:memory|quote))", re.IGNORECASE)
+_NUMBERED = re.compile(r"^(?=[ \t]{0,20}\[\d+\])", re.MULTILINE)
+_ITEM = re.compile(r"^(?:\[(\d+)\]|-) ((?:.*<quote>(?s:.*?)</quote>)?.*)$", re.MULTILINE)
 _DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _PLAIN_KINDS = ("state", "event", "preference", "note")
 
@@ -21,6 +24,21 @@ _PLAIN_KINDS = ("state", "event", "preference", "note")
 def inert(text: str) -> str:
     """Stored text on one line, so that it can neither forge an item nor close the block."""
     return _TAG.sub("&lt;", " ".join(text.split()))
+
+
+def _quoted(text: str) -> str:
+    """A passage. One of several lines keeps them, inside a fence that it cannot close."""
+    lines = text.strip().splitlines()
+    if len(lines) < 2:
+        return _TAG.sub("&lt;", "".join(lines))
+    fenced = _NUMBERED.sub(r"\\", _TAG.sub("&lt;", "\n".join(lines)))
+    return f"<quote>{fenced}</quote>"
+
+
+def items(context: Context) -> Iterator[tuple[str, Hit | None]]:
+    """Each item of a context, with its hit if it has one."""
+    for number, text in _ITEM.findall(context.text):
+        yield text, context.hits[int(number) - 1] if number else None
 
 
 def day(moment: datetime, utc_offset: int | None = None) -> str:
@@ -41,27 +59,43 @@ def _period(period: Period) -> str:
     return first if first == last else f"{first} to {last}"
 
 
-def fact_line(fact: Fact) -> str:
-    """A fact with its standing, its dates and, for a decision, its reasons."""
+def marking_rejected(text: str, options: Iterable[str]) -> str:
+    """The text with "(rejected)" after each mention of an option."""
+    names = sorted(filter(None, map(str.strip, options)), key=len, reverse=True)
+    if not names:
+        return text
+    named = rf"(?<![\w-])(?:{'|'.join(map(re.escape, names))})(?![\w+#-]|\.\w| \(rejected)"
+    return re.sub(named, r"\g<0> (rejected)", text, flags=re.IGNORECASE)
+
+
+def rejected_options(fact: Fact) -> list[str]:
+    """Those that can be told from the choice: not "Java" where "Java 21" was chosen."""
+    options = (other.option for other in fact.alternatives)
+    return [option for option in options if option.casefold() not in (fact.value or "").casefold()]
+
+
+def fact_line(fact: Fact, utc_offset: int | None = None) -> str:
+    """A fact with its standing, its dates in its speaker's zone, and a decision's reasons."""
     labels = [fact.status.upper()] * (fact.status != "current")
     labels += [fact.kind] * (fact.kind not in _PLAIN_KINDS)
-    said = day(fact.document_date)
+    said = day(fact.document_date, utc_offset)
     notes = [f"when: {', '.join(map(_period, fact.event_dates))}"] if fact.event_dates else []
-    if fact.valid_from and fact.kind != "event" and day(fact.valid_from) != said:
-        notes.append(f"from {day(fact.valid_from)}")
+    if fact.valid_from and fact.kind != "event" and day(fact.valid_from, utc_offset) != said:
+        notes.append(f"from {day(fact.valid_from, utc_offset)}")
     if fact.valid_to and fact.valid_from:
-        notes.append(f"until {day(fact.valid_to)}")
+        notes.append(f"until {day(fact.valid_to, utc_offset)}")
     by = f" by {fact.author}" if fact.author and fact.kind not in _PLAIN_KINDS else ""
     notes.append(f"said {said}{by}")
     parts = [f"{' '.join(labels)}:"] if labels else []
-    parts += [fact.text, f"({'; '.join(notes)})"]
+    rejected = rejected_options(fact)
+    parts += [marking_rejected(fact.text, rejected), f"({'; '.join(notes)})"]
     if fact.value and fact.value.casefold() not in fact.text.casefold():
         parts.insert(-1, f"[{fact.predicate}: {fact.value}]")
     details = {
         "For": fact.recipient,
         "Taken by": fact.taken_by,
         "Outcome": fact.outcome,
-        "Why": fact.rationale,
+        "Why": fact.rationale and marking_rejected(fact.rationale, rejected),
         "If forgotten": fact.if_forgotten,
     }
     parts += [f"{name}: {_sentence(text)}" for name, text in details.items() if text]
@@ -102,15 +136,16 @@ class Page:
         text: str,
         hit: Hit | None = None,
         *,
+        quote: str = "",
         section: Any = 0,
         place: Any = 0,
         at_most: float = float("inf"),
     ) -> int:
-        """Add a line if it fits, and return what it cost, or 0.
+        """Add an item, `text` and then `quote`, if it fits, and return what it cost, or 0.
 
         Sections are sorted by `section` and their lines by `place`; equals stay as they came.
         """
-        heading, text = inert(heading), inert(text)
+        heading, text = inert(heading), f"{inert(text)} {_quoted(quote)}".rstrip()
         cost = tokens.count(f"[{self._numbered + 1}] {text}" if hit else f"- {text}")
         if heading not in self._sections:
             cost += tokens.count(f"{heading}:")

@@ -55,7 +55,11 @@ def save(index: Index, store: Store, space: str) -> None:
         _log.info("the search index was not saved: %s", error)
         shutil.rmtree(folder, ignore_errors=True)
         return
-    # Checked after writing: another process may have erased from the space in the meantime.
+    check(index, store, space)
+
+
+def check(index: Index, store: Store, space: str) -> None:
+    """Remove the file if another process has erased from the space since the index was read."""
     kept = False
     try:
         kept = belongs(index, store, space)

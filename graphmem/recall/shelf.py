@@ -38,6 +38,8 @@ class _Held:
             return index
         self.index, self.views = None, []  # A half-applied change must not be kept.
         if index is None or index.epoch != head.epoch or not self._continues(index, head):
+            if index:
+                words.clear_cache()
             index = saved.load(self.store, self.space) or Index(head.epoch)
             self.saved_items = index.items.size
         if index.revision < head.revision:
@@ -93,9 +95,6 @@ class Shelf:
             while self._bytes > MAX_BYTES and len(self._held) > 1:
                 self._bytes -= self._held.popitem(last=False)[1].counted_bytes
 
-    def holds(self, store: Store, space: str) -> bool:
-        return (store, space) in self._held
-
     def drop(self, store: Store, space: str) -> None:
         with self._lock:
             held = self._held.pop((store, space), None) or _Held(store, space)
@@ -111,3 +110,5 @@ class Shelf:
         for held in everything.values():
             with held.lock, contextlib.suppress(StoreError):
                 held.save()
+                if held.index and held.saved_items:
+                    saved.check(held.index, held.store, held.space)

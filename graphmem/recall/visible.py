@@ -230,8 +230,12 @@ class Visible:
         standing[withdrawn[withdrawn != NONE]] = UNSEEN
 
         marks, known = self.index.marks, self._readable(self.index.marks)
-        last = dict(zip(marks["fact"][known].tolist(), marks["forgotten"][known], strict=True))
-        self._hide(standing, [row for row, forgotten in last.items() if forgotten])
+        last = dict(zip(marks["fact"][known].tolist(), known.nonzero()[0].tolist(), strict=True))
+        # A fact that has come back into force since it was forgotten is recalled again.
+        ends = np.zeros(items.size, np.int64)
+        ends[held] = edges["end"][edge]
+        forgotten = ((row, mark) for row, mark in last.items() if marks["forgotten"][mark])
+        self._hide(standing, [r for r, mark in forgotten if ends[r] <= marks["recorded"][mark]])
         return standing
 
     def _hide(self, standing: Array, rows: list[int]) -> None:
