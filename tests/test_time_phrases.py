@@ -206,6 +206,7 @@ March 2019 | June | past | 2019-03-01 2019-06-01
 March | June 2019 | past | 2019-03-01 2019-06-01
 2019 | 2019 | past | 2019-01-01 2020-01-01
 for two years | until 2020 | past | 2018-01-01 2020-01-01
+for 0 days | until 2020 | past | - 2020-01-01
 2020 | 2015 | past | 2020-01-01 -
 recently | someday | present | - -
 """

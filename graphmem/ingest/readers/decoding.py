@@ -29,9 +29,8 @@ def _western(error: UnicodeError) -> tuple[str, int]:
     """Read a stray byte as Windows-1252. A run of them is another alphabet, which is refused."""
     if isinstance(error, UnicodeDecodeError) and error.encoding.startswith("utf-8"):
         run = error.object[error.start : error.start + 4]
-        if len(run) < 4 or min(run) < 0x80:
-            if letter := run[:1].decode("cp1252", "ignore"):
-                return letter, error.start + 1
+        if (len(run) < 4 or min(run) < 0x80) and (letter := run[:1].decode("cp1252", "ignore")):
+            return letter, error.start + 1
     raise error
 
 

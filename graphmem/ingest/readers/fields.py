@@ -25,7 +25,7 @@ EXCHANGES = (
 )
 """Pairs of fields that hold a user's turn and its reply in one record."""
 
-_UNKNOWN = ("", "0", "na", "nan", "nat", "null", "none", "unknown")
+_UNKNOWN = (0, "0", "", "-", "n/a", "#n/a", "na", "nan", "nat", "null", "none", "unknown")
 _SYNONYMS: dict[Role, str] = {
     "user": "user human me you prompter human_message_chunk",
     "assistant": "assistant ai gpt bot chatbot model agent ai_assistant ai_message_chunk "
@@ -110,10 +110,8 @@ class Fields:
             day, clock = self.get("date"), self.get("time")
             both = isinstance(day, str) and isinstance(clock, str) and ":" not in day
             value = f"{day} {clock}" if both and len(str(clock)) < 19 else day or clock
-        unknown = (
-            fold(value) in _UNKNOWN if isinstance(value, str) and len(value) < 9 else value == 0
-        )
-        return None if unknown else value
+        plain = value.strip().lower() if isinstance(value, str) else value
+        return None if plain in _UNKNOWN else value
 
     def describe(self) -> str:
         """What this is, for an error message: its keys or its type, never its text."""

@@ -197,7 +197,10 @@ def _turn_starts(lines: list[Line], *, sure: bool) -> list[Line]:
             for line in named
             if counts[line.name] > 1 or line.name in spoken or role_named(line.name) or sure
         ]
-    elif speech and all(_is_name(line.name) for line in named):
+    all_speak = (
+        len(speech) == len(named) > 1 and named[0] is lines[0] and named[0].style != "heading"
+    )
+    if speech and (all_speak or len(named) == len(lines)) and all(_is_name(n.name) for n in named):
         return named
     if sure or ("assistant" in spelling and opens and _converse(named)):
         return named

@@ -55,7 +55,8 @@ def bounds(
         if isinstance(last, Span | Limit) and tense == "past":
             # What is over is dated back from its end: "for two years, until March".
             if isinstance(first, Duration) and (end := _end(last, None, now)):
-                return _real(first.after(end, -1)), end
+                began = _real(first.after(end, -1))
+                return (began if _in_order(began, end) else None), end
             if isinstance(first, Span) and not _span(last).cycle:
                 first = seen_from(first, _span(last).start, "past")
         start = _start(first, now)
