@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import partial
 
 from graphmem import arguments
@@ -21,6 +21,7 @@ from graphmem.recall.scope import Scope
 from graphmem.store.head import latest, now
 from graphmem.store.records import SessionRecord, SpaceRecord
 from graphmem.store.sessions import read_sessions, sessions_named
+from graphmem.text import digest
 
 Progress = Callable[[Receipt], object] | None
 
@@ -106,7 +107,9 @@ class Intake:
                 transcript = self.transcript(messages, at, now(head), name, visibility, metadata)
                 if not name and not transcript.dated:  # So that running it again adds nothing.
                     transcript = replace(transcript, session_id=transcript.fingerprint)
-                yield pipeline.add(transcript, head, wait=wait and pipeline.related is None)
+                # Two files may use one id for different conversations; each still counts once.
+                key = name and digest("add_many", name, transcript.fingerprint)
+                yield pipeline.add(transcript, head, wait=wait and not pipeline.related, key=key)
 
         return self._extract_all(
             stored(), pipeline.extract if wait else None, concurrency, progress
@@ -173,12 +176,18 @@ class Intake:
         head = outcome.head
         scope = Scope(self.ledger.store, head, self.ledger.author, now(head), latest(head))
         facts = lookup.by_id(scope, [*outcome.added, *outcome.replaced])
+        added = [facts[i] for i in outcome.added if i in facts]
+        replaced = [facts[i] for i in dict.fromkeys(outcome.replaced) if i in facts]
+        if added and replaced:  # A correction links anew to facts that it leaves as they were.
+            before = replace(scope, known_at=added[0].recorded_at - timedelta(microseconds=1))
+            was = lookup.by_id(before, outcome.replaced)
+            replaced = [fact for fact in replaced if fact != was.get(fact.id)]
         return Receipt(
             session_id=outcome.session_id,
             turns=outcome.turns,
             pending=outcome.pending,
-            added=[facts[i] for i in outcome.added if i in facts],
-            replaced=[facts[i] for i in dict.fromkeys(outcome.replaced) if i in facts],
+            added=added,
+            replaced=replaced,
             rejected=outcome.rejected,
             extractor=outcome.extractor,
             revision=outcome.revision,

@@ -82,6 +82,43 @@ def test_a_correction_binds_whichever_arrives_first(memory, extractor, space):
         assert values(there.as_of("2024-02-01").facts()) == values(there.facts()) == ["Oslo"]
 
 
+def test_a_receipt_lists_as_replaced_only_what_it_changed(tell):
+    tell("I live in Bern.", claim("The user lives in Bern.", "user|residence|Bern"), at="2023")
+    tell("I live in Rome.", ROME, at="2024")
+    receipt = tell("Sorry, Oslo, not Rome.", but(OSLO, action="correct", old_value="Rome"))
+    assert values(receipt.replaced) == ["Rome"]
+
+
+def test_a_later_turn_corrects_a_date(memory, tell):
+    chat = {"session_id": "s", "at": "2024-06-10"}
+    tell("I moved to Oslo in March.", but(OSLO, since="in March"), **chat)
+    fix = but(OSLO, action="correct", old_value="Oslo", since="April", turn=1)
+    tell("Sorry, April, not March.", fix, **chat)
+    assert [fact.valid_from for fact in memory.facts()] == [day(2024, 4, 1)]
+
+
+def test_a_later_turn_corrects_an_event(memory, extractor, tell):
+    chat = {"session_id": "s", "at": "2024-06-14"}
+    swam = claim("The user swam.", kind="event", when=["on Monday"], tense="past")
+    [old] = tell("I swam on Monday.", swam, **chat).added
+    fix = but(swam, action="correct", updates=old.id, when=["Tuesday"], turn=1)
+    tell("Sorry, I meant Tuesday.", fix, **chat)
+    assert [fact.event_dates[0].start for fact in memory.facts()] == [day(2024, 6, 11)]
+
+
+@pytest.mark.parametrize(("since", "home"), [("in 2010", "Rome"), ("since 2010", "Oslo")])
+def test_an_old_move_is_not_said_to_have_lasted(memory, tell, since, home):
+    tell("I live in Rome.", ROME, at="2020")
+    tell(f"I made my home in Oslo {since}.", but(OSLO, since=since, tense="past"), at="2024")
+    assert values(memory.facts()) == [home]
+
+
+def test_a_fact_with_no_triple_is_found_by_its_subject(memory, tell):
+    ran, won = claim("The user ran a race.", kind="event"), claim("Mia won.", "Mia", kind="event")
+    tell("I ran a race, and Mia won.", ran, won)
+    assert [f.text for name in ("user", "Mia") for f in memory.facts(name)] == [ran.text, won.text]
+
+
 def test_endings_history_and_plans(memory, tell):
     acme = claim("The user works at Acme.", "user|employer|Acme")
     tell("I work at Acme and live in Oslo.", acme, OSLO, at="2024-01-10")
@@ -177,6 +214,15 @@ def test_work_kinds_keep_their_details_and_can_be_closed(memory, tell):
     switch = claim("The team chose SQLite.", kind="decision", updates=decision.id)
     tell("We fixed the migration. We are switching from Postgres to SQLite.", fixed, switch)
     assert [fact.text for fact in memory.facts()] == [switch.text]
+
+
+def test_reextraction_is_shown_what_the_session_closed(memory, extractor, tell):
+    [hazard] = tell("The disk could fill.", claim("The disk could fill.", kind="hazard")).added
+    fixed = claim("The disk was fixed.", kind="hazard", action="end", updates=hazard.id)
+    tell("We fixed the disk.", fixed, session_id="s")
+    assert memory.reextract("s")[0].revision
+    assert [known.id for known in extractor.requests[-1].facts] == [hazard.id]
+    assert memory.facts() == []
 
 
 @pytest.mark.parametrize(

@@ -293,6 +293,11 @@ def test_sessions_that_a_model_refuses_hold_up_no_others(memory, model):
     assert owned(memory) == ["kayak 3"]
 
 
+def test_two_conversations_of_one_id_each_count_once(memory):
+    files = [Conversation(id="1", messages=[Message(content=text)]) for text in sessions(2)]
+    assert [memory.add_many([each])[0].turns for each in files * 2] == [1, 1, 0, 0]
+
+
 def test_add_many_does_not_take_one_text_for_many(memory):
     with pytest.raises(InputError, match="list of conversations"):
         memory.add_many("I own skis.")

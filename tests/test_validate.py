@@ -275,7 +275,7 @@ def test_the_turn_and_the_speaker_are_found():
 def test_fields_are_brought_into_range():
     odd = claim("The user has a kayak \ud83d.", "user|owns|", confidence=7, importance=float("nan"))
     [fact] = accepted("I have a kayak.", odd)
-    assert (fact.subject, fact.predicate, fact.confidence, fact.importance) == (None, None, 1, 0.5)
+    assert (fact.value, fact.predicate, fact.confidence, fact.importance) == (None, None, 1, 0.5)
     assert fact.text == "The user has a kayak \ufffd."
 
 
@@ -512,7 +512,7 @@ def test_any_proposal_gives_well_formed_facts(said, facts, name):
     assert outcome == run(said, *facts, mentions=mentions, knowing=[ACME])
     for place, fact in enumerate(result.facts):
         assert 10 <= fact.turn < 10 + len(said)
-        assert bool(fact.subject) == bool(fact.predicate)
+        assert fact.subject or not fact.predicate
         assert bool(fact.value) == bool(fact.predicate) or fact.action == "end"
         for link in filter(None, (fact.updates, fact.extends, *fact.derives)):
             assert link == "k1" or int(link[1:]) < place

@@ -6,7 +6,7 @@ from datetime import UTC
 from typing import TypedDict
 
 from graphmem.ingest.dating import date
-from graphmem.ingest.proposals import Proposal, turns_of
+from graphmem.ingest.proposals import Proposal, extracted_from, turns_of
 from graphmem.ingest.vocabulary import Vocabulary
 from graphmem.ledger.facts import Draft, as_json, leans_in_a_cycle, record_facts
 from graphmem.ledger.lifecycle import withdrawal
@@ -17,7 +17,6 @@ from graphmem.model import Rejection
 from graphmem.protocols import Candidate, Turn
 from graphmem.store.aliases import predicate_of
 from graphmem.store.records import (
-    ChunkRecord,
     FactRecord,
     RejectionRecord,
     SessionRecord,
@@ -48,7 +47,8 @@ def apply(
 ) -> tuple[Applied, list[Rejection]]:
     """For turns extracted before, this keeps the facts found again and withdraws the rest."""
     chunks, first = proposal.chunks, proposal.chunks[0]
-    earlier = _extracted(write, session, chunks) if first.position < session.extracted else {}
+    again = first.position < session.extracted
+    earlier = {f.gist: f for f in extracted_from(write.run, session, chunks)} if again else {}
     builder = _Drafts(write, session, proposal, vocabulary, vectors, earlier)
     for index, candidate in enumerate(proposal.extraction.facts):
         builder.add(index, candidate)
@@ -86,21 +86,6 @@ def apply(
     return {"added": [draft.id for draft in drafts], "replaced": replaced}, rejected
 
 
-def _extracted(
-    write: Write, session: SessionRecord, chunks: list[ChunkRecord]
-) -> dict[str, FactRecord]:
-    """The facts that earlier extractions of these chunks left, by what they say."""
-    rows = write.run("read_session_facts", uid=session.uid)
-    facts = [FactRecord.model_validate(row["fact"]) for row in rows]
-    withdrawn = {fact.target_id for fact in facts if fact.action == "withdraw"}
-    chunk_ids = {chunk.id for chunk in chunks}
-    return {
-        fact.gist: fact
-        for fact in facts
-        if fact.gist and fact.chunk_id in chunk_ids and fact.id not in withdrawn
-    }
-
-
 class _Drafts:
     """Builds the drafts of one proposal, whose candidates may link to earlier ones."""
 
@@ -111,7 +96,7 @@ class _Drafts:
         proposal: Proposal,
         vocabulary: Vocabulary,
         vectors: Vectors,
-        earlier: dict[str, FactRecord],
+        earlier: dict[str | None, FactRecord],
     ) -> None:
         self._write, self._session, self._earlier = write, session, earlier
         self._vocabulary, self._vectors = vocabulary, vectors

@@ -1,6 +1,6 @@
 """Turns a candidate's time phrases into dates, against the moment they were said."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
 from graphmem.model import Kind, Period
@@ -8,6 +8,7 @@ from graphmem.protocols import Candidate
 from graphmem.temporal.phrases import bounds, resolve
 
 STATES = ("state", "preference")
+_NEWS = timedelta(days=365)
 
 
 class Dates(NamedTuple):
@@ -50,4 +51,7 @@ def date(candidate: Candidate, said: datetime) -> Dates:
             return Dates(kind, "end", periods, end if end and end < said else None)
     if end and end <= (start or said):
         return Dates(kind, "end", periods, end)
-    return Dates(kind, "assert", periods, start, end, ongoing=end is None)
+    # "I moved to Oslo in 2010" does not say that it still holds, as "since 2010" does.
+    told = tense == "past" and not (candidate.since or "").lower().startswith(("since", "for "))
+    long_ago = told and bool(periods) and said - periods[0].end > _NEWS
+    return Dates(kind, "assert", periods, start, end, ongoing=end is None and not long_ago)

@@ -1,6 +1,6 @@
 """Asking an extractor about stored turns. Nothing here runs inside a transaction."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta, timezone
 from itertools import groupby
@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from graphmem.errors import ModelError
 from graphmem.ingest.redact import redact
-from graphmem.ingest.validate import validate
+from graphmem.ingest.validate import may_correct, validate
 from graphmem.ingest.vocabulary import Vocabulary
 from graphmem.ledger.cardinality import Cardinality
 from graphmem.model import Fact, Rejection
@@ -23,14 +23,16 @@ from graphmem.protocols import (
     Turn,
 )
 from graphmem.store.aliases import name_id
+from graphmem.store.base import Runner
 from graphmem.store.reading import Reading
-from graphmem.store.records import ChunkRecord, EntityRecord, SessionRecord
+from graphmem.store.records import ChunkRecord, EntityRecord, FactRecord, SessionRecord
 from graphmem.store.sessions import read_turns
 
 _EARLIER_TURNS = 8
 _KNOWN_FACTS = 40
 _PROBE_CHARS = 6000
 
+Known = Sequence[Fact | FactRecord]
 Related = Callable[[Reading, str, int], list[Fact]]
 
 
@@ -68,13 +70,17 @@ def propose(
 ) -> Proposal:
     """`reading` is that of the session's whole audience: the prompt holds nothing more."""
     turns, first = turns_of(chunks), chunks[0].position
-    known: list[Fact] = []
+    known: Known = []
     if related:
         probe = "\n".join(turn.text for turn in turns if turn.role == "user") or turns[0].text
         known = related(reading, probe[:_PROBE_CHARS], _KNOWN_FACTS)
-        if first < session.extracted:  # A re-extraction must find the session's facts afresh.
-            known = [fact for fact in known if fact.session_id != session.id]
+        if first < session.extracted:
+            known = _before(reading, session, chunks, known)
     earlier = read_turns(reading.run, session.uid, max(0, first - _EARLIER_TURNS), first - 1)
+    if earlier and any(may_correct(turn.text) for turn in turns if turn.role == "user"):
+        recent = extracted_from(reading.run, session, earlier)
+        known = [*(fact for fact in recent if fact.action == "assert"), *known]
+    known = list({fact.id: fact for fact in known}.values())
     request = ExtractionRequest(
         turns=turns,
         earlier=turns_of(earlier),
@@ -103,7 +109,30 @@ def propose(
     return Proposal(chunks, extraction, rejected, name)
 
 
-def _entities(reading: Reading, known: list[Fact]) -> list[Mention]:
+def _before(
+    reading: Reading, session: SessionRecord, chunks: list[ChunkRecord], known: Known
+) -> Known:
+    """For a re-extraction: without the facts that these chunks gave, and with those they closed."""
+    own = extracted_from(reading.run, session, chunks)
+    closed = reading.facts(fact.target_id for fact in own if fact.target_id).values()
+    facts: Known = [*(held.record for held in closed), *known]
+    ids = {fact.id for fact in own}
+    return [fact for fact in facts if fact.id not in ids]
+
+
+def extracted_from(
+    run: Runner, session: SessionRecord, chunks: list[ChunkRecord]
+) -> list[FactRecord]:
+    """The facts that earlier extractions of these chunks left."""
+    rows = run("read_session_facts", uid=session.uid)
+    facts = [FactRecord.model_validate(row["fact"]) for row in rows]
+    withdrawn = {fact.target_id for fact in facts if fact.action == "withdraw"}
+    chunk_ids = {chunk.id for chunk in chunks}
+    left = (f for f in facts if f.gist and f.chunk_id in chunk_ids and f.id not in withdrawn)
+    return sorted(left, key=lambda fact: fact.position)
+
+
+def _entities(reading: Reading, known: Known) -> list[Mention]:
     names = [name for fact in known for name in (fact.subject, fact.value) if name]
     ids = list(dict.fromkeys(name_id(reading.head.id, name) for name in names))
     rows = reading.run("read_entities", ids=ids) if ids else []
@@ -115,7 +144,7 @@ def _entities(reading: Reading, known: list[Fact]) -> list[Mention]:
     ]
 
 
-def _predicates(reading: Reading, vocabulary: Vocabulary, known: list[Fact]) -> list[Predicate]:
+def _predicates(reading: Reading, vocabulary: Vocabulary, known: Known) -> list[Predicate]:
     """The user's own predicates, those of the known facts, then the built-in ones."""
     used = [fact.predicate for fact in known if fact.predicate]
     names = dict.fromkeys([*sorted(vocabulary.declared), *used, *vocabulary.predicates])

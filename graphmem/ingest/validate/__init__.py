@@ -16,7 +16,7 @@ from graphmem.model import Rejection
 from graphmem.protocols import Candidate, Extraction, ExtractionRequest
 from graphmem.text import normalise
 
-__all__ = ["validate"]
+__all__ = ["may_correct", "validate"]
 
 _SHOWN = 1000
 """How much of a rejected text is kept."""
@@ -43,6 +43,11 @@ def validate(
         usage=extraction.usage,
     )
     return accepted, rejected
+
+
+def may_correct(text: str) -> bool:
+    """Whether a turn has a word, beyond a plain "not", that may take back something just said."""
+    return not (w.table("corrections") - w.table("negation")).isdisjoint(w.words(text))
 
 
 def _rejection(text: str, refusal: Refusal) -> Rejection:
@@ -81,13 +86,15 @@ class _Docket:
         self._latest: dict[object, tuple[object, int]] = {}
 
     def consider(self, number: int, fact: Candidate) -> None:
+        about = None if fact.predicate and fact.value else fact.subject
         fact = self._relink(shape.check_schema(fact, self.scene.vocabulary))
         shape.check_sensitivity(fact)
         shape.check_specificity(fact)
         quote, value = w.stems(fact.quote), w.stems(fact.value)
         probe = Probe(w.stems(fact.text), quote, value)
         fact = self._derived(fact, probe) if fact.derives else self._stated(fact, probe)
-        self._places[number] = self._fold(fact)
+        turn = self.scene.passages[fact.turn or 0].turn
+        self._places[number] = self._fold(shape.give_a_subject(fact, about, turn))
 
     def _relink(self, fact: Candidate) -> Candidate:
         if not (fact.updates or fact.extends or fact.derives):

@@ -100,7 +100,8 @@ def _replaces(claim: Claim, scene: Scene, target: Target) -> bool:
     filler = w.stemmed("reporting", "calendar").union(*map(w.stems, scene.speakers))
     about = w.words((target.value if target.predicate else target.text) or "")
     topic = w.content(word for word in about if word not in w.table("changes")) - filler
-    if topic.isdisjoint(near) and len(topic & claim.probe.text) < 2:
+    restated = len(topic & claim.probe.text) >= 2 or topic == claim.probe.text - filler
+    if topic.isdisjoint(near) and not (topic and restated):
         return False
     if fact.action != "assert":
         return True

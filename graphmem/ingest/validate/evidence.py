@@ -63,7 +63,8 @@ def check_wording(claim: Claim, scene: Scene) -> None:
     if not valued and 2 * len(here) < len(text):
         near = frozenset().union(here, *(text & other.stems for other in passage.before(2)))
         enough = 3 * len(near) >= len(text) or len(near) >= 4
-        if not (enough and (here or _answers(claim))) and not _ends_known(claim, scene):
+        tied = here or _answers(claim) or _redates(claim)
+        if not (enough and tied) and not _ends_known(claim, scene):
             raise Refusal("evidence", "no turn says it")
     names = w.names(fact.text) & text - passage.stems
     strangers = not valued and names and w.names(fact.text).isdisjoint(passage.stems)
@@ -103,6 +104,14 @@ def _answers(claim: Claim) -> bool:
     return not w.table("affirmation").isdisjoint(claim.sentence.passage.sentences[0].words[:2])
 
 
+def _redates(claim: Claim) -> bool:
+    """True of "Sorry, April, not March", which leaves the rest of the fact to an earlier turn."""
+    fact, sentence = claim.fact, claim.sentence
+    phrases = filter(None, (*fact.when, fact.since, fact.until))
+    amends = fact.action == "correct" and w.says(sentence.words, "corrections")
+    return amends and any(map(sentence.has_phrase, phrases))
+
+
 def _refers_to_value(claim: Claim, scene: Scene) -> bool:
     """Whether the turn points at a value named just before, or known: "yes", "I moved there"."""
     fact, sentence = claim.fact, claim.sentence
@@ -115,7 +124,7 @@ def _refers_to_value(claim: Claim, scene: Scene) -> bool:
         if same and any(_holds(sentence.passage, name) for name in names):
             return True
     points = _answers(claim) or not w.table("anaphor").isdisjoint(sentence.words)
-    if scene.may_retire(fact) and not points:
+    if scene.may_retire(fact) and not points and not _redates(claim):
         return False
     earlier = (p for p in sentence.passage.before(6) if p.turn.role in ("user", "assistant"))
     return any(_holds(passage, value) for passage in earlier)

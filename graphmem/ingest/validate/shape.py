@@ -137,3 +137,15 @@ def name_the_speaker(fact: Candidate, turn: Turn) -> Candidate:
             ],
         }
     )
+
+
+def give_a_subject(fact: Candidate, proposed: str | None, turn: Turn) -> Candidate:
+    """A fact with no triple is still about someone: whom the extractor names, or its speaker."""
+    personal = fact.kind in PERSONAL_KINDS
+    if fact.subject or (personal and turn.role != "user"):
+        return fact
+    subject = as_said_by(turn, name(proposed) or "")
+    if subject not in fact.entities:
+        opens = normalise(fact.text).startswith((f"{normalise(turn.speaker)} ", "i "))
+        subject = turn.speaker if opens and personal and fact.kind != "note" else ""
+    return fact.model_copy(update={"subject": subject or None})
