@@ -41,7 +41,7 @@ def _body(value: Any) -> str:
     for name, field in value:
         if _is_table(field):
             sections.append(_table(field if isinstance(field, list) else [field], _label(name)))
-        elif field not in (None, [], {}):
+        elif field or field != type(value).model_fields[name].default:
             plain.append(f"<tr><th{_CELL}>{_label(name)}</th>{_cell(field, None)}</tr>")
     head = f"<table>{''.join(plain)}</table>" if plain else ""
     return "".join([head, *sections]) or f"<i>An empty {type(value).__name__}</i>"
@@ -110,7 +110,8 @@ def _label(name: str) -> str:
 
 def _cell(value: object, most: int | None = _MOST_CHARS) -> str:
     text = _text(value)
-    return f"<td{_CELL}>{escape(text if len(text[:most]) == len(text) else text[:most] + '…')}</td>"
+    cut = text if most is None or len(text) <= most else f"{text[:most]}…"
+    return f"<td{_CELL}>{escape(cut)}</td>"
 
 
 def _text(value: object) -> str:

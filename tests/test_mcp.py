@@ -1,17 +1,21 @@
 """`graphmem mcp` on both transports, driven by the SDK's own client."""
 
 import asyncio
+import json
 import re
+import signal
+import subprocess
 import sys
 import threading
 from contextlib import asynccontextmanager
+from subprocess import PIPE
 
 import httpx2
 import pytest
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
-from graphmem import ConfigError, Memory, StoreError
+from graphmem import ConfigError, Memory, StoreError, limits
 from graphmem.serve import listen
 from graphmem.serve.mcp import run
 from graphmem.serve.mcp_server import create_app
@@ -71,6 +75,24 @@ def test_a_session_over_stdio(embedded_folder, space):
     assert faults == []
     with Memory(embedded_folder, space=space, embedder=False) as memory:
         assert memory.facts("user", "residence")[0].value == "Boston"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it sends a POSIX signal")
+def test_ctrl_c_ends_the_command_while_its_input_is_open(embedded_folder):
+    command = [sys.executable, "-m", "graphmem", "mcp", "--store", embedded_folder]
+    with subprocess.Popen(
+        [*command, "--embedder", "none"], stdin=PIPE, stdout=PIPE, preexec_fn=_hear_ctrl_c
+    ) as server:
+        server.stdin.write(b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n')
+        server.stdin.flush()
+        assert json.loads(server.stdout.readline())["id"] == 1
+        server.send_signal(signal.SIGINT)
+        assert server.wait(30) == 0
+
+
+def _hear_ctrl_c():
+    """A job that a shell ran in the background inherits SIGINT ignored."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 @pytest.fixture(scope="module")
@@ -156,6 +178,7 @@ def test_requests_are_guarded(served, token):
     (url, tokens), secret = served, token()
     assert status(url, secret) == 200
     assert status(url) == status(url, secret[:-1] + "x") == 401
+    assert status(url, secret, b" " * (limits.REQUEST_BYTES + 1)) == 413
     assert status(url, secret, Host="other.invalid") == 403
     assert status(url, secret, Origin="https://other.invalid") == 403
     tokens.revoke(tokens.authenticate(secret).id)

@@ -2,8 +2,10 @@
 
 import asyncio
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from queue import SimpleQueue
+from threading import Thread
 
 from graphmem.errors import ConfigError
 from graphmem.memory import Memory
@@ -36,8 +38,25 @@ def run(
         app = create_app(memory, allowed_hosts=[*allowed_hosts, host])
         listen(app, host, port, lambda url: print(_greeting(memory, url), file=sys.stderr))
     else:
-        with suppress(KeyboardInterrupt):
-            asyncio.run(serve_stdio(memory))
+        _until_interrupted(lambda: asyncio.run(serve_stdio(memory)))
+
+
+def _until_interrupted(serve: Callable[[], None]) -> None:
+    """A read of standard input cannot be cancelled, so Ctrl-C leaves it on a daemon thread."""
+    ending: SimpleQueue[BaseException | None] = SimpleQueue()
+
+    def work() -> None:
+        try:
+            serve()
+        except BaseException as error:
+            ending.put(error)
+        else:
+            ending.put(None)
+
+    Thread(target=work, daemon=True).start()
+    with suppress(KeyboardInterrupt):
+        if failure := ending.get():
+            raise failure
 
 
 def _greeting(memory: Memory, url: str) -> str:
