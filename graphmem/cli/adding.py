@@ -6,14 +6,13 @@ import tempfile
 from collections.abc import Callable, Iterator
 from typing import Annotated
 
-import typer
 from typer import Argument, Option
 
 from graphmem import arguments
 from graphmem.cli import draw, output
 from graphmem.cli.output import count
 from graphmem.cli.run import WRITES, Commands, Key, Meta, RecordedAt, Run, pairs
-from graphmem.errors import InputError, ModelError
+from graphmem.errors import GraphmemError, InputError
 from graphmem.model import Conversation, Receipt, Visibility
 
 commands = Commands("Write")
@@ -29,9 +28,11 @@ def add(
     run: Run,
     paths: Annotated[
         list[str] | None,
-        Argument(help="Files, folders or zip archives; - is standard input.", metavar="PATH..."),
+        Argument(help="Files, folders or zip archives; - is standard input.", metavar="PATH"),
     ] = None,
-    text: Annotated[str | None, Option(help="Add this text, as said by the user.")] = None,
+    text: Annotated[
+        str | None, Option(help="Add this, as said by the user.", metavar="WORDS")
+    ] = None,
     at: Annotated[
         str | None,
         Option(help="When it was said, if it does not say; default now.", metavar="TIME"),
@@ -163,13 +164,13 @@ def _extract(run: Run, total: int | None, work: Callable[[Report], object]) -> N
                 progress.update(task, advance=1, description=described, facts=facts)
 
             work(report)
-    except ModelError as error:
+    except GraphmemError:
         if receipts:
             output.note(_summary(receipts))
-        raise ModelError(str(error)) from None
+        raise
     except KeyboardInterrupt:
         output.note(f"{_summary(receipts)} Run the same command again to go on.")
-        raise typer.Abort from None
+        raise
     run.show(receipts, _draw)
     if any(receipt.extractor == "offline" for receipt in receipts):
         output.note("Extracted offline, by patterns. A model (--llm or GRAPHMEM_LLM) finds more.")

@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache
 from typing import Any
 
 import typer
@@ -52,7 +53,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         _discard_output()
         return PIPE_CLOSED
     except typer.TyperException as error:
-        _fail(redact(error.format_message()))
+        _fail(redact(error.format_message().replace("Value error, ", "")))
         if context := getattr(error, "ctx", None):
             output.note(f"See `{context.command_path} --help`.")
         return error.exit_code
@@ -60,7 +61,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail(str(error))
     except OSError as error:
         _discard_output()
-        return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        return _fail(f"{error.filename or 'input or output failed'}: {error.strerror or error}")
     except Exception as error:
         if os.environ.get("GRAPHMEM_DEBUG"):
             raise
@@ -71,6 +72,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     return code
 
 
+@cache
 def commands() -> Any:
     app = Commands(
         help=_HELP,

@@ -52,10 +52,10 @@ def chat(
         try:
             with output.working("Thinking"):
                 reply = dialogue.reply(text.strip())
-        except ModelError as error:
+        except (ModelError, KeyboardInterrupt) as error:
             if not sys.stdin.isatty():
                 raise
-            output.error(str(error))
+            output.note(f"No reply: {str(error) or 'interrupted'}", "red")
         else:
             output.say(f"{reply}\n")
     with output.working("Remembering"):

@@ -198,11 +198,12 @@ def erasure(report: Erasure) -> None:
 
 
 def erased_counts(report: Erasure) -> str:
-    return (
-        f"{count(len(report.facts), 'fact')}, {count(len(report.passages), 'passage')}, "
-        f"{count(len(report.sessions), 'session')} and "
-        f"{count(len(report.entities), 'entity', 'entities')}"
+    others = (
+        (len(report.passages), "passage", None),
+        (len(report.sessions), "session", None),
+        (len(report.entities), "entity", "entities"),
     )
+    return ", ".join([count(len(report.facts), "fact"), *(count(*o) for o in others if o[0])])
 
 
 def _unfinished(snapshot: Snapshot) -> str:
