@@ -1,5 +1,7 @@
 """A temporal knowledge graph for agent memory."""
 
+from typing import TYPE_CHECKING
+
 from graphmem.errors import (
     ConfigError,
     ConflictError,
@@ -43,9 +45,24 @@ from graphmem.protocols import (
 )
 from graphmem.view import View
 
+if TYPE_CHECKING:
+    from graphmem.aio import AsyncMemory, AsyncView
+else:
+
+    def __getattr__(name: str) -> type:
+        """Importing asyncio takes time that most programs need not spend."""
+        if name not in ("AsyncMemory", "AsyncView"):
+            raise AttributeError(f"module 'graphmem' has no attribute {name!r}")
+        from graphmem import aio
+
+        return getattr(aio, name)
+
+
 __all__ = [
     "Ablation",
     "Alternative",
+    "AsyncMemory",
+    "AsyncView",
     "Candidate",
     "Check",
     "CheckResult",

@@ -1,6 +1,7 @@
 """Reading a memory: now, or as of any moment on either clock."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -82,14 +83,15 @@ class Reader(ABC):
         """The facts that hold, oldest first. `where` keeps those with this metadata."""
         kinds = [] if kind is None else [arguments.one_of("kind", kind, Kind)]
         subject = arguments.optional_name("subject", subject)
-        return Rows(
-            lookup.facts(self._scope(), subject, _predicate(predicate), kinds, _where(where))
+        scope, where = self._scope(), _where(where)
+        return self._by_predicate(
+            predicate, lambda p: lookup.facts(scope, subject, p, kinds, where)
         )
 
     def history(self, subject: str | None = None, predicate: str | None = None) -> list[Fact]:
         """Every version of a subject's facts, or of all facts, oldest first."""
-        subject = arguments.optional_name("subject", subject)
-        return Rows(lookup.history(self._scope(), subject, _predicate(predicate)))
+        scope, subject = self._scope(), arguments.optional_name("subject", subject)
+        return self._by_predicate(predicate, lambda p: lookup.history(scope, subject, p))
 
     def why(self, fact_id: str) -> Why:
         """A fact's source passages, its premises, what it replaced and what replaced it."""
@@ -189,6 +191,16 @@ class Reader(ABC):
         defaults = {"space": scope.space, "validAt": scope.valid_at, "knownAt": scope.known_at}
         return scope.store.cypher(_query(query), defaults | params, timeout=timeout, limit=limit)
 
+    def _by_predicate(
+        self, predicate: str | None, find: Callable[[str | None], list[Fact]]
+    ) -> list[Fact]:
+        """A synonym with no facts of its own stands for the vocabulary's predicate."""
+        name = None if predicate is None else predicate_name(arguments.name("predicate", predicate))
+        found = find(name)
+        if name and not found and (canonical := self._engine.vocabulary.canonical(name)) != name:
+            found = find(canonical)
+        return Rows(found)
+
     def _point(self, point: "When | Snapshot | View") -> Scope:
         if isinstance(point, View):
             return replace(point._scope(), reader=self._scope().reader)
@@ -229,10 +241,6 @@ def _query(query: str) -> str:
         raise InputError(f"the query must be a string, not {type(query).__name__}")
     limits.check("the query", len(query), limits.QUERY_CHARS)
     return storable(query)
-
-
-def _predicate(predicate: str | None) -> str | None:
-    return None if predicate is None else predicate_name(arguments.name("predicate", predicate))
 
 
 def _where(where: Metadata | None) -> Metadata | None:

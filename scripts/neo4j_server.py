@@ -119,6 +119,12 @@ class Neo4jServer:
             self.kill()
             raise
 
+    @property
+    def pid(self) -> int:
+        if self._process is None:
+            raise LaunchError("Neo4j has not been started.")
+        return self._process.pid
+
     def wait(self) -> int:
         """Block until the server exits, and return its exit status."""
         return self._process.wait() if self._process else 0

@@ -125,6 +125,7 @@ def test_facts_are_chosen_by_subject_predicate_kind_and_metadata(memory):
     assert memory.facts() == [note, job, rule]
     assert memory.facts("ana") == [note, job]
     assert memory.facts(predicate="Employer") == [job]
+    assert memory.facts("Ana", "works at") == [job]
     assert memory.facts(kind="constraint") == [rule]
     assert memory.facts(where={"n": 1}) == [note]
     assert memory.facts("nobody") == []

@@ -14,7 +14,15 @@ from graphmem.ledger.write import Write
 from graphmem.store.aliases import name_id
 from graphmem.store.base import Row
 from graphmem.store.reading import Reading
-from graphmem.store.records import AliasRecord, ChunkRecord, EntityRecord, Record, SessionRecord
+from graphmem.store.records import (
+    TEAM,
+    AliasRecord,
+    ChunkRecord,
+    EntityRecord,
+    Record,
+    SessionRecord,
+    audience_of,
+)
 from graphmem.store.sessions import read_sessions, sessions_named
 from graphmem.text import digest, normalise
 
@@ -53,9 +61,11 @@ class Selection:
     chunks: set[str] = field(default_factory=set)
     entities: set[str] = field(default_factory=set)
     aliases: set[str] = field(default_factory=set)
+    heirs: dict[str, str] = field(default_factory=dict)
+    """Those of `entities` that a private fact still names. Each passes to that fact's author."""
 
     def visible(self, node: Row) -> bool:
-        return bool(node["visibility"] == "team" or node.get("author") == self.reading.reader)
+        return _audience(node) in (TEAM, self.reading.audience)
 
     def where(self, label: str, test: Callable[[Row], object]) -> set[str]:
         return {i for i, node in self.nodes[label].items() if test(node)}
@@ -137,24 +147,37 @@ def _add_dependents(chosen: Selection) -> None:
 
 
 def _add_names(chosen: Selection) -> None:
-    """The entities and aliases that only the erased text supported."""
+    """The entities and aliases that only the erased text supported.
+
+    Private text supports only its author's names: else an erasure would give it away.
+    """
     facts, chunks = chosen.nodes["Fact"], chosen.nodes["Chunk"]
     going = [facts[i] for i in chosen.facts] + [chunks[i] for i in chosen.chunks]
     staying = [facts[i] for i in facts.keys() - chosen.facts]
-    erased = _words(going)
-    kept = _words([*staying, *(chunks[i] for i in chunks.keys() - chosen.chunks)])
+    erased, kept = _words(going), defaultdict(list)
+    for node in (*staying, *(chunks[i] for i in chunks.keys() - chosen.chunks)):
+        kept[_audience(node)].append(node)
+    words = {audience: _words(nodes) for audience, nodes in kept.items()}
     emptied = {node.get("revision") for node in going} - {fact["revision"] for fact in staying}
 
     def unsupported(node: Row) -> bool:
         name = normalise(node["name"])
         return chosen.everything or (
-            (node["revision"] in emptied or name in erased) and name not in kept
+            (node["revision"] in emptied or name in erased)
+            and not any(name in words.get(audience, "") for audience in {TEAM, _audience(node)})
         )
 
-    mentioned = {i for fact in staying for i in fact["entityIds"] or ()}
+    mentioned: dict[str, set[str]] = defaultdict(set)
+    for fact in staying:
+        for i in fact["entityIds"] or ():
+            mentioned[i].add(_audience(fact))
     once = {i for node in going for i in node.get("entityIds") or ()}
-    chosen.entities = (once | chosen.where("Entity", unsupported)) - mentioned
-    chosen.entities &= chosen.nodes["Entity"].keys()
+    entities = chosen.nodes["Entity"]
+    for i in (once | chosen.where("Entity", unsupported)) & entities.keys():
+        if not mentioned[i] & {TEAM, _audience(entities[i])}:
+            chosen.entities.add(i)
+            if mentioned[i]:
+                chosen.heirs[i] = min(mentioned[i]).partition(":")[2]
     chosen.aliases |= chosen.where(
         "Alias", lambda alias: unsupported(alias) or alias["target"] in chosen.entities
     )
@@ -192,7 +215,7 @@ def remove(write: Write, chosen: Selection) -> None:
         space=write.space,
         facts=list(chosen.facts),
         chunks=list(chosen.chunks),
-        entities=list(chosen.entities),
+        entities=list(chosen.entities - chosen.heirs.keys()),
         aliases=list(chosen.aliases),
         sessions=[session.uid for session in chosen.sessions],
         touched=list(
@@ -202,11 +225,17 @@ def remove(write: Write, chosen: Selection) -> None:
     )
     dropped = {alias.name for alias in aliases if alias.id in chosen.aliases}
     listing = chosen.where("Entity", lambda node: dropped.intersection(node["aliases"] or ()))
-    for row in write.run("read_entities", ids=list(listing)):
+    for row in write.run("read_entities", ids=list(listing | chosen.heirs.keys())):
         entity = EntityRecord.model_validate(row["entity"])
         entity.aliases = [name for name in entity.aliases if name not in dropped]
+        if entity.id in chosen.heirs:
+            entity.author, entity.visibility, entity.type = chosen.heirs[entity.id], "private", None
         write.put("Entity", entity)
     replay.run()
+
+
+def _audience(node: Row) -> str:
+    return audience_of(node.get("author"), node["visibility"])
 
 
 def _words(nodes: Iterable[Row]) -> str:
