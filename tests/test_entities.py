@@ -9,23 +9,13 @@ from tests.scripted_model import Proposer, claim, values
 
 
 @pytest.fixture
-def extractor():
-    return Proposer()
-
-
-@pytest.fixture
-def memory(open_memory, extractor):
-    return open_memory(llm=extractor)
-
-
-@pytest.fixture
-def tell(memory, extractor):
+def tell(open_memory):
     """Add a sentence, with the triples and entities that an extractor finds in it."""
 
-    def tell(said, *triples, entities=(), by=memory, **options):
-        facts = [claim(said, triple) for triple in triples]
-        receipt = extractor.tell(by, said, *facts, entities=entities, **options)
-        assert receipt.rejected == []
+    def tell(said, *triples, entities=(), actor=None, embedder=False, **options):
+        extractor, facts = Proposer(), [claim(said, triple) for triple in triples]
+        writer = open_memory(llm=extractor, actor=actor, embedder=embedder)
+        assert extractor.tell(writer, said, *facts, entities=entities, **options).rejected == []
 
     return tell
 
@@ -47,12 +37,11 @@ class Unrelated:
         return [[zlib.crc32(f"{i}{text}".encode()) % 99 - 49.5 for i in range(8)] for text in texts]
 
 
-def test_x1_one_name_is_one_entity_whatever_the_vectors(open_memory, extractor, tell):
-    memory = open_memory(llm=extractor, embedder=Unrelated())
+def test_x1_one_name_is_one_entity_whatever_the_vectors(memory, tell):
     spellings = {"WHO": "vaccines", "the WHO": "clinics", "W.H.O.": "research", "WHO ": "nurses"}
     for name, what in spellings.items():
         who = Mention(name=name, type="organisation")
-        tell(f"{name} funds {what}.", f"{name}|funds|{what}", entities=[who], by=memory)
+        tell(f"{name} funds {what}.", f"{name}|funds|{what}", entities=[who], embedder=Unrelated())
     assert (names(memory), len(memory.facts("WHO"))) == (["WHO"], 4)
 
 
@@ -108,10 +97,11 @@ def test_two_spellings_meet_when_the_extractor_says_so(memory, tell):
     assert len(memory.history("user", "residence")) == 1
 
 
-def test_i_is_the_speaker_in_a_group_chat(memory, extractor):
+def test_i_is_the_speaker_in_a_group_chat(memory, open_memory):
+    extractor = Proposer()
     said = {"Ana": "I live in Rome. My sister lives in Bern.", "Ben": "I live in Oslo."}
     receipt = extractor.tell(
-        memory,
+        open_memory(llm=extractor),
         [{"role": "user", "name": name, "content": text} for name, text in said.items()],
         claim("Ana lives in Rome.", "I|residence|Rome"),
         claim("Ana's sister lives in Bern.", "my sister|residence|Bern"),
@@ -139,7 +129,7 @@ def test_a_private_alias_joins_nothing_for_others(memory, tell, space):
         "Bob, or Kestrel, likes tea.",
         "Bob|likes|tea",
         entities=[cover],
-        by=ana,
+        actor="ana",
         visibility="private",
     )
     assert [values(memory.facts(name)) for name in ("Kestrel", "Bob")] == [["chess"], ["golf"]]

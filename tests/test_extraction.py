@@ -132,6 +132,13 @@ def test_endings_history_and_plans(memory, tell):
     assert memory.history("user", "employer")[0].valid_to == day(2024, 6, 9)
 
 
+def test_an_old_ending_of_any_job_spares_a_later_one(memory, tell):
+    tell("I work at Birch.", claim("The user works at Birch.", "user|employer|Birch"), at="2024-05")
+    ended = claim("The user was laid off.", "user|employer", action="end", tense="past")
+    receipt = tell("I got laid off in March.", but(ended, when=["in March"]), at="2024-06")
+    assert (receipt.rejected, values(memory.facts())) == ([], ["Birch"])
+
+
 def test_links_within_one_session_are_kept(memory, tell):
     desk = claim("The user's flat has a balcony.", "user's flat|feature|balcony", extends="#0")
     derived = claim("The user lives in Italy.", "user|country|Italy", derives=["#0"])

@@ -318,6 +318,8 @@ def test_an_assistant_repeating_memory_is_no_evidence():
         "I quit Acme.",
         "I don't work at Acme anymore.",
         "I left my job.",
+        "I gave my job at Acme up.",
+        "I'm unemployed now.",
         "I worked at Acme but I quit.",
     ],
 )

@@ -42,7 +42,9 @@ def date(candidate: Candidate, said: datetime) -> Dates:
         # "I'm moving to Rome" with no day ahead is a plan, and changes no state.
         return Dates("event", "assert", periods)
     if candidate.action == "end":
-        return Dates(kind, "end", periods, end or start, ongoing=True)
+        # "I was laid off in March" says nothing of a job taken since.
+        lasting = candidate.value is not None or tense != "past"
+        return Dates(kind, "end", periods, end or start, ongoing=lasting)
     if not candidate.ongoing and tense != "future":
         if start and not end and not candidate.since:
             end = min(max(period.end for period in periods), said)

@@ -119,7 +119,9 @@ class Entities:
         for row in self._write.run("read_named", ids=self._write.aliases.members(source)):
             self.touched.update(filter(None, (row["slot"], row["targetSlot"])))
 
-    def _record(self, source: str, name: str, target: Named, **flags: bool) -> None:
+    def _record(
+        self, source: str, name: str, target: Named, *, merges: bool, ambiguous: bool = False
+    ) -> None:
         write = self._write
         alias = AliasRecord(
             id=digest(source, target.id, write.revision),
@@ -130,7 +132,8 @@ class Entities:
             source=source,
             target=target.id,
             target_name=target.name,
-            **flags,
+            merges=merges,
+            ambiguous=ambiguous,
         )
         write.aliases.add(alias)
         write.put("Alias", alias)

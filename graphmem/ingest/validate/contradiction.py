@@ -64,6 +64,8 @@ def _ends_at(sentence: Sentence, position: int, cues: tuple[str, ...]) -> bool:
         return not w.says(following, "leaving") and not w.says(following[:1], "endings")
     word = words[position]
     ending = w.cue_at(words, position, w.table(*cues)) or w.stem(word) in w.stemmed(*cues)
+    particles = words[position + 2 : min(position + 6, sentence.clauses[position].stop)]
+    ending = ending or any(f"{word}_{end}" in w.table(*cues) for end in particles)  # "gave it up"
     return ending and (word == "anymore" or not grammar.negated(sentence, position))
 
 
