@@ -1,6 +1,7 @@
 # Set NEO4J_PASSWORD in .env (see .env.example), then:
 #   docker compose up -d --wait              Neo4j at bolt://127.0.0.1:7687, its browser on port 7474
 #   docker compose --profile serve up        the same, and `graphmem serve` on port 8765
+#   docker compose logs graphmem             the link to the page, with the first run's token
 name: graphmem
 
 services:
@@ -29,7 +30,8 @@ services:
   graphmem:
     profiles: [serve]
     build: .
-    command: [graphmem, serve, --host, 0.0.0.0, --port, "8765"]
+    # Other services of this project reach it as http://graphmem:8765.
+    command: [graphmem, serve, --host, 0.0.0.0, --port, "8765", --allowed-host, graphmem]
     restart: unless-stopped
     init: true
     depends_on:
@@ -47,6 +49,16 @@ services:
       - 127.0.0.1:8765:8765
     volumes:
       - graphmem-home:/home/graphmem # the embedding model and caches
+    healthcheck:
+      test:
+        - CMD
+        - python
+        - -c
+        - from urllib.request import urlopen; urlopen('http://127.0.0.1:8765/health')
+      interval: 10s
+      timeout: 10s
+      retries: 6
+      start_period: 60s
 
 volumes:
   neo4j-data:

@@ -7,8 +7,7 @@ import threading
 
 import pytest
 
-from graphmem import Extraction, InputError, Memory, StoreError, View
-from graphmem.aio import AsyncMemory, AsyncView
+from graphmem import AsyncMemory, AsyncView, Extraction, InputError, Memory, StoreError, View
 
 
 class Gate:

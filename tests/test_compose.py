@@ -4,10 +4,14 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
+from graphmem import Memory, cli
+from graphmem.serve import http
+from tests.http_server import serving
 from tests.machine import missing
 
 ROOT = Path(__file__).parent.parent
@@ -60,3 +64,22 @@ def test_the_server_waits_for_neo4j_and_shares_its_password(services):
     assert server["depends_on"]["neo4j"]["condition"] == "service_healthy"
     assert neo4j["environment"]["NEO4J_AUTH"] == "neo4j/chosen by me"
     assert server["environment"]["NEO4J_PASSWORD"] == "chosen by me"
+
+
+def test_the_servers_command_listens_on_the_published_port(services, embedded_folder, monkeypatch):
+    server, calls = services["graphmem"], []
+    monkeypatch.setattr(http, "run", lambda memory, **options: calls.append(options))
+    assert cli.main([*server["command"][1:], "--store", embedded_folder, "--embedder", "none"]) == 0
+    port = server["ports"][0]["target"]
+    assert calls == [{"host": "0.0.0.0", "port": port, "allowed_hosts": ["graphmem"]}]
+
+
+def test_the_health_check_follows_the_server(services, embedded_folder):
+    script = services["graphmem"]["healthcheck"]["test"][-1]
+    memory = Memory(embedded_folder, llm=False, embedder=False)
+    with serving(memory) as url:
+        assert "http://127.0.0.1:8765" in script
+        command = [sys.executable, "-c", script.replace("http://127.0.0.1:8765", url)]
+        assert subprocess.run(command, env={}).returncode == 0
+        memory.close()
+        assert b"503" in subprocess.run(command, env={}, capture_output=True).stderr

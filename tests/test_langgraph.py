@@ -12,9 +12,8 @@ from langgraph.runtime import Runtime
 from langgraph.store.base import GetOp, ListNamespacesOp, PutOp, SearchOp
 from langgraph.store.memory import InMemoryStore
 
-from graphmem import InputError, LimitError
+from graphmem import AsyncMemory, InputError, LimitError
 from graphmem.agents.langgraph import GraphmemStore
-from graphmem.aio import AsyncMemory
 
 ANA, BEN = ("users", "ana"), ("users", "ben")
 

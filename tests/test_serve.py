@@ -19,7 +19,8 @@ def memory(embedded_folder):
         yield memory
 
 
-def test_only_the_first_run_prints_a_token_and_sigterm_ends_it_cleanly(tmp_path, embedded_folder):
+@pytest.mark.usefixtures("embedded_folder")
+def test_only_the_first_run_prints_a_token_and_sigterm_ends_it_cleanly(tmp_path):
     command = [sys.executable, "-m", "graphmem", "serve", "--port", "0", "--embedder", "none"]
     secrets = []
     for _ in range(2):

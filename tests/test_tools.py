@@ -9,9 +9,8 @@ from jsonschema import Draft202012Validator
 from openai.types.chat import ChatCompletionMessageFunctionToolCall
 from openai.types.responses import FunctionTool, ResponseFunctionToolCall
 
-from graphmem import InputError
+from graphmem import AsyncMemory, InputError
 from graphmem.agents import Tools
-from graphmem.aio import AsyncMemory
 
 NAMES = ["add", "remember", "search", "facts", "history", "briefing", "end", "retract"]
 OSLO = {"text": "Ana lives in Oslo.", "subject": "Ana", "predicate": "residence", "value": "Oslo"}

@@ -119,17 +119,17 @@ def record_use(ledger: Ledger, used: Mapping[str, datetime]) -> None:
 def describe(chosen: Selection, now: datetime, *, dry_run: bool) -> Erasure:
     """What an erasure removes, as far as the reader may see it."""
     reading, reader = chosen.reading, chosen.reading.reader
-    facts = chosen.nodes["Fact"]
-    held = reading.facts(
-        sorted(chosen.facts, key=lambda i: (facts[i]["revision"], facts[i]["text"]))
+    held = sorted(
+        reading.facts(chosen.facts).values(),
+        key=lambda item: (item.record.revision, item.record.text, item.record.document_date),
     )
-    edges = [] if chosen.everything else [edge for item in held.values() for edge in item.edges]
+    edges = [] if chosen.everything else [edge for item in held for edge in item.edges]
     support = (fact.id for facts in reading.restatements(edges).values() for fact in facts)
     staying = reading.facts(i for i in support if i not in chosen.facts)
     entities = (chosen.nodes["Entity"][i] for i in chosen.entities)
     return Erasure(
         dry_run=dry_run,
-        facts=[shown(item, now) for item in held.values()],
+        facts=[shown(item, now) for item in held],
         passages=[source(chunk) for chunk in chosen.passages() if chunk.visible_to(reader)],
         sessions=list(dict.fromkeys(s.id for s in chosen.sessions if s.visible_to(reader))),
         entities=sorted(entity["name"] for entity in entities if chosen.visible(entity)),

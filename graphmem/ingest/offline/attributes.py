@@ -22,7 +22,7 @@ def attribute_slot(reading: Reading, match: Match, value: Tokens) -> dict[str, A
     definite = (article or clause.subject.determiner) == "the"
     changed = match.changes or has(clause.own, "change") or reading.correcting
     nouns = [noun for noun in said if noun not in ("new", "current", TIME)]
-    if not nouns or nouns[-1] in words("vague") or {*nouns} & words("unsingling"):
+    if not nouns or nouns[-1] in words("vague", "kin", "animal") or {*nouns} & words("unsingling"):
         return None
     if has(clause.tokens[clause.verb.at : match.end], "naming"):
         nouns = [*nouns, "name"] if nouns[-1] != "name" else nouns
@@ -38,7 +38,7 @@ def attribute_slot(reading: Reading, match: Match, value: Tokens) -> dict[str, A
         return None
     if nouns[-1] in words("occasion"):
         aspect = "time" if is_clock(value[-1].text) else "date"
-        predicate += f"_{aspect if any(t.word == TIME for t in value) else 'location'}"
+        predicate += f"_{aspect if _dated(value) else 'location'}"
     return {
         "predicate": predicate,
         "label": label,
@@ -56,6 +56,10 @@ def _fits(shape: str | None, tokens: Tokens, value: Tokens) -> bool:
     return values.read(shape or "", tokens, start) > start
 
 
+def _dated(value: Tokens) -> bool:
+    return any(token.word == TIME for token in value) or has(value, "recurrence")
+
+
 def _exact(value: Tokens) -> bool:
     marked = any(t.capitalised or is_number(t) or t.word == TIME or "@" in t.word for t in value)
     return marked or has(value, "software", "colour")
@@ -64,7 +68,7 @@ def _exact(value: Tokens) -> bool:
 def _identifies(nouns: list[str], value: Tokens, changed: bool, definite: bool) -> bool:
     """Whether "my X" or "the X" names one thing, whose value a later one may replace."""
     head, opening, last = nouns[-1], value[0].word, value[-1].word
-    dated, exact = any(token.word == TIME for token in value), _exact(value)
+    dated, exact = _dated(value), _exact(value)
     known = head in words("attribute", "site", "occasion")
     if nouns[0] in words("singling"):
         return len(nouns) > 1 and (changed or not definite or (known and exact))

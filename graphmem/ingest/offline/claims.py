@@ -36,7 +36,8 @@ def claims(reading: Reading) -> Iterator[Candidate]:
         found = list(states(reading, match, manner))
     yield from found
     yield from _death(reading)
-    if subject.kind != "attribute" or subject.determiner == "my":
+    occasion = subject.attribute.rpartition(" ")[2] in words("occasion")
+    if subject.kind != "attribute" or subject.determiner == "my" or occasion:
         yield from _event(reading, match, found)
     if not found and not subject.third_person:
         yield from _habit(reading)
@@ -123,7 +124,7 @@ def _event(reading: Reading, match: Match | None, found: list[Candidate]) -> Ite
         stranger = clause.subject.kind in ("name", "pronoun") and not milestone
         if clause.recalled or stranger or not (fresh or (milestone and not found)):
             return
-    if _self_contained(rest, milestone):
+    if _self_contained(rest, milestone or clause.subject.kind == "attribute"):
         yield reading.candidate(
             retold_clause(_brief(clause), reading.subject, reading.cast.speaker, when),
             kind="event",

@@ -45,26 +45,32 @@ class Clause:
 def clauses(sentence: str, tokens: Tokens) -> list[Clause]:
     """The clauses that the sentence asserts: not those it asks, supposes or reports."""
     found = list(_scan(sentence, tokens))
-    asking, supposing = question_start(tokens), supposed_from(tokens)
+    asking, doubtful = question_start(tokens), disowned(tokens)
     ends = [clause.opening for clause in found[1:]] + [len(tokens)]
     found = [
         replace(clause, end=_trimmed(tokens, clause.verb.at, end))
         for clause, end in zip(found, ends, strict=False)
     ]
-    return [c for c in found if c.verb.at < supposing and _asserted(c, asking)]
+    return [c for c in found if c.verb.at not in doubtful and _asserted(c, asking)]
 
 
-def supposed_from(tokens: Tokens) -> int:
-    """Where the sentence starts to suppose, to joke, or to report another's words."""
-    if has(tokens, "joking"):
-        return 0
+def disowned(tokens: Tokens) -> set[int]:
+    """The places where the sentence supposes, jokes, or reports another's words."""
+    if has(tokens, "joking") or (word_at(tokens, 1) == ":" and has(tokens[:1], "first_name")):
+        return set(range(len(tokens)))
+    places: set[int] = set()
     at = 0
     while (found := first(tokens[at:], "unreal", "reporting", "own_report")) is not None:
         at += found
-        if not (size := starts(tokens, at, "own_report")):
-            return at
-        at += size
-    return len(tokens)
+        if size := starts(tokens, at, "own_report"):
+            at += size
+            continue
+        # A report ends at "but". A supposition may run on past it.
+        ends = (i for i in range(at, len(tokens)) if tokens[i].word == "but")
+        end = len(tokens) if starts(tokens, at, "unreal") else next(ends, len(tokens))
+        places.update(range(at, end))
+        at = end
+    return places
 
 
 def question_start(tokens: Tokens) -> int | None:
@@ -151,12 +157,21 @@ def _clause_at(sentence: str, tokens: Tokens, opening: int, last: Clause | None)
         lead = _lead(tokens, at)
         if lead < 2 and (read := read_subject(tokens, at)):
             subject, verb_start = read
+            if subject.name == "it" and last and _leaves_open(last):
+                subject = last.subject
             if (group := verb_group(tokens, verb_start)) and _agrees(subject, tokens, verb_start):
                 return Clause(sentence, tokens, opening, verb_start, len(tokens), subject, group)
         if not lead:
             break
         at += lead
     return _without_subject(sentence, tokens, opening, at, last)
+
+
+def _leaves_open(clause: Clause) -> bool:
+    """After "the deadline is not Friday" or "was Friday", "it" is the deadline."""
+    verb = clause.verb
+    over = verb.negated or verb.tense == "past"
+    return clause.subject.kind == "attribute" and verb.base == "be" and over
 
 
 def _lead(tokens: Tokens, at: int) -> int:

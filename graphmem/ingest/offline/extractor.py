@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from graphmem.ingest.offline.claims import claims
-from graphmem.ingest.offline.clauses import clauses, supposed_from
+from graphmem.ingest.offline.clauses import clauses, disowned
 from graphmem.ingest.offline.people import Cast
 from graphmem.ingest.offline.reading import Reading
 from graphmem.ingest.offline.repairs import repairs
@@ -15,6 +15,8 @@ from graphmem.ingest.offline.tokens import has, tokenise
 from graphmem.ingest.offline.work import may_hold_work, work
 from graphmem.protocols import Candidate, Extraction, ExtractionRequest, Turn
 
+_CONTEXT = 4
+"""How many earlier turns are read again, for pronouns and corrections."""
 _REPAIRABLE = 8
 """How many of a speaker's last facts a bare correction can reach."""
 
@@ -26,7 +28,9 @@ class OfflineExtractor:
 
     def extract(self, request: ExtractionRequest) -> Extraction:
         session = _Session({fact.text: fact.id for fact in request.facts})
-        for turn in request.earlier:
+        for turn in request.earlier[:-_CONTEXT]:
+            session.skim(turn)
+        for turn in request.earlier[-_CONTEXT:]:
             session.hear(turn)
         session.begin()
         for turn in request.turns:
@@ -52,10 +56,13 @@ class _Session:
         """The turns so far were context: their facts are stored already."""
         self.facts, self._links = [], dict(self._known)
 
-    def hear(self, turn: Turn) -> None:
-        self.cast.next_turn(turn.speaker)
+    def skim(self, turn: Turn) -> None:
         if turn.role == "user":
             self._acting = role_play(turn.text, self._acting)
+
+    def hear(self, turn: Turn) -> None:
+        self.skim(turn)
+        self.cast.next_turn(turn.speaker)
         before, self._before = self._before, turn
         if self._acting or not (
             turn.role == "user" or (turn.role == "assistant" and may_hold_work(turn.text))
@@ -66,17 +73,24 @@ class _Session:
         for sentence in sentences(turn.text):
             found = [fact] if (fact := work(sentence, turn)) else []
             if turn.role == "user" and not found:
-                lately = self.facts[start:][-_REPAIRABLE:] or self._latest[turn.speaker]
+                lately = self._since(start) or self._latest[turn.speaker]
                 found = [self._linked(*pair) for pair in repairs(sentence, lately)]
                 if not found:
                     plain = plainly(answering(asked, sentence))
                     found = [_aimed(f, lately) for f in self._stated(plain, turn, apologised)]
-                apologised = not found and has(tokenise(sentence[:60]), "correction")
+                apologised = (
+                    not found and len(sentence) < 60 and has(tokenise(sentence), "correction")
+                )
             asked = ""
             for fact in found:
+                if _ends_the_new(fact, self._since(start)):
+                    continue
                 self._links[fact.text] = f"#{len(self.facts)}"
                 self.facts.append(fact.model_copy(update={"turn": turn.index, "quote": sentence}))
-        self._latest[turn.speaker] = self.facts[start:][-_REPAIRABLE:]
+        self._latest[turn.speaker] = self._since(start)
+
+    def _since(self, start: int) -> list[Candidate]:
+        return self.facts[max(start, len(self.facts) - _REPAIRABLE) :]
 
     def _linked(self, wrong: Candidate, right: Candidate) -> Candidate:
         """A state is corrected through its slot, and anything else through a link."""
@@ -87,9 +101,9 @@ class _Session:
     def _stated(self, sentence: str, turn: Turn, apologised: bool) -> Iterator[Candidate]:
         cast, tokens = self.cast, tokenise(sentence)
         cast.next_sentence()
-        for at in range(supposed_from(tokens)):
-            read = read_relative(tokens, at) if tokens[at].word in ("my", "our") else None
-            if read and read[0].name:
+        for at, token in enumerate(tokens):
+            read = read_relative(tokens, at) if token.word in ("my", "our") else None
+            if read and read[0].name and at not in disowned(tokens):
                 yield relative(cast, turn.speaker, read[0].name, read[0].relation)
         correcting = apologised or has(tokens, "correction")
         for clause in clauses(sentence, tokens):
@@ -107,3 +121,10 @@ def _aimed(fact: Candidate, lately: list[Candidate]) -> Candidate:
         return fact
     given = [f.value for f in lately if (f.subject, f.predicate) == (fact.subject, fact.predicate)]
     return fact.model_copy(update={"old_value": given[0]}) if len(given) == 1 else fact
+
+
+def _ends_the_new(fact: Candidate, before: list[Candidate]) -> bool:
+    """In "I bought a Kia and sold my car", the car is not the Kia."""
+    slot = (fact.subject, fact.predicate)
+    vague = fact.action == "end" and fact.value is None
+    return vague and any((f.subject, f.predicate) == slot and f.action != "end" for f in before)

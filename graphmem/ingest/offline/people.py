@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from graphmem.ingest.offline.lexicon import words
-from graphmem.ingest.offline.subjects import Subject
+from graphmem.ingest.offline.subjects import Subject, read_relative
 from graphmem.ingest.offline.tokens import Tokens
 from graphmem.protocols import Mention
 
@@ -57,24 +57,28 @@ class Cast:
         aliases = [described] if name and lasting else []
         name = name or described
         self.mention(name, relation_type(relation) if relation else None, *aliases)
+        self._recent.pop(described, None)
         self._note(name, relation)
-        for alias in aliases:
-            self._recent.pop(alias, None)
         return name
 
     def bystanders(self, tokens: Tokens) -> None:
-        """Note others whom a later "she" could mean."""
-        for token in tokens:
-            if token.word in words("first_name", "kin") and not any(
-                token.word in f"{name} {relation}".lower().split()
-                for name, relation in self._recent.items()
-            ):
-                self._note(token.text, token.word, certain=False)
+        """Note others whom a later "she" could mean. One that is no mention only casts doubt."""
+        at = 0
+        while at < len(tokens):
+            token, read = tokens[at], read_relative(tokens, at)
+            known = any(token.text in name.split() for name in self.mentions)
+            if read:
+                self.person(read[0].name, read[0].relation)
+            elif token.capitalised and token.word in words("first_name") and not known:
+                self.person(token.text)
+            elif token.word in words("kin") or (token.capitalised and not known):
+                self._note(token.text, token.word)
+            at = read[1] if read else at + 1
 
-    def _note(self, name: str, relation: str, certain: bool = True) -> None:
+    def _note(self, name: str, relation: str) -> None:
         if self._stale or len(self._recent) > 8:
             self._recent, self._stale = {}, False
-        self._recent[name if certain else f"? {name}"] = relation or self._recent.get(name, "")
+        self._recent[name] = relation or self._recent.get(name, "")
 
     def resolve(self, subject: Subject) -> str | None:
         """The name of a clause's subject, or of an attribute's owner. None if in doubt."""

@@ -89,7 +89,9 @@ def name(tokens: Tokens, start: int, stops: Collection[str]) -> int:
         return end
     at = start + (tokens[start].word in ("the", "a", "an"))
     known_place = " ".join(token.word for token in tokens[at:end]) in words("place")
-    if known_place or (end == at + 1 and tokens[at].word in words("software", "first_name")):
+    if known_place or (
+        end == at + 1 and tokens[at].word in words("software", "first_name", "company")
+    ):
         return end
     if not tokens[start].capitalised and uncased(tokens):
         # With no capitals to go by, a name is a word or two with no article.
@@ -105,8 +107,9 @@ def name(tokens: Tokens, start: int, stops: Collection[str]) -> int:
             "site",
             "occasion",
         )
+        plain = plain and not (tokens[end - 1].word.endswith("s") and len(tokens[end - 1].word) > 3)
         return end if plain and not known and end - start <= 2 else start
-    while at < end - 1 and tokens[at].word in words("district"):
+    while at < end - 1 and tokens[at].text in words("district", "colour"):
         at += 1
     if at == end or not tokens[at].capitalised:
         return start

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, Literal
 
 from graphmem.ingest.offline.clauses import Clause
@@ -92,7 +92,9 @@ def stance(reading: Reading, match: Match) -> Stance | None:
     if verb.phase == "former":
         return None if changes else "former"
     if verb.tense == "future" or (changes and verb.tense == "present"):
-        return "future" if (dated.when or dated.since) and not dated.length else None
+        periods = (resolve(phrase, reading.said, "future") for phrase in dated.when + dated.since)
+        fixed = any(period and period.precision != "year" for period in periods)
+        return "future" if fixed and not dated.length and not verb.intended else None
     recalled = has(clause.own, "bygone") or clause.recalled
     if changes:
         if dated.length or (recalled and not dated.when and match.section != "origins"):
@@ -122,9 +124,17 @@ def dates(reading: Reading, match: Match, stance: Stance, ends: bool) -> dict[st
         moment = next(iter(dated.when + dated.since), until)
         return {"since" if stance == "future" else "until": moment, "tense": tense}
     if stance == "former":
-        return {"ongoing": False, "when": dated.when, "until": until, "tense": tense}
+        when = [phrase for phrase in dated.when if _settled(reading, phrase)]
+        return {"ongoing": False, "when": when, "until": until, "tense": tense}
     if match.section == "origins":
         return {}
     if match.changes or verb.phase != "holds" or stance == "future":
         return {"since": next(iter(dated.since + dated.when), None), "until": until, "tense": tense}
     return {"since": next(iter(dated.since + dated.length), None), "until": until}
+
+
+def _settled(reading: Reading, phrase: str) -> bool:
+    """ "I worked there last year" does not claim the whole year, in which a new job may begin."""
+    period = resolve(phrase, reading.said)
+    ranged = phrase.lower().startswith(("from", "between"))
+    return bool(period and (ranged or reading.said - period.end > timedelta(days=365)))

@@ -67,7 +67,7 @@ def sentences(text: str) -> Iterator[str]:
             start = end
             if _cue("pasted").search(sentence[:LONGEST]):
                 return
-            if 0 < len(sentence) <= LONGEST:
+            if 0 < len(sentence) <= LONGEST and (sentence[-1] != "?" or _PERSONAL.search(sentence)):
                 yield sentence
 
 
@@ -80,7 +80,7 @@ def _unless_title(quoted: re.Match[str]) -> str:
 def _own_lines(text: str) -> Iterator[str]:
     closer = None
     for raw in split_recalled(text)[0].splitlines():
-        line = raw.strip()
+        line = raw.replace("**", "").strip()
         if closer:
             closer = None if closer in line else closer
         elif line.startswith(("```", "~~~", '"""')):

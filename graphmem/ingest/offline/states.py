@@ -22,6 +22,7 @@ from graphmem.ingest.offline.tokens import (
 from graphmem.ingest.offline.wording import retold, retold_clause, sentence, stated
 from graphmem.ingest.vocabulary import builtin
 from graphmem.protocols import Candidate
+from graphmem.temporal.phrases import resolve
 
 _RELATIVES = ("kin", "pet")
 
@@ -58,7 +59,10 @@ def states(reading: Reading, match: Match, stance: Stance) -> Iterator[Candidate
         if sole and not item.slot.over and (len(new) > 1 or _beside_another(reading, item)):
             continue
         remote = stance == "future" and not item.slot.over and clause.verb.phase != "stops"
-        if slot.get("now") and (remote or (stance == "former" and clause.verb.phase != "former")):
+        if slot.get("now") and (
+            (remote and "label" not in slot)
+            or (stance == "former" and clause.verb.phase != "former")
+        ):
             continue
         old = next(
             (f.tokens for f in peers if f.slot.over and new), displaced(reading, match, item)
@@ -163,6 +167,7 @@ def _values(
     if named and value:
         cast.mention(value, slot["entity"], *_short_names(reading, predicate, core))
     if "label" in slot:
+        said += _day(reading, phrase)
         text = stated(f"{who}'s {slot['label']}", "be", said, "ended" if ends else stance)
     elif value:
         text = stated(who, slot["says"], said, "ended" if ends else stance)
@@ -178,6 +183,14 @@ def _values(
         action=action,
         entities=[value] if named else [],
     )
+
+
+def _day(reading: Reading, phrase: Tokens) -> str:
+    """The date behind a value such as "next Friday", which would not keep."""
+    said = phrase[0].text if phrase[0].word == TIME else ""
+    relative = not words("deictic").isdisjoint(said.lower().split())
+    period = resolve(said, reading.said, "future") if relative else None
+    return f" ({period.start:%Y-%m-%d})" if period and period.precision == "day" else ""
 
 
 def _short_names(reading: Reading, predicate: str, core: Tokens) -> list[str]:

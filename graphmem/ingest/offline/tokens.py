@@ -28,7 +28,7 @@ _UNMARKED |= {f"{stem}nt": len(stem) for stem in ("has", "would", "could", "shou
 _TAKES_IS = {"he", "she", "it", "that", "there", "here", "what", "who", "where", "how"}
 
 
-@dataclass(slots=True, frozen=True)
+@dataclass(slots=True)
 class Token:
     word: str
     """Lower case and uncontracted, or `TIME`."""
@@ -93,7 +93,9 @@ def word_at(tokens: Tokens, at: int) -> str:
 
 def starts(tokens: Tokens, at: int, *classes: str) -> int:
     """How many tokens from `at` spell a member of the classes: 0 if none does."""
-    for phrase in phrases(*classes).get(word_at(tokens, at), ()):
+    if at >= len(tokens):
+        return 0
+    for phrase in phrases(*classes).get(tokens[at].word, ()):
         if len(phrase) == 1 or [token.word for token in tokens[at : at + len(phrase)]] == phrase:
             return len(phrase)
     return 0

@@ -32,7 +32,7 @@ def _member(shape: str, tokens: Tokens, start: int, stops: Collection[str]) -> i
 def _job(tokens: Tokens, start: int, stops: Collection[str]) -> int:
     end = _member("job", tokens, start, stops)
     owned = word_at(tokens, start) in words("possessive")
-    return start if owned or has(tokens[start:end], "quality", "amateur") else end
+    return start if owned or has(tokens[start:end], "amateur") else end
 
 
 def _degree(tokens: Tokens, start: int, stops: Collection[str]) -> int:
@@ -88,15 +88,17 @@ def _organisation(tokens: Tokens, start: int, stops: Collection[str]) -> int:
 
 
 def _firm(tokens: Tokens, start: int, stops: Collection[str]) -> int:
-    """A name that says that it is a company's."""
+    """A name that can only be a company's."""
     end = name(tokens, start, stops)
-    return end if end > start + 1 and tokens[end - 1].word in words("incorporated") else start
+    suffixed = end > start + 1 and tokens[end - 1].word in words("incorporated")
+    return end if suffixed or starts(tokens, start, "company") == end - start else start
 
 
 def _joinable(tokens: Tokens, start: int, stops: Collection[str]) -> int:
     """An organisation that people join or leave only to work there."""
     end = _organisation(tokens, start, stops)
-    return start if has(tokens[start:end], "service", "software") else end
+    used = has(tokens[start:end], "service", "software") or word_at(tokens, end - 1).isdecimal()
+    return start if used else end
 
 
 def _belongs(phrase: Tokens, shape: str) -> bool:
@@ -119,7 +121,9 @@ def _place(tokens: Tokens, start: int, stops: Collection[str]) -> int:
     if " ".join(token.word for token in bare(phrase)) in words("place"):
         return end
     other = has(phrase, "nowhere", "software", "service", "incorporated", "make", "phone", "site")
-    numbered = any(map(is_number, phrase))
+    said = " ".join(token.word for token in phrase)
+    other = other or said in words("company", "field", "common", "vague", "attribute")
+    numbered = any(map(is_number, phrase)) or (len(phrase) > 1 and len(phrase[-1].text) == 1)
     return start if other or numbered or word_at(tokens, start) in ("a", "an") else end
 
 
@@ -159,7 +163,7 @@ def _activity(tokens: Tokens, start: int, stops: Collection[str]) -> int:
 def _taste(tokens: Tokens, start: int, stops: Collection[str]) -> int:
     """Not "the food", which is the one at hand."""
     end = _activity(tokens, start, stops)
-    if end == start or tokens[end - 1].text in words("quality"):
+    if end == start or tokens[end - 1].text in words("quality", "kin"):
         return start
     if word_at(tokens, end) in ("with", "without") and not tokens[end - 1].capitalised:
         reach = thing(tokens, end + 1, stops)

@@ -30,6 +30,8 @@ class Verb:
     negated: bool = False
     progressive: bool = False
     unreal: bool = False
+    intended: bool = False
+    """ "Plan to", which is less than a schedule."""
 
 
 def _skip_adverbs(tokens: Tokens, at: int, group: Verb) -> int:
@@ -86,14 +88,14 @@ def _governed(tokens: Tokens, at: int, group: Verb) -> int | None:
             group.phase = "former"
         elif own in ("going", "planning", "plan", "plans") and word != "up":
             group.unreal |= group.tense in ("past", "perfect")
-            group.tense, group.progressive = "future", False
+            group.tense, group.progressive, group.intended = "future", False, own != "going"
         elif base in _PHASES:
             group.phase = _PHASES[base]
         elif base == "give":
             group.phase = "stops"
         elif own == "had" and word == "to":
             group.unreal |= group.negated
-        elif own not in ("managed", "got", "ended"):
+        elif own not in words("achieving"):
             return None
         return at + 1
     forms = verb(word)[1]

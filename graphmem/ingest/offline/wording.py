@@ -70,7 +70,7 @@ def retold_clause(clause: Clause, subject: str, speaker: str, dated: Sequence[st
     rest = [t for t in group if t.word not in words("filler")]
     rest += [*clause.tokens[clause.verb.at : clause.end], *lead]
     rest = [t for t in rest if t.text.lower() not in stale]
-    while len(rest) > 1 and rest[-1].word in (",", *words("time_lead")):
+    while stale and len(rest) > 1 and rest[-1].word in (",", "back", "just", "earlier", "about"):
         rest.pop()
     who, other = spoken(subject), clause.subject.companion
     if clause.subject.kind == "attribute":
