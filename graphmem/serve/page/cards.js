@@ -5,9 +5,11 @@ import { openFact } from "./state.js";
 import { interval, parse } from "./time.js";
 
 const AT_FIRST = 50;
+// A status is that of the moment shown. "Current" would be read as today.
+const LEGEND = { current: "holds", upcoming: "not yet" };
 
 export const note = (text) => el("p.note", text);
-export const badge = (word) => el(`span.badge.${word}`, word);
+export const badge = (word) => el(`span.badge.${word}`, LEGEND[word] ?? word);
 export const during = (fact) => interval(parse(fact.valid_from), parse(fact.valid_to) ?? Infinity);
 
 /** A line that opens a fact. The panel is about to be redrawn, so it takes over the focus. */

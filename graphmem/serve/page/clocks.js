@@ -88,10 +88,11 @@ onDraw((scene) => {
   const caption = revision
     ? dotted(
         `Revision ${revision.number}`,
-        revision.operation + (revision.author ? ` by ${revision.author}` : ""),
+        revision.operation,
+        revision.author,
       )
     : "Before the first revision";
-  setText($("known-caption"), `When the store learnt it. ${caption}`);
+  setText($("known-caption"), `When the store learned it. ${caption}`);
   known.max = total;
   known.value = step;
   known.style.setProperty("--filled", total ? step / total : 0);

@@ -8,7 +8,7 @@ export function rowsOf(bars) {
   let previous, lanes;
   for (const bar of bars) {
     const newGroup = bar.group !== previous?.group;
-    if (newGroup) rows.push({ heading: bar.subject ?? "Events and notes", bars: [] });
+    if (newGroup) rows.push({ heading: bar.subject ?? "No subject", bars: [] });
     if (newGroup || bar.topic !== previous.topic) lanes = [];
     let lane = lanes.find(({ bars: drawn }) => drawn.at(-1).validTo <= bar.validFrom);
     if (!lane) {

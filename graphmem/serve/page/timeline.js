@@ -19,6 +19,7 @@ const keyOf = (bar) => `bar-${bar.factId}-${bar.validFrom}`;
 const standing = (bar, valid) =>
   holds(bar, valid) ? "holds" : valid < bar.validFrom ? "upcoming" : "over";
 const SPOKEN = { holds: "holds", upcoming: "not yet", over: "over" };
+const quoted = (word) => (/^[\w.:-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
 function draw(scene) {
   canvas.style.height = `${scene.rows.length * ROW + 12}px`;
@@ -94,12 +95,13 @@ function paint(node, bar, start, end, scene) {
 }
 
 function explainEmpty({ rows, bars }) {
-  const { loaded, bars: ever } = state.space;
+  const { name, loaded, bars: ever } = state.space;
   let reason = "No facts here yet. Add something, and it appears at once.";
   if (!loaded) reason = "Loading…";
   else if (bars.length) reason = "No fact matches the filter.";
   else if (ever.length) reason = "The store believed nothing at this revision.";
   setText($("empty-reason"), reason);
+  setText($("empty-hint"), `graphmem add --text "I live in Oslo." --space ${quoted(name)}`);
   $("empty").hidden = rows.length > 0;
   $("empty-hint").hidden = !loaded || ever.length > 0;
 }
