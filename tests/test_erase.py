@@ -5,6 +5,8 @@ import io
 import pytest
 
 from graphmem import InputError, Memory, NotFoundError
+from graphmem.ingest.offline import OfflineExtractor
+from graphmem.recall import shelf
 from graphmem.store.schema import LABELS
 
 MARKER = "Quixanthe"
@@ -52,6 +54,39 @@ def test_each_kind_of_erasure_leaves_no_trace(memory, what):
     assert memory.verify() == []
 
 
+def test_a_name_is_found_in_a_decisions_details(memory):
+    memory.remember("Use tea.", kind="decision", alternatives={"coffee": f"ask\n{MARKER}"})
+    kept = memory.remember("Use milk.", kind="decision", alternatives=["cream"])
+    memory.erase(entity=MARKER)
+    assert memory.facts() == [kept]
+    with pytest.raises(NotFoundError):
+        memory.erase(entity="option")
+
+
+def test_a_name_in_an_outcome_or_a_reason_goes_and_nothing_reopens(memory):
+    task, error = memory.remember("Call back.", kind="handoff"), memory.remember("It is June.")
+    closed = memory.end(task.id, outcome=f"{MARKER} did it")
+    memory.retract(error.id, reason=f"{MARKER} checked")
+    assert len(memory.erase(entity=MARKER).facts) == 2
+    assert MARKER.lower() not in everything_stored(memory)
+    assert memory.history() == [closed.model_copy(update={"outcome": None})]
+    assert memory.facts() == memory.verify() == []
+
+
+def test_an_extraction_under_way_does_not_bring_it_back(open_memory):
+    class Interrupted(OfflineExtractor):
+        def extract(self, request):
+            if MARKER in str(request.turns):
+                eraser.erase(entity=MARKER)
+            return super().extract(request)
+
+    eraser, memory = open_memory(), open_memory(llm=Interrupted())
+    memory.add([f"I live in {MARKER}.", "I like jazz."], session_id="chat")
+    eraser.flush()
+    assert MARKER.lower() not in everything_stored(memory)
+    assert [fact.value for fact in memory.facts()] == ["jazz"]
+
+
 def test_a_dry_run_lists_the_same_and_removes_nothing(memory):
     tell_a_secret(memory)
     before = everything_stored(memory)
@@ -97,15 +132,18 @@ def test_other_spaces_are_untouched(memory, space):
     assert (memory.search("Lima")[0].fact.value, memory.verify()) == ("Lima", [])
 
 
-def test_no_file_of_an_embedded_store_holds_it(tmp_path):
+def test_no_file_of_an_embedded_store_holds_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(shelf, "WORTH_SAVING", 1)
+    stem = MARKER.lower()[:-1].encode()
+
     def holders():
         contents = {p.name: p.read_bytes().lower() for p in tmp_path.rglob("*") if p.is_file()}
-        return [name for name, content in contents.items() if MARKER.lower().encode() in content]
+        return [name for name, content in contents.items() if stem in content]
 
     with Memory(tmp_path, llm=False, embedder=False) as memory:
         tell_a_secret(memory)
         memory.remember("A code.", subject=MARKER, predicate=MARKER, value=MARKER * 3000)
-    assert holders()
+    assert any(name.endswith(".npz") for name in holders()), "the saved search index"
     with Memory(tmp_path, llm=False, embedder=False) as memory:
         memory.search(MARKER)
         memory.erase(entity=MARKER)

@@ -202,7 +202,7 @@ class World:
 
 
 def _erasure(memory, name):
-    return memory.erase(entity=name, dry_run=True).model_dump(exclude={"entities"})
+    return memory.erase(entity=name, dry_run=True)
 
 
 def _tried(call, *args, **options):

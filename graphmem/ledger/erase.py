@@ -1,9 +1,10 @@
 """Erasure: choosing what goes, and removing it for good."""
 
+import json
 import re
 import uuid
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
@@ -26,16 +27,9 @@ from graphmem.store.records import (
 from graphmem.store.sessions import read_sessions, sessions_named
 from graphmem.text import digest, normalise
 
-_WORDS = (
-    "text",
-    "subject",
-    "value",
-    "rationale",
-    "alternatives",
-    "ifForgotten",
-    "outcome",
-    "speaker",
-)
+_NOTES = ("rationale", "outcome")
+_PROSE = ("text", "subject", "value", "ifForgotten", "speaker", *_NOTES)
+_JSON = ("alternatives", "checks")
 
 
 def tombstones(
@@ -58,6 +52,8 @@ class Selection:
     everything: bool = False
     sessions: list[SessionRecord] = field(default_factory=list)
     facts: set[str] = field(default_factory=set)
+    notes: set[str] = field(default_factory=set)
+    """Endings and retractions that lose only their outcome or reason, so that nothing reopens."""
     chunks: set[str] = field(default_factory=set)
     entities: set[str] = field(default_factory=set)
     aliases: set[str] = field(default_factory=set)
@@ -102,6 +98,7 @@ def select(
     sources = {chosen.nodes["Fact"][i]["chunkId"] for i in chosen.facts}
     chosen.chunks |= sources & chosen.nodes["Chunk"].keys()
     _add_dependents(chosen)
+    chosen.notes -= chosen.facts
     _add_names(chosen)
     return chosen
 
@@ -120,11 +117,16 @@ def _select_entity(chosen: Selection, name: str) -> None:
         about = ids.intersection([*(node.get("entityIds") or ()), node.get("valueId")])
         return chosen.visible(node) and bool(about or pattern.search(_words([node])))
 
-    chosen.facts, chosen.chunks = chosen.where("Fact", names_it), chosen.where("Chunk", names_it)
+    def only_in_a_note(fact: Row) -> bool:
+        return _closes(fact) and names_it(fact) and not names_it(fact | dict.fromkeys(_NOTES))
+
+    chosen.notes = chosen.where("Fact", only_in_a_note)
+    chosen.facts = chosen.where("Fact", names_it) - chosen.notes
+    chosen.chunks = chosen.where("Chunk", names_it)
     chosen.aliases = chosen.where(
         "Alias", lambda alias: chosen.visible(alias) and ids & {alias["source"], alias["target"]}
     )
-    if not chosen.facts and not chosen.chunks:
+    if not (chosen.facts or chosen.notes or chosen.chunks):
         raise NotFoundError(f"no entity named {name!r} in space {reading.head.id!r}")
 
 
@@ -136,7 +138,7 @@ def _add_dependents(chosen: Selection) -> None:
             follows[premise].append(i)
         if target := facts.get(fact["targetId"]):
             copy = (fact["text"], fact["valueId"]) == (target["text"], target["valueId"])
-            if copy or (fact["action"] != "assert" and not fact["sessionUid"]):
+            if copy or _closes(fact):
                 follows[target["id"]].append(i)
             if copy and fact["chunkId"] == target["chunkId"]:
                 follows[i].append(target["id"])
@@ -153,7 +155,7 @@ def _add_names(chosen: Selection) -> None:
     """
     facts, chunks = chosen.nodes["Fact"], chosen.nodes["Chunk"]
     going = [facts[i] for i in chosen.facts] + [chunks[i] for i in chosen.chunks]
-    staying = [facts[i] for i in facts.keys() - chosen.facts]
+    staying = [facts[i] for i in facts.keys() - chosen.facts - chosen.notes]
     erased, kept = _words(going), defaultdict(list)
     for node in (*staying, *(chunks[i] for i in chunks.keys() - chosen.chunks)):
         kept[_audience(node)].append(node)
@@ -201,19 +203,19 @@ def remove(write: Write, chosen: Selection) -> None:
         return
 
     facts, chunks = chosen.nodes["Fact"], chosen.nodes["Chunk"]
-    going = [facts[i] for i in chosen.facts] + [chunks[i] for i in chosen.chunks]
+    going = [facts[i] for i in chosen.facts | chosen.notes] + [chunks[i] for i in chosen.chunks]
     if all(node["visibility"] == "private" for node in going):
         write.visibility = "private"
     aliases = [AliasRecord.model_validate(node) for node in chosen.nodes["Alias"].values()]
-    replay = Replay(
-        write, chosen.nodes, chosen.facts, [a for a in aliases if a.id in chosen.aliases]
-    )
+    aliases = [alias for alias in aliases if alias.id in chosen.aliases]
+    noted = write.reading(write.author).facts(chosen.notes).values()
+    replay = Replay(write, chosen.nodes, chosen.facts | chosen.notes, aliases)
     replay.clear()
     used = {fact["predicate"] for i, fact in facts.items() if i not in chosen.facts}
     write.run(
         "erase_nodes",
         space=write.space,
-        facts=list(chosen.facts),
+        facts=list(chosen.facts | chosen.notes),
         chunks=list(chosen.chunks),
         entities=list(chosen.entities - chosen.heirs.keys()),
         aliases=list(chosen.aliases),
@@ -223,7 +225,7 @@ def remove(write: Write, chosen: Selection) -> None:
         ),
         predicates=list({facts[i]["predicate"] for i in chosen.facts} - used - {None}),
     )
-    dropped = {alias.name for alias in aliases if alias.id in chosen.aliases}
+    dropped = {alias.name for alias in aliases}
     listing = chosen.where("Entity", lambda node: dropped.intersection(node["aliases"] or ()))
     for row in write.run("read_entities", ids=list(listing | chosen.heirs.keys())):
         entity = EntityRecord.model_validate(row["entity"])
@@ -231,7 +233,15 @@ def remove(write: Write, chosen: Selection) -> None:
         if entity.id in chosen.heirs:
             entity.author, entity.visibility, entity.type = chosen.heirs[entity.id], "private", None
         write.put("Entity", entity)
+    for held in noted:
+        write.put("Fact", held.record.model_copy(update=dict.fromkeys(_NOTES)))
+    write.flush()
     replay.run()
+
+
+def _closes(fact: Row) -> bool:
+    """Whether it was made by a call to `end` or `retract`."""
+    return bool(fact["action"] != "assert" and not fact["sessionUid"])
 
 
 def _audience(node: Row) -> str:
@@ -239,6 +249,12 @@ def _audience(node: Row) -> str:
 
 
 def _words(nodes: Iterable[Row]) -> str:
-    return "\n".join(
-        normalise(f". {node[key]} .") for node in nodes for key in _WORDS if node.get(key)
-    )
+    return "\n".join(normalise(f". {text} .") for node in nodes for text in _texts(node) if text)
+
+
+def _texts(node: Row) -> Iterator[str | None]:
+    yield from map(node.get, _PROSE)
+    for key in _JSON:
+        for item in json.loads(node.get(key) or "[]"):
+            for value in item.values():
+                yield from value if isinstance(value, list) else [value]

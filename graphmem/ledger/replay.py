@@ -18,10 +18,10 @@ class Replay:
         self,
         write: Write,
         nodes: dict[str, dict[str, Row]],
-        erased: set[str],
+        changed: set[str],
         erased_aliases: list[AliasRecord],
     ) -> None:
-        self._write, self._nodes, self._erased = write, nodes, erased
+        self._write, self._nodes = write, nodes
         self._merges = [alias for alias in nodes["Alias"].values() if alias["merges"]]
         self._neighbours = _graph((alias["source"], alias["target"]) for alias in self._merges)
         renamed = _reach(self._neighbours, {a.source for a in erased_aliases if a.merges})
@@ -29,7 +29,7 @@ class Replay:
         seeds = {
             slot
             for i, fact in facts.items()
-            if i in erased or renamed & _names(fact)
+            if i in changed or renamed & _names(fact)
             for slot in _slots(fact)
         }
         self._slots = self._closure(seeds)
@@ -63,7 +63,7 @@ class Replay:
 
     def run(self) -> None:
         write, run = self._write, self._write.run
-        ids = [fact["id"] for fact in self._facts if fact["id"] not in self._erased]
+        ids = [fact["id"] for fact in self._facts]
         news = defaultdict(list)
         for row in run("read_claims", ids=ids, slots=[], values=[], knownAt=write.recorded_at):
             news[row["fact"]["revision"]].append(FactRecord.model_validate(row["fact"]))

@@ -120,7 +120,7 @@ def describe(chosen: Selection, now: datetime, *, dry_run: bool) -> Erasure:
     """What an erasure removes, as far as the reader may see it."""
     reading, reader = chosen.reading, chosen.reading.reader
     held = sorted(
-        reading.facts(chosen.facts).values(),
+        reading.facts(chosen.facts | chosen.notes).values(),
         key=lambda item: (item.record.revision, item.record.text, item.record.document_date),
     )
     edges = [] if chosen.everything else [edge for item in held for edge in item.edges]
