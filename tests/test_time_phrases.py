@@ -134,6 +134,17 @@ by EOD Friday | future | 2024-06-14 2024-06-15 day
 Q1'24 | past | 2024-01-01 2024-04-01 quarter
 going on three years | present | 2021-06-12 said year
 2023/05/20 (Sat) 02:21 | past | 2023-05-20T02:21 2023-05-20T02:22 minute
+in 2019 or 2020 | past | 2019-01-01 2021-01-01 year
+in March or April | past | 2024-03-01 2024-05-01 month
+a week tomorrow | future | 2024-06-20 2024-06-21 day
+Friday week | future | 2024-06-21 2024-06-22 day
+in the new year | future | 2025-01-01 2025-02-01 month
+by close of business Friday | future | 2024-06-14 2024-06-15 day
+no later than Friday | future | 2024-06-14 2024-06-15 day
+last year around this time | past | 2023-06-01 2023-07-01 month
+two years ago now | past | 2022-01-01 2023-01-01 year
+for 10+ years | present | 2014-06-12 said year
+YTD | past | 2024-01-01 2024-06-13 year
 hace dos semanas | past | 2024-05-27 2024-06-03 week
 el lunes pasado | past | 2024-06-10 2024-06-11 day
 depuis 2019 | present | 2019-01-01 said year
@@ -168,6 +179,7 @@ def test_resolves(phrase, tense, expected):
         *("before Easter", "for three years", "two days later", "the next day", "99999 years ago"),
         *("one", "12", "in two days", "the following Monday", "more than a year ago", "at 5 UTC"),
         *("several months ago", "when I was 12", "on my birthday", "por la mañana", "a man"),
+        *("in 2015 or 2020", "Monday or Friday", "Friday week"),
     ],
 )
 def test_never_guesses(phrase):
@@ -265,6 +277,8 @@ I quit [two or three years ago] and moved [more than a year ago].
 [Two years ago in March] I left, and came back like [two weeks ago].
 Call me [tomorrow at 3], or [tomorrow] at 5 Main Street.
 On the following Monday we left, and that Friday we came back.
+It opens a week on Friday, or tomorrow week, and ends [by the end of Q3].
+I moved [in 2019 or 2020], and ran [last week on Friday].
 I swim on Mondays and every other Friday.
 You may be right, and this may help.
 I sat in the sun, then we march on.

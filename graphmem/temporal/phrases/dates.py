@@ -94,7 +94,8 @@ _unit_rules("ERA", "century")
 
 table("DAYS_AWAY", {"today": 0, "this day": 0, "yesterday": -1, "tomorrow": 1})
 table("DAYS_AWAY", {"the? day before yesterday": -2, "the? day after tomorrow": 2})
-add("DAY", "DAYS_AWAY", lambda now, days: holding(shift(now.said, "day", days), "day"))
+add("NEAR_DAY", "DAYS_AWAY", lambda now, days: holding(shift(now.said, "day", days), "day"))
+add("DAY", "NEAR_DAY")
 
 
 def _fixed(span: Span) -> Span:
@@ -157,6 +158,7 @@ def _yearly(now: Now, first: int, unit: str, amount: int = 1) -> Span:
 add("NAMED_MONTH", "MONTH_NAME", lambda now, month: _yearly(now, month - 1, "month"))
 add("MONTH", "NAMED_MONTH")
 add("MONTH", "the? month of MONTH")
+add("MONTH", "the new year", lambda now: _yearly(now, 0, "month"))
 add("MONTH", "NAMED_MONTH of|in|,|-|/? YEAR", within)
 add("MONTH", "YEAR ,|-|/|in? NAMED_MONTH", lambda now, year, month: within(now, month, year))
 

@@ -28,6 +28,7 @@ def _words(*rows: str) -> frozenset[str]:
 
 
 _MONTHS = _words(*MONTHS)
+_DAYS = _words(*WEEKDAYS, "today tomorrow")
 _NAMES = _MONTHS | _words(*WEEKDAYS, *SEASONS)
 _UNITS = _words(*UNITS, "fortnight fortnights night nights")
 _TIME_WORDS = (
@@ -143,6 +144,8 @@ def _credible(tokens: list[Token], start: int, end: int) -> bool:
     narrated = any(a == "the" and b in _NARRATED for a, b in pairwise([before, *words]))
     if narrated and words[-1][-1] != "s":  # But "the previous two weeks" end now.
         return False
+    if _weeks_later(tokens[max(0, start - 2) : start], words, after):
+        return False
     if words[-1] in _HOURS and "at" in words[-2:] and not _alone(after):
         return False  # "Tomorrow at 5 Main Street"
     if any(_ordinary(word, words, i) for i, word in enumerate(written)):
@@ -164,6 +167,14 @@ def _credible(tokens: list[Token], start: int, end: int) -> bool:
     if core[-1] in ("one", "second"):  # "In March one of us left"
         return _alone(after)
     return True
+
+
+def _weeks_later(earlier: list[Token], words: list[str], after: str) -> bool:
+    """Whether this is only the day in "a week on Friday" or "tomorrow week", which is not meant."""
+    if words[-1] not in _DAYS or words[:-1] not in ([], ["on"]):
+        return False
+    before = [word for token in earlier if (word := spelling(token[0])) != "on"]
+    return after == "week" or not {"week", "weeks", "fortnight"}.isdisjoint(before[-1:])
 
 
 def _alone(after: str) -> bool:
@@ -204,7 +215,8 @@ def _credible_figures(lead: set[str], core: list[str], after: str) -> bool:
     if kinds & {"TIMESTAMP", "DECADE_NUMBER", "am", "pm"}:
         return True
     if kinds & {"QUARTER_NUMBER", "HALF_NUMBER"}:
-        return "YEAR_NUMBER" in kinds or ("QUARTER_NUMBER" in kinds and bool(lead - {"the"}))
+        led = bool(lead - {"the"}) or "of" in core
+        return "YEAR_NUMBER" in kinds or ("QUARTER_NUMBER" in kinds and led)
     if "DOTTED" in kinds:
         return bool(lead) and any(len(part) == 4 for part in core[0].split("."))
     if "HOUR_24" in kinds:

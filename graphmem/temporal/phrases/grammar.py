@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from graphmem.temporal.phrases import clock  # noqa: F401 - importing it adds its rules
-from graphmem.temporal.phrases.dates import add, monthday, rule, table
+from graphmem.temporal.phrases.dates import add, monthday, not_narrated, rule, table
 from graphmem.temporal.phrases.offsets import ago, ahead, counted, grain
 from graphmem.temporal.phrases.spans import (
     Duration,
@@ -75,14 +75,26 @@ add("PORTION", "THE_WHOLE end", lambda now, whole: _part(now, (2 / 3, 1), whole)
 for _short, _unit in (("eow", "week"), ("eom", "month"), ("eoq", "quarter"), ("eoy", "year")):
     add("PORTION", _short, lambda now, unit=_unit: _part(now, (2 / 3, 1), holding(now.said, unit)))
 add("END_OF_DAY", "the? end of the? day", lambda now: holding(now.said, "day"))
-add("END_OF_DAY", "eod", lambda now: holding(now.said, "day"))
+add("END_OF_DAY", "eod|cob", lambda now: holding(now.said, "day"))
+add("END_OF_DAY", "close of business|play", lambda now: holding(now.said, "day"))
 add("PORTION", "END_OF_DAY on? DAY", lambda _, _today, day: day)
 add("PORTION", "early|earlier|late|later on? DAY|PART_OF_DAY|WEEKEND")
-add(
-    "PORTION",
-    "this time STEP UNIT",
-    lambda now, n, unit: holding(shift(now.said, unit, n), "month" if unit == "year" else "day"),
-)
+add("PORTION", "this time DAY")
+
+
+@rule("PORTION", "this time STEP UNIT", "the? same time STEP UNIT")
+@rule("PORTION", "STEP UNIT around|about|at this time")
+def _this_time(now: Now, step: int, unit: str) -> Span:
+    return holding(shift(now.said, unit, step), "month" if unit == "year" else "day")
+
+
+@rule("PORTION", "YEAR or YEAR", "NAMED_MONTH or MONTH", "WEEKDAY or WEEKDAY")
+def _either(_: Now, first: Span, second: Span) -> Span:
+    """March or April: both months."""
+    both = between(first, _included(second))
+    if both.end - both.start > 2.2 * (first.end - first.start):
+        raise ValueError("the two are not neighbours")
+    return both
 
 
 @rule("PORTION", "the? NTH STRETCH of WHOLE|THE_WHOLE", "the NTH STRETCH in WHOLE|THE_WHOLE")
@@ -231,12 +243,17 @@ _limit("until", "up to POINT")
 add("PHRASE", "through|thru POINT", lambda _, span: Limit("until", _included(span)))
 add("PHRASE", "for over? LENGTH")
 add("PHRASE", "for more than LENGTH")
+add("PHRASE", "no|not later than POINT")
 add("PHRASE", "for LENGTH straight|running")
 
 
 @rule("PHRASE", "for? over? LENGTH now|already", "for? going on LENGTH now?", "since LENGTH")
 def _so_far(now: Now, duration: Duration) -> Limit:
     return Limit("since", recent(now, duration))
+
+
+def _week_on(now: Now, day: Span) -> Span:
+    return counted(now, Duration(((1, "week"),)), 1, day)
 
 
 # These are times only when someone has already said that the words are one.
@@ -246,6 +263,11 @@ add("ALONE", "on|the MONTHDAY")
 add("ALONE", "ORDINAL", monthday)
 add("ALONE", "LENGTH away|out", ahead)
 add("ALONE", "LENGTH on WEEKDAY", lambda now, length, day: counted(now, length, 1, day))
+add("ALONE", "LENGTH NEAR_DAY", lambda now, n, day: not_narrated(now, counted(now, n, 1, day)))
+add("ALONE", "on? WEEKDAY|NEAR_DAY week", lambda now, day: not_narrated(now, _week_on(now, day)))
+add("ALONE", "LENGTH ago now", ago)
+add("ALONE", "ytd", lambda now: _earlier(now, holding(now.said, "year")))
+add("ALONE", "due on|by? POINT")
 add("ALONE", "all UNIT", lambda now, unit: holding(now.said, unit))
 add("ALONE", "for? the whole|entire SEASON|MONTH|WEEKEND")
 add("ALONE", "a moment ago", lambda now: holding(now.said, "day"))

@@ -83,7 +83,7 @@ HOLIDAYS = {
     "nye": _fixed(12, 31),
     "new years day?": _fixed(1, 1),
     "new year day": _fixed(1, 1),
-    "st|saint? valentines day": _fixed(2, 14),
+    "st|saint? valentines day?": _fixed(2, 14),
     "st|saint patricks day": _fixed(3, 17),
     "april fools day": _fixed(4, 1),
     "juneteenth": _fixed(6, 19),
