@@ -81,6 +81,12 @@ def test_tables_as_spreadsheets_save_them(separator, when):
     assert (turns(text), times(text)) == ([("Ana", "Hi")], [SAID])
 
 
+def test_colour_codes_and_padding_are_dropped_in_every_format():
+    text = "\x1b[32mI ski.\x1b[0m\x00"
+    files = text, f"role,text\nuser,{text}\n", as_lines([{"content": text}, {"content": "\x00"}])
+    assert [turns(file) for file in files] == [[("user", "I ski.")]] * 3
+
+
 def test_interleaved_rows_are_gathered_by_conversation():
     found = conversations("chat_id,role,text\na,user,One\nb,user,Two\na,assistant,Three\n")
     assert [(c.id, [m.content for m in c.messages]) for c in found] == [

@@ -10,7 +10,7 @@ from graphmem import limits
 from graphmem.errors import InputError
 from graphmem.ingest.readers.fields import fold, role_named
 from graphmem.ingest.readers.messages import Turn
-from graphmem.ingest.readers.sessions import Piece
+from graphmem.ingest.readers.sessions import Piece, printable
 from graphmem.temporal.instants import AmbiguousDateError, parse_time
 
 _MAX_LINES = 10 * limits.SESSION_MESSAGES
@@ -34,7 +34,6 @@ _LABELS = {
 }
 _ANY_SENDER = re.compile(r"(?P<name>[^:]{1,50}): ")
 """After a full timestamp, a sender may be a phone number or hold an emoji."""
-_COLOUR = re.compile(r"\x1b\[[\d;]{0,30}[A-Za-z]")
 _SPACES = str.maketrans(dict.fromkeys("\t\xa0\u202f\u200e\u200f\ufeff", " "))
 _FIELD = re.compile(r"\**(title|date|created)\**:\**\s*(.+)", re.IGNORECASE)
 _RULE = re.compile(r"[-*_=]{3,}")
@@ -65,7 +64,7 @@ def read_prose(stream: TextIO, name: str, format: str | None) -> Iterator[Piece]
     """Yield the file as one conversation. `format` is "transcript", "notes" or None to detect."""
     text = stream.read(limits.SESSION_CHARS + 1)
     limits.check("the text so far", len(text), limits.SESSION_CHARS)
-    text = _COLOUR.sub("", text)
+    text = printable(text)
     lines = list(islice(_lines(text), _MAX_LINES + 1))
     limits.check("the text so far", len(lines), _MAX_LINES, "lines")
     title, at, body = _front(lines)

@@ -1,6 +1,7 @@
 """Conversations, put together from the pieces that a file's reader finds."""
 
 import pickle
+import re
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing
@@ -14,6 +15,13 @@ from graphmem.ingest.readers.messages import SessionSize, Turn, located, message
 from graphmem.model import Conversation, Message
 from graphmem.temporal.instants import AmbiguousDateError, parse_time, shows_day_first
 from graphmem.text import storable
+
+_UNPRINTED = re.compile(r"\x1b\[[\d;]{0,30}[A-Za-z]|\x00")
+
+
+def printable(text: str) -> str:
+    """Drop a terminal's colour codes and NUL padding, which stick to the words beside them."""
+    return _UNPRINTED.sub("", text)
 
 
 class Piece(NamedTuple):
@@ -61,7 +69,7 @@ def conversations(pieces: Iterable[Piece], day_first: bool | None) -> Iterator[C
             waiting.execute("CREATE TABLE piece (conversation, number, data)")
             waiting.execute("CREATE INDEX in_order ON piece (conversation, number)")
             holding = False
-            for number, piece in enumerate(piece for piece in pieces if piece.turns):
+            for number, piece in enumerate(piece for piece in map(_cleaned, pieces) if piece.turns):
                 position = number, SessionSize()
                 if piece.group is not None:
                     position = groups.setdefault(piece.group, position)
@@ -81,6 +89,11 @@ def conversations(pieces: Iterable[Piece], day_first: bool | None) -> Iterator[C
         raise InputError(f"{error}, or say which comes first with the day-first option") from None
     except sqlite3.Error as error:
         raise InputError(f"cannot write a temporary file ({error}); check TMPDIR") from None
+
+
+def _cleaned(piece: Piece) -> Piece:
+    turns = (turn._replace(text=printable(turn.text)) for turn in piece.turns)
+    return piece._replace(turns=[turn for turn in turns if turn.text.strip()])
 
 
 def _admitted(piece: Piece, size: SessionSize, order: DateOrder) -> Piece:
