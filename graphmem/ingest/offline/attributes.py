@@ -21,17 +21,24 @@ def attribute_slot(reading: Reading, match: Match, value: Tokens) -> dict[str, A
     article = word_at(clause.tokens, clause.tokens.index(named[0]) - 1) if named else ""
     definite = (article or clause.subject.determiner) == "the"
     changed = match.changes or has(clause.own, "change") or reading.correcting
-    nouns = [noun for noun in said if noun not in ("new", "current", TIME)]
+    nouns = [noun for noun in said if noun not in ("new", "current")]
     if not nouns or nouns[-1] in words("vague", "kin", "animal") or {*nouns} & words("unsingling"):
         return None
     if has(clause.tokens[clause.verb.at : match.end], "naming"):
         nouns = [*nouns, "name"] if nouns[-1] != "name" else nouns
-    label = " ".join(nouns)
+    label = " ".join([*nouns, *clause.subject.qualifier.split()])
+    # "The budget for the trip" is the trip budget.
+    topic = [noun for noun in clause.subject.qualifier.lower().split()[1:] if noun != "the"]
+    if (topic and topic[-1] in words("vague")) or (definite and "best" in nouns[:-1]):
+        return None
+    nouns[-1:-1] = topic
     predicate = builtin().canonical(" ".join(_SPELLINGS.get(noun, noun) for noun in nouns))
     row = slots().get(predicate, {})
     if predicate in builtin().predicates:
         # "The address is ..." may be anyone's, and "my car is filthy" names no car.
         fits = not definite and _fits(row.get("named", row.get("shape")), clause.tokens, value)
+    elif named and clause.verb.base in words("carrying") and not _dated(value):
+        fits = nouns[-1] in words("attribute", "site", "occasion") and _exact(value)
     else:
         fits = _identifies(nouns, value, changed, definite)
     if not fits:

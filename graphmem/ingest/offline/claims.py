@@ -6,15 +6,26 @@ from dataclasses import replace
 from graphmem.ingest.offline import frames
 from graphmem.ingest.offline.clauses import Clause
 from graphmem.ingest.offline.frames import Match
-from graphmem.ingest.offline.lexicon import words
+from graphmem.ingest.offline.lexicon import listed_verb, words
 from graphmem.ingest.offline.people import one_of_many, relation_type
 from graphmem.ingest.offline.reading import Reading, is_clock, stance
+from graphmem.ingest.offline.sentences import OMITTED
 from graphmem.ingest.offline.states import corrected, displaced, relative, states
-from graphmem.ingest.offline.tokens import TIME, Tokens, first, has, span, word_at
+from graphmem.ingest.offline.tokens import (
+    TIME,
+    Tokens,
+    first,
+    has,
+    is_number,
+    span,
+    starts,
+    word_at,
+)
 from graphmem.ingest.offline.wording import retold, retold_clause
 from graphmem.protocols import Candidate
 
 _LONGEST_EVENT = 30
+_LONGEST_HABIT = 8
 
 
 def claims(reading: Reading) -> Iterator[Candidate]:
@@ -29,7 +40,7 @@ def claims(reading: Reading) -> Iterator[Candidate]:
         sections = ["denials", "holds"]
     else:
         sections = ["denials"] * (verb.phase == "stops") + ["holds", "changes", "origins"]
-    match = frames.best(clause, *sections)
+    match = frames.best(clause, *sections, over=reading.over)
     found = []
     someone = not subject.name and one_of_many(subject.relation)
     if match and not someone and (manner := stance(reading, match)):
@@ -104,7 +115,8 @@ def _event(reading: Reading, match: Match | None, found: list[Candidate]) -> Ite
         return
     if verb.base in words("stative") and verb.phase == "holds":
         return
-    milestone = bool({verb.base, f"{verb.base} {word_at(rest, 0)}"} & words("milestone"))
+    phrasal = {" ".join([verb.base, *(token.word for token in rest[:n])]) for n in range(3)}
+    milestone = bool(phrasal & words("milestone"))
     changes = bool(match and match.changes)
     if any(fact.action != "end" for fact in found) and not (milestone and when):
         return  # The state tells of it, and unlike an event is retired in its turn.
@@ -119,8 +131,10 @@ def _event(reading: Reading, match: Match | None, found: list[Candidate]) -> Ite
         if all(map(is_clock, when)) and not (intended and changes and not found):
             return
     elif not when:
-        fresh = has(clause.tokens[clause.opening : verb.end], "fresh") and rest
-        fresh = fresh and verb.base not in ("be", "have") and not verb.progressive
+        fresh = has(clause.tokens[clause.opening : verb.end], "fresh")
+        tally = verb.tense == "perfect" and any(map(is_number, rest[:2]))
+        fresh = (fresh or tally) and verb.base not in ("be", "have")
+        fresh = (fresh or bool(phrasal & words("notable") and not found)) and not verb.progressive
         stranger = clause.subject.kind in ("name", "pronoun") and not milestone
         if clause.recalled or stranger or not (fresh or (milestone and not found)):
             return
@@ -134,33 +148,42 @@ def _event(reading: Reading, match: Match | None, found: list[Candidate]) -> Ite
 
 
 def _brief(clause: Clause) -> Clause:
-    commas = (at for at in range(clause.verb.end, clause.end) if clause.tokens[at].word == ",")
-    end = next(commas, clause.end) if len(clause.rest) > _LONGEST_EVENT else clause.end
-    return replace(clause, end=end)
+    """The clause without a comment that follows it: ", and it adds a nice touch"."""
+    tokens, long = clause.tokens, len(clause.rest) > _LONGEST_EVENT
+    ends = (
+        at
+        for at in range(clause.verb.end, clause.end)
+        if tokens[at].word == "," and (long or starts(tokens, at + 1, "comment"))
+    )
+    return replace(clause, end=next(ends, clause.end))
 
 
 def _self_contained(rest: Tokens, milestone: bool) -> bool:
     """False of "bought it" and "went there"."""
     content = [token for token in rest if token.word not in words("preposition", "adverb")]
-    if not content:
-        return milestone
+    if not content or any(token.word == OMITTED for token in content):
+        return milestone and not content
     pointing = content[0].word in words("anaphor")
     return not pointing or (content[0].word in ("this", "these") and len(content) > 2)
 
 
 def _habit(reading: Reading) -> Iterator[Candidate]:
-    """Read "I swim twice a week"."""
+    """Read "I swim twice a week", "I usually wake up at six" and "I sing in a choir"."""
     clause, verb = reading.clause, reading.clause.verb
     going_on = verb.tense == "present" or (verb.tense == "perfect" and verb.progressive)
     if not going_on or verb.negated or verb.base in words("stative") | {"be", "have"}:
         return
-    rest = clause.rest
-    stops = (at for at, t in enumerate(rest) if t.word in (",", "like", *words("relative")))
-    rest = rest[: next(stops, None)]
-    rate = first(rest, "recurrence")
-    if rate is None or rate > 8 or not _self_contained(rest, False) or has(rest[:rate], "hedge"):
+    rest, dated = clause.rest[: _habit_end(clause.rest)], reading.times()
+    rate, practised = first(rest, "recurrence"), verb.base in words("practised")
+    if rate is None:
+        usual = practised or has(clause.tokens[clause.opening : verb.at], "usually")
+        leaning = has(rest, "anaphor", "wh") or len(rest) > _LONGEST_HABIT or clause.recalled
+        if not usual or leaning or verb.progressive or not all(map(is_clock, dated.when)):
+            return
+    elif rate > _LONGEST_HABIT or has(rest[:rate], "hedge"):
         return
-    dated = reading.times()
+    if verb.phase in ("stops", "former") or not _self_contained(rest, practised):
+        return
     yield reading.candidate(
         retold_clause(
             replace(clause, end=verb.end + len(rest)), reading.subject, reading.cast.speaker
@@ -169,3 +192,15 @@ def _habit(reading: Reading) -> Iterator[Candidate]:
         value=retold([clause.tokens[verb.at], *rest], reading.cast.speaker).strip(" ,."),
         since=next(iter(dated.since), None),
     )
+
+
+def _habit_end(rest: Tokens) -> int:
+    """Where a habit's words end. A list of days runs on over its commas."""
+    for at, token in enumerate(rest):
+        after = at + 1 + (word_at(rest, at + 1) == "and")
+        if token.word == "," and starts(rest, after, "recurrence"):
+            continue
+        another = token.word == "and" and listed_verb(word_at(rest, at + 1))
+        if another or token.word in (",", "-", "like", "but", "so", *words("relative")):
+            return at
+    return len(rest)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from graphmem.ingest.offline.lexicon import listed_verb, verb, words
-from graphmem.ingest.offline.subjects import Subject, read_subject
+from graphmem.ingest.offline.subjects import Subject, name_end, read_subject
 from graphmem.ingest.offline.tokens import TIME, Tokens, first, has, starts, uncased, word_at
 from graphmem.ingest.offline.verbs import Verb, verb_group
 
@@ -58,6 +58,8 @@ def disowned(tokens: Tokens) -> set[int]:
     """The places where the sentence supposes, jokes, or reports another's words."""
     if has(tokens, "joking") or (word_at(tokens, 1) == ":" and has(tokens[:1], "first_name")):
         return set(range(len(tokens)))
+    if _set_elsewhere(tokens):
+        return set(range(len(tokens)))
     places: set[int] = set()
     at = 0
     while (found := first(tokens[at:], "unreal", "reporting", "own_report")) is not None:
@@ -65,12 +67,19 @@ def disowned(tokens: Tokens) -> set[int]:
         if size := starts(tokens, at, "own_report"):
             at += size
             continue
-        # A report ends at "but". A supposition may run on past it.
-        ends = (i for i in range(at, len(tokens)) if tokens[i].word == "but")
+        # A report ends at "but" or a semicolon. A supposition may run on past them.
+        ends = (i for i in range(at, len(tokens)) if tokens[i].word in ("but", ";"))
         end = len(tokens) if starts(tokens, at, "unreal") else next(ends, len(tokens))
         places.update(range(at, end))
         at = end
     return places
+
+
+def _set_elsewhere(tokens: Tokens) -> bool:
+    """True of "In Skyrim I ...": a name that is no known place may be a game's or a book's."""
+    end = name_end(tokens, 1) if word_at(tokens, 0) == "in" else 1
+    opens = word_at(tokens, end + (word_at(tokens, end) == ",")) in ("i", "we", "my")
+    return end > 1 and opens and not has(tokens[1:end], "place")
 
 
 def question_start(tokens: Tokens) -> int | None:
@@ -178,6 +187,9 @@ def _lead(tokens: Tokens, at: int) -> int:
     """How many tokens from `at` are an adverb, a time or an aside that can precede a subject."""
     for size in (0, 1, 2):
         if word_at(tokens, at + size) == TIME:
+            joint = word_at(tokens, at + size + 1 + (word_at(tokens, at + size + 1) == ","))
+            if at and joint in ("and", "but", "so"):
+                return 0  # It closes the clause before.
             return size + 1 + (word_at(tokens, at + size + 1) == ",")
         if word_at(tokens, at + size) not in words("time_lead"):
             break

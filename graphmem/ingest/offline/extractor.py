@@ -1,6 +1,6 @@
 """The offline extractor: every turn's sentences through the grammar, in order."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator
 
 from graphmem.ingest.offline.claims import claims
@@ -49,6 +49,8 @@ class _Session:
         self._known, self._links = links, dict(links)
         self._latest: dict[str, list[Candidate]] = defaultdict(list)
         """Each speaker's facts, of their current turn or else of the one before."""
+        self._over: deque[tuple[str | None, str | None]] = deque(maxlen=_REPAIRABLE)
+        """The slots in which the current turn has lately ended a value."""
         self._before: Turn | None = None
         self._acting = False
 
@@ -63,6 +65,7 @@ class _Session:
     def hear(self, turn: Turn) -> None:
         self.skim(turn)
         self.cast.next_turn(turn.speaker)
+        self._over.clear()
         before, self._before = self._before, turn
         if self._acting or not (
             turn.role == "user" or (turn.role == "assistant" and may_hold_work(turn.text))
@@ -111,7 +114,11 @@ class _Session:
             if clause.subject.companion and clause.subject.third_person:
                 subjects.insert(0, clause.subject.companion)
             for name in filter(None, map(cast.resolve, subjects)):
-                yield from claims(Reading(clause, name, cast, turn.at, correcting))
+                over = frozenset(slot for whose, slot in self._over if whose == name)
+                for fact in claims(Reading(clause, name, cast, turn.at, correcting, over)):
+                    if fact.action == "end" or not fact.ongoing:
+                        self._over.append((fact.subject, fact.predicate))
+                    yield fact
             cast.bystanders(clause.rest)
 
 

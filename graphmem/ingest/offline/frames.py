@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -31,7 +31,7 @@ class Slot:
 
 
 Element = frozenset[str] | Slot | tuple["Element", ...] | str
-"""One of some words, a slot, an optional run of elements, or a condition: "$" or "&class"."""
+"""One of some words, a slot, an optional run of elements, or a condition such as "$"."""
 
 
 @dataclass(slots=True, frozen=True)
@@ -52,7 +52,7 @@ class Match:
 
     @property
     def tokens(self) -> Tokens:
-        return [token for item in self.filled for token in item.tokens]
+        return [token for f in self.filled if f.slot.predicate != IGNORED for token in f.tokens]
 
 
 def slots() -> dict[str, dict[str, Any]]:
@@ -70,7 +70,7 @@ def _compile(pattern: str) -> tuple[Element, ...]:
             elements.append(
                 Slot(name, None if given else shape or usual, bool(over), (given or "")[1:])
             )
-        elif part[0] in "$&":
+        elif part[0] in "$&^":
             elements.append(part)
         else:
             elements.append(frozenset(part.split("|")))
@@ -95,14 +95,23 @@ def _patterns(section: str) -> dict[str, list[tuple[Element, ...]]]:
     return dict(by_verb)
 
 
-def best(clause: Clause, *sections: str) -> Match | None:
-    """The pattern of the clause's verb that covers most of what follows it."""
+def best(clause: Clause, *sections: str, over: Collection[str | None] = ()) -> Match | None:
+    """The pattern of the clause's verb that covers most of what follows it.
+
+    `over` holds the predicates of which the turn has already ended a value.
+    """
     tokens = clause.tokens[: clause.end]
+
+    def met(condition: Element) -> bool:
+        if not isinstance(condition, str) or condition == "$":
+            return True
+        return condition[1:] in over if condition[0] == "^" else has(clause.tokens, condition[1:])
+
     matches = (
         Match(section, filled, end)
         for section in sections
         for pattern in _patterns(section).get(clause.verb.base, ())
-        if all(has(clause.tokens, e[1:]) for e in pattern[-1:] if isinstance(e, str) and e != "$")
+        if all(map(met, pattern[-1:]))
         for filled, end in _matches(pattern, tokens, clause.verb.end)
     )
     return max(matches, key=lambda match: match.end, default=None)
@@ -145,6 +154,8 @@ def _filler(tokens: Tokens, at: int) -> int:
     """The length of an adverb or a time phrase, which may stand between a pattern's parts."""
     if word_at(tokens, at) in words("time_lead") and word_at(tokens, at + 1) == TIME:
         return 2
+    if word_at(tokens, at) in ("over", "here") and word_at(tokens, at + 1) in ("at", "in"):
+        return 1
     return word_at(tokens, at) == TIME or starts(tokens, at, "adverb")
 
 
@@ -171,10 +182,13 @@ def _fill(
     reach = end
     while len(items) < _LIST_ITEMS and word_at(tokens, reach) in (",", "and", "or"):
         at = reach + 1 + (word_at(tokens, reach) == "," and word_at(tokens, reach + 1) == "and")
+        at += starts(tokens, at, "quantity", "smattering")
         reach = values.read(slot.shape, tokens, at, stops)
         # In "working at cafes and parks" the list belongs to the first value.
         inner = has(items[0].tokens[1:], "preposition") and not word_at(tokens, at).endswith("ing")
         if reach == at or inner or word_at(tokens, reach) in words("auxiliary"):
+            break
+        if word_at(tokens, at) in words("light"):
             break
         items.append(Filled(slot, tokens[at:reach]))
         if tokens[at - 1].word != ",":

@@ -31,8 +31,9 @@ def patterns(name: str, key: str) -> list[re.Pattern[str]]:
 def words(*classes: str) -> frozenset[str]:
     """The members of some word classes, with the words of a phrase separated by spaces."""
     listed = table("words") | table("nouns")
-    entries = (entry for name in classes for entry in listed[name].split())
-    return frozenset(entry.replace("_", " ") for entry in entries)
+    entries = [entry for name in classes for entry in listed[name].split()]
+    own = frozenset(entry.replace("_", " ") for entry in entries if entry[0] != "+")
+    return own.union(*(words(entry[1:]) for entry in entries if entry[0] == "+"))
 
 
 @cache

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from graphmem.ingest.offline.lexicon import verb, words
-from graphmem.ingest.offline.tokens import TIME, Tokens, has, is_number, starts, uncased, word_at
+from graphmem.ingest.offline.tokens import Tokens, has, is_number, starts, uncased, word_at
 
 LONGEST = 9
 _QUOTES = {'"': '"', "'": "'", "“": "”", "‘": "’", "`": "`", "*": "*"}
@@ -30,9 +30,7 @@ def phrase_end(tokens: Tokens, start: int, stops: Collection[str] = ()) -> int:
     at = start
     while at < len(tokens):
         token, opening = tokens[at], at == start or tokens[at - 1].word in words("determiner")
-        if token.word == TIME and opening and at > start and len(token.text) == 4:
-            pass  # A model year.
-        elif (
+        if (
             (token.word == "'s" and word_at(tokens, at + 1) not in words("auxiliary"))
             or token.word == "&"
             or (token.capitalised and token.word not in stops)
@@ -80,6 +78,7 @@ def thing(tokens: Tokens, start: int, stops: Collection[str]) -> int:
     noun = next(token for token in reversed(phrase) if token.word == head(phrase))
     unnamed = noun.word in words("vague", "determiner", "possessive", "frequency")
     theirs = phrase[0].word in ("his", "her", "their", "of") or noun.word.endswith("%")
+    loose = loose or word_at(tokens, end) in ("one", "ones")
     return start if loose or theirs or (unnamed and not noun.capitalised) else end
 
 

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from graphmem.ingest.offline.clauses import Clause
 from graphmem.ingest.offline.frames import Match
+from graphmem.ingest.offline.lexicon import words
 from graphmem.ingest.offline.people import Cast
 from graphmem.ingest.offline.tokens import TIME, Tokens, first, has, word_at
 from graphmem.protocols import Candidate
@@ -41,6 +42,8 @@ class Reading:
     cast: Cast
     said: datetime
     correcting: bool
+    over: frozenset[str | None]
+    """The subject's predicates of which this turn has ended a value."""
 
     def candidate(self, text: str, **fields: Any) -> Candidate:
         fields = {"subject": self.subject, "confidence": CONFIDENCE, **fields}
@@ -83,10 +86,13 @@ def stance(reading: Reading, match: Match) -> Stance | None:
     if has(clause.tokens[match.end : clause.end], "passing") or any(map(is_clock, dated.when)):
         return None
     if verb.negated:
-        never = reading.correcting or has(clause.tokens[: verb.at], "apology")
-        if never and not changes and any(token.word == "never" for token in clause.own):
-            return "ended"
-        if changes or verb.tense != "present" or verb.phase == "former" or dated.when:
+        if changes or verb.phase == "former" or dated.when or has(clause.own, "so_far"):
+            return None
+        never = any(token.word == "never" for token in clause.own)
+        if never and (reading.correcting or has(clause.tokens[: verb.at], "apology")):
+            return "ended" if match.section != "denials" else None
+        lifelong = never and verb.tense == "perfect" and verb.base in words("stative")
+        if verb.tense != "present" and not lifelong:
             return None
         return "holds" if match.section == "denials" else "ended"
     if verb.phase == "former":

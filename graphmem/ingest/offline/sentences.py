@@ -14,7 +14,8 @@ _BULLET = re.compile(r"(?:[-*•]|\d{1,3}[.)]|#{1,6}) +")
 _TAG = re.compile(r"<([a-zA-Z][\w-]{0,40})(?: [^<>]{0,200})?>")
 _END = re.compile(
     r"(?<!\bDr)(?<!\bMr)(?<!\bMs)(?<!\bSt)(?<!\bMt)(?<!\bvs)(?<!\bMrs)(?<!\bProf)(?<!\b\w\.\w)"
-    r"[.!?…][\"”')]{0,2}(?=\s)"
+    r"(?!(?<=\b[A-Z])\. (?!(?:My|We|The|It|He|She|They|Do|Can|What|How|Any)\b)[A-Z][a-z])"
+    r"[.!?…][\"”')]{0,2}(?=\s)(?! (?:His|Her|Its) name)"
 )
 _QUOTED = re.compile(r"\"[^\"]*\"?|“[^“”]*”?|(?<!\w)['‘](?=\w)(?:[^'‘’]|(?<=\w)['’](?=\w))*['’]?")
 _TITLE_WORDS = 8

@@ -1,7 +1,7 @@
 """From a matched frame to candidates: one for each value that it states or ends."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Literal
 
 from graphmem.ingest.offline import phrases, values
 from graphmem.ingest.offline.attributes import attribute_slot
@@ -10,6 +10,7 @@ from graphmem.ingest.offline.lexicon import words
 from graphmem.ingest.offline.people import Cast, relation_type, spoken
 from graphmem.ingest.offline.reading import CONFIDENCE, Reading, Stance, dates
 from graphmem.ingest.offline.tokens import (
+    CLOSED,
     TIME,
     Tokens,
     first,
@@ -116,11 +117,20 @@ def _slot(reading: Reading, match: Match, item: Filled) -> dict[str, Any] | None
     if name == SETTING:
         return attribute_slot(reading, match, item.tokens)
     subject = reading.clause.subject
-    if subject.third_person and name == "name":
+    if name in words("of_others" if not subject.third_person else "of_oneself"):
         return None
     if subject.kind == "name" and name in words("personal") and not _is_person(reading):
         return None
+    if name == "count":
+        return {"predicate": f"number_of_{_counted(item.tokens)[1]}", **slots()[name]}
     return {"predicate": name, **slots()[name]}
+
+
+def _counted(phrase: Tokens) -> tuple[Tokens, str]:
+    """The number in "about 40 coins in my collection", and what it counts."""
+    at = starts(phrase, 0, "roughly") + 1
+    nouns = [t.word for t in phrase[at:] if t.word not in words(*CLOSED, "uncounted")]
+    return phrase[:at], "_".join(nouns)
 
 
 def _is_person(reading: Reading) -> bool:
@@ -146,6 +156,8 @@ def _values(
     core = _core(phrase)
     value = item.slot.given or _value(reading, phrase)
     many = None if predicate in builtin().predicates else False
+    if item.slot.predicate == "count":
+        value = span(clause.sentence, _counted(phrase)[0])
     if predicate in _RELATIVES and len(core) == 2 and is_number(core[0]) and not ends:
         noun = core[1].word
         plural = "children" if noun.startswith(("kid", "child")) else noun.rstrip("s") + "s"
@@ -166,11 +178,12 @@ def _values(
     named = bool(value and core and slot.get("entity") and not core[0].text.islower())
     if named and value:
         cast.mention(value, slot["entity"], *_short_names(reading, predicate, core))
+    denied = ends and clause.verb.negated and not has(clause.own, "ceased")
+    manner: Stance | Literal["denied"] = "denied" if denied else "ended" if ends else stance
     if "label" in slot:
-        said += _day(reading, phrase)
-        text = stated(f"{who}'s {slot['label']}", "be", said, "ended" if ends else stance)
+        text = stated(f"{who}'s {slot['label']}", "be", said + _day(reading, phrase), manner)
     elif value:
-        text = stated(who, slot["says"], said, "ended" if ends else stance)
+        text = stated(who, slot["says"], said, manner)
     else:
         text = retold_clause(clause, subject, cast.speaker)
     yield reading.candidate(
@@ -203,7 +216,8 @@ def _core(phrase: Tokens) -> Tokens:
     """A value without the words that do not tell it from another."""
     phrase = phrases.bare(phrase)
     while len(phrase) > 1 and not starts(phrase, 0, "place"):
-        if phrase[0].text not in words("inessential") and phrase[0].word != "project":
+        labelled = phrase[0].word == "project" and phrase[-1].word not in words("job")
+        if phrase[0].text not in words("inessential") and not labelled:
             break
         phrase = phrase[1:]
     return phrase[:-1] if len(phrase) > 1 and phrase[-1].word in ("diet", "project") else phrase

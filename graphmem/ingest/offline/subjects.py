@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from graphmem.ingest.offline.lexicon import listed_verb, verb, words
-from graphmem.ingest.offline.tokens import CLOSED, TIME, Tokens, starts, uncased, word_at
+from graphmem.ingest.offline.tokens import CLOSED, Tokens, starts, uncased, word_at
 
 _ABSTRACT = ("ing", "tion", "tions", "ment", "ments", "ness", "ity", "ism", "ously", "ally", "ers")
 _LONGEST = 6
@@ -19,6 +19,8 @@ class Subject:
     """For "my older sister", "older sister"."""
     attribute: str = ""
     """For "my sister's phone number", "phone number"."""
+    qualifier: str = ""
+    """For "the budget for the trip", "for the trip"."""
     determiner: str = ""
     companion: "Subject | None" = None
     """For "Tom and I" or "Tom and Ana", Tom."""
@@ -52,8 +54,22 @@ def read_subject(tokens: Tokens, at: int) -> Read:
         if word == "the" and of < end and (owner := _person(tokens, of)) and owner[1] == end:
             attribute = " ".join(nouns[: nouns.index("of")])
             return replace(owner[0], kind="attribute", attribute=attribute), end
-        return Subject("attribute", attribute=" ".join(nouns), determiner=word), end
+        if nouns[-1] == "of":
+            nouns, end = nouns[:-1], end - 1
+        reach = _qualifier_end(tokens, end)
+        said = ("the" if t.word in ("my", "our") else t.text for t in tokens[end:reach])
+        return Subject("attribute", "", "", " ".join(nouns), " ".join(said), word), reach
     return None
+
+
+def _qualifier_end(tokens: Tokens, at: int) -> int:
+    """Where "for the trip" or "to Paris" ends, if that is what stands at `at`."""
+    if word_at(tokens, at) not in ("for", "of", "in", "at", "on", "to", "with"):
+        return at
+    if word_at(tokens, at + 1) in ("the", "my", "our"):
+        end = _noun_end(tokens, at + 2)
+        return end if end > at + 2 else at
+    return end if (end := name_end(tokens, at + 1)) > at + 1 else at
 
 
 def _extended(tokens: Tokens, person: Subject, end: int) -> Read:
@@ -138,7 +154,7 @@ def _noun_end(tokens: Tokens, start: int, whole: bool = True) -> int:
     at = start
     while at < min(len(tokens), start + _LONGEST):
         word, opens = tokens[at].word, whole and at == start
-        if (not tokens[at].is_word and not (opens and word == TIME)) or word == "'s":
+        if not tokens[at].is_word or word == "'s":
             break
         closed = starts(tokens, at, *CLOSED) and word not in words("attribute")
         if closed and not (opens and word in words("adverb", "lead_in")):

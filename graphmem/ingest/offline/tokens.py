@@ -15,10 +15,11 @@ CLOSED = (
 )
 """The classes whose words are no part of a name."""
 _TOKEN = re.compile(
-    r"(?:Dr|Mr|Mrs|Ms|St|Prof|Mt)\.|(?:[A-Z]\.){2,}"
+    r"(?:Dr|Mr|Mrs|Ms|St|Prof|Mt)\.|(?:[A-Z]\.){2,}|[A-Z]\.(?= [A-Z][a-z])"
     r"|[$€£#@+]?\w+(?:(?:[-./:+&'@]|(?<=\d),(?=\d{3})|://)\w+)*[%+#]*|\S"
 )
 _DENIED_MONTH = re.compile(rf"\bnot ({'|'.join(calendar.month_name[1:])})\b", re.IGNORECASE)
+_NEXT = re.compile(r"([ -])([A-Za-z]+)")
 _CLITIC = re.compile(r"(?<=\w)(?:n't|'(?:m|re|ve|ll|d|s))$")
 _FULL = {"n't": "not", "'m": "am", "'re": "are", "'ve": "have", "'ll": "will", "'d": "would"}
 _STEM = {"ca": "can", "wo": "will", "sha": "shall"}
@@ -65,11 +66,19 @@ def tokenise(sentence: str) -> list[Token]:
 
 def _times(sentence: str) -> list[tuple[int, int]]:
     """Beside the finder's phrases, the month in "in April, not March"."""
-    found = find(sentence)
+    found = [span for span in find(sentence) if not _modifies(sentence, *span)]
     denied = _DENIED_MONTH.search(sentence) if found else None
     if denied and all(end <= denied.start(1) or start >= denied.end(1) for start, end in found):
         return sorted([*found, denied.span(1)])
     return found
+
+
+def _modifies(sentence: str, start: int, end: int) -> bool:
+    """True of the times in "the Sunday paper" and "20th-century art", which date nothing."""
+    before, after = sentence[:start].lower().split()[-1:], _NEXT.match(sentence, end)
+    if not after or after[2].lower() in words(*CLOSED, "relative"):
+        return False
+    return after[1] == "-" or not words("determiner", "possessive").isdisjoint(before)
 
 
 def _opened(word: str, start: int, end: int) -> list[tuple[str, int, int]]:

@@ -1,5 +1,6 @@
 """The shapes that slots ask for. A reader says where a value of its shape ends."""
 
+import re
 from collections.abc import Callable, Collection
 from functools import partial
 
@@ -10,6 +11,7 @@ from graphmem.ingest.offline.subjects import name_end
 from graphmem.ingest.offline.tokens import TIME, Tokens, has, is_number, starts, word_at
 
 Reader = Callable[[Tokens, int, Collection[str]], int]
+_AGES = re.compile(r"for .*(?:year|decade|months)|since .*(?:\d{4}|year)", re.IGNORECASE)
 
 
 def read(shape: str, tokens: Tokens, start: int, stops: Collection[str] = ()) -> int:
@@ -30,7 +32,9 @@ def _member(shape: str, tokens: Tokens, start: int, stops: Collection[str]) -> i
 
 
 def _job(tokens: Tokens, start: int, stops: Collection[str]) -> int:
-    end = _member("job", tokens, start, stops)
+    end = thing(tokens, start, stops)
+    if end > start and not head(tokens[start:end]).endswith(("ologist", "iatrist", "ician")):
+        end = _member("job", tokens, start, stops)
     owned = word_at(tokens, start) in words("possessive")
     return start if owned or has(tokens[start:end], "amateur") else end
 
@@ -75,6 +79,12 @@ def _person(tokens: Tokens, start: int, stops: Collection[str]) -> int:
     return start if trait or word_at(tokens, end) == "'s" else end
 
 
+def _own_name(tokens: Tokens, start: int, stops: Collection[str]) -> int:
+    """What follows "Hi, I'm", unless it has the ending of a nationality."""
+    people = tokens[start].word.endswith(("ian", "ean", "ish", "ese", "can", "ist"))
+    return start if people or tokens[start].text.isupper() else _person(tokens, start, stops)
+
+
 def _first_name(tokens: Tokens, start: int, stops: Collection[str]) -> int:
     return _person(tokens, start, stops) if tokens[start].word in words("first_name") else start
 
@@ -97,8 +107,48 @@ def _firm(tokens: Tokens, start: int, stops: Collection[str]) -> int:
 def _joinable(tokens: Tokens, start: int, stops: Collection[str]) -> int:
     """An organisation that people join or leave only to work there."""
     end = _organisation(tokens, start, stops)
-    used = has(tokens[start:end], "service", "software") or word_at(tokens, end - 1).isdecimal()
-    return start if used else end
+    used = has(tokens[start:end], "service", "software", "school", "resort")
+    return start if used or word_at(tokens, end - 1).isdecimal() else end
+
+
+def _school(tokens: Tokens, start: int, stops: Collection[str]) -> int:
+    """Not "school" or "night school", which would replace one that has a name."""
+    end = name(tokens, start, stops)
+    return end if has(tokens[start:end], "school") else start
+
+
+def _tool(tokens: Tokens, start: int, stops: Collection[str]) -> int:
+    """Not "an app" or "my new phone", which could be any."""
+    end = thing(tokens, start, stops)
+    telling = [t for t in bare(tokens[start:end]) if t.word not in words("inessential")]
+    article = word_at(tokens, start) in words("determiner", "possessive")
+    return start if article and len(telling) < 2 and name(tokens, start, stops) == start else end
+
+
+def _interest(tokens: Tokens, start: int, stops: Collection[str]) -> int:
+    """Something with no article that a person can get into, other than trouble."""
+    end = thing(tokens, start, stops)
+    other = has(tokens[start:end], "determiner", "possessive", "nowhere", "school", "place")
+    return start if other else end
+
+
+def _count(tokens: Tokens, start: int, stops: Collection[str]) -> int:
+    """ "38 coins" or "about 900 followers on Instagram"; not "two questions" or "three hours"."""
+    at = start + starts(tokens, start, "roughly")
+    end = thing(tokens, at, stops)
+    if end < at + 2 or not is_number(tokens[at]) or tokens[at].text[0] in "$€£":
+        return start
+    noun = head(tokens[at:end])
+    fleeting = {noun, noun[:-1], noun[:-2]} & words("unit", "occasion", "fleeting", "kin")
+    if fleeting or not noun.endswith("s") or has(tokens[at + 1 : end], "measure", "vague"):
+        return start
+    reach = thing(tokens, end + 1, stops) if word_at(tokens, end) in ("on", "in") else end
+    return reach if reach > end + 1 else end
+
+
+def _ages(tokens: Tokens, start: int, stops: Collection[str]) -> int:
+    """ "For six years" or "since 2019": too long for a visit."""
+    return start + (tokens[start].word == TIME and bool(_AGES.match(tokens[start].text)))
 
 
 def _belongs(phrase: Tokens, shape: str) -> bool:
@@ -191,6 +241,8 @@ def _amount(tokens: Tokens, start: int, stops: Collection[str]) -> int:
     at = start + starts(tokens, start, "roughly")
     if at >= len(tokens) or not is_number(tokens[at]) or tokens[at].word == TIME:
         return start
+    ranged = "to" not in stops and word_at(tokens, at + 1) == "to" and at + 2 < len(tokens)
+    at += 2 * (ranged and is_number(tokens[at + 2]))
     end = max(phrase_end(tokens, at, stops), at + 1)
     rate = word_at(tokens, end) in ("a", "an", "per") and word_at(tokens, end + 1) in words("unit")
     return end + 2 * rate
@@ -249,9 +301,15 @@ _READERS: dict[str, Reader] = {
     "animal": _relative("animal"),
     "person": _person,
     "first_name": _first_name,
+    "own_name": _own_name,
     "organisation": _organisation,
     "firm": _firm,
     "joinable": _joinable,
+    "school": _school,
+    "tool": _tool,
+    "interest": _interest,
+    "count": _count,
+    "ages": _ages,
     "known_place": partial(_member, "place"),
     "name": name,
     "place": _place,

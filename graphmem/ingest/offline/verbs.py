@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from graphmem.ingest.offline.lexicon import Form, listed_verb, verb, words
-from graphmem.ingest.offline.tokens import Tokens, starts, word_at
+from graphmem.ingest.offline.tokens import Tokens, is_number, starts, word_at
 
 Tense = Literal["past", "perfect", "present", "future"]
 Phase = Literal["holds", "starts", "stops", "former"]
@@ -109,7 +109,7 @@ def _governed(tokens: Tokens, at: int, group: Verb) -> int | None:
         return at
     has_been = word == "been" or (base == "be" and own in ("is", "'s") and word in words("active"))
     if (base == "have" or has_been) and ("participle" in forms or word == "got"):
-        if word == "got" and word_at(tokens, at + 1) in words("determiner", "number"):
+        if word == "got" and _opens_object(tokens, at + 1):
             group.base, group.end = "have", at + 1  # "I've got a dog"
             return None
         if group.tense == "present":
@@ -125,6 +125,10 @@ def _governed(tokens: Tokens, at: int, group: Verb) -> int | None:
         group.phase = _PHASES.get(base, group.phase)
         return at
     return None
+
+
+def _opens_object(tokens: Tokens, at: int) -> bool:
+    return at < len(tokens) and (tokens[at].word in words("determiner") or is_number(tokens[at]))
 
 
 def _has_object(tokens: Tokens, at: int) -> bool:

@@ -1,6 +1,7 @@
 """Facts as self-contained sentences in the third person."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 from graphmem.ingest.offline.clauses import Clause
 from graphmem.ingest.offline.lexicon import third_person, verb, words
@@ -14,7 +15,7 @@ def sentence(text: str) -> str:
     return text[:1].upper() + text[1:] + "." * (not text.endswith((".", "!", "?")))
 
 
-def stated(subject: str, says: str, value: str, stance: Stance) -> str:
+def stated(subject: str, says: str, value: str, stance: Stance | Literal["denied"]) -> str:
     """Conjugate a slot's wording: "live in" gives "The user no longer lives in Oslo."."""
     base, _, rest = says.partition(" ")
     rest = rest.replace("{}", value) if "{}" in rest else f"{rest} {value}".strip()
@@ -24,6 +25,7 @@ def stated(subject: str, says: str, value: str, stance: Stance) -> str:
     group = {
         "holds": finite,
         "ended": f"{finite} no longer" if base == "be" else f"no longer {finite}",
+        "denied": f"{finite} not" if base in ("be", "was") else f"does not {base}",
         "former": f"used to {base}",
         "future": finite,  # It is read when its day has come.
     }[stance]
@@ -74,9 +76,10 @@ def retold_clause(clause: Clause, subject: str, speaker: str, dated: Sequence[st
         rest.pop()
     who, other = spoken(subject), clause.subject.companion
     if clause.subject.kind == "attribute":
-        who += f"'s {clause.subject.attribute}"
+        who += f"'s {clause.subject.attribute} {clause.subject.qualifier}".rstrip()
     elif other and not clause.subject.third_person:
         who += " and " + (other.name or f"their {other.relation}")
     elif not clause.subject.third_person:
         return sentence(retold([Token("i", "I", -2, -1), *rest], speaker))
-    return sentence(f"{who} {retold(rest, speaker)}")
+    told = retold(rest, speaker)
+    return sentence(who + " " * (rest[0].word != "'s") + told)

@@ -48,7 +48,7 @@ def _says_it_ended(claim: Claim, scene: Scene, target: Target | None) -> bool:
     about += [entry.description, *entry.synonyms] if entry else []
     topic = claim.probe.text.union(claim.probe.value, *map(w.stems, about))
     times = w.stems(" ".join([*fact.when, fact.since or "", fact.until or ""]))
-    plain = times | w.stemmed("endings", "calendar", "corrections", "changes")
+    plain = times | w.stemmed("together", "endings", "calendar", "corrections", "changes")
     cues = ("endings", "aversion") if entry and entry.opposite else ("endings",)
     return any(
         _ends_at(sentence, i, cues) and _concerns(sentence, i, topic, plain)

@@ -147,6 +147,8 @@ def actor(sentence: Sentence, position: int) -> str | None:
             if word in w.table("own") and w.stem(words[i + 1]) in w.stemmed("relations"):
                 continue
             return "someone quoted" if words[:i].count('"') % 2 and words[0] != '"' else "i"
+        if word in w.table("other") and words[i + 1] == "name":
+            continue  # "I have a dog. His name is Max."
         if word in w.table("other") and words[i - 1] not in w.table("prepositions") - {"and"}:
             return word
         if w.stem(word) in w.stemmed("relations") and _leads(sentence, i, start):
@@ -168,7 +170,7 @@ def _named_subject(sentence: Sentence, position: int, start: int) -> bool:
     word, after = sentence.words[position : position + 2]
     return (
         sentence.tokens[position].istitle()
-        and word not in w.table("function", "calendar")
+        and word not in w.table("function", "calendar", "nobody")
         and not word.endswith(("ly", "ed", "ing"))
         and (position == start or sentence.words[position - 1] in w.table("lead_in") - {"and"})
         and sentence.tokens[position + 1].islower()
