@@ -1,0 +1,77 @@
+"""graphmem behind the same few calls as the peers, through its public API."""
+
+import os
+from collections.abc import Iterable
+
+from bench.speed import model, texts
+from bench.speed.texts import Layout
+from graphmem import Candidate, Embedder, Extraction, ExtractionRequest, Memory, Message
+
+SHORT_SLOT = 100
+_MOVES_A_SESSION = 100
+
+
+class _Reader:
+    """Gives the scripted model's facts with no HTTP, to fill a store quickly."""
+
+    def extract(self, request: ExtractionRequest) -> Extraction:
+        facts = [
+            Candidate(
+                text=fact.text,
+                quote=fact.text,
+                turn=turn.index,
+                subject=fact.subject,
+                predicate=fact.topic.predicate,
+                value=fact.value,
+            )
+            for turn in request.turns
+            for fact in texts.read(turn.text)
+        ]
+        return Extraction(facts=facts)
+
+
+class Graphmem:
+    def __init__(self, address: str, embedder: Embedder, url: str) -> None:
+        os.environ |= {"GRAPHMEM_LLM_URL": url, "GRAPHMEM_LLM_KEY": "-"}
+        self.address, self.embedder = address, embedder
+        self.memory = Memory(address, llm=model.NAME, embedder=embedder)
+
+    def add(self, space: str, session: int) -> int:
+        return _add(self.memory.in_space(space), session)
+
+    def fill(self, layout: Layout) -> None:
+        with Memory(self.address, llm=_Reader(), embedder=self.embedder) as memory:
+            for session in layout.sessions:
+                _add(memory.in_space(layout.space_of(session)), session)
+
+    def fill_slots(self, sizes: Iterable[int]) -> None:
+        """One slot of each length, in a space named after it."""
+        with Memory(self.address, llm=_Reader(), embedder=False) as memory:
+            for size in sizes:
+                moves = [
+                    Message(content=texts.move(number).text, at=texts.said_at(number))
+                    for number in range(size)
+                ]
+                for first in range(0, size, _MOVES_A_SESSION):
+                    memory.in_space(str(size)).add(moves[first : first + _MOVES_A_SESSION])
+
+    def search(self, space: str, query: str) -> list[str]:
+        return [hit.text for hit in self.memory.in_space(space).search(query)]
+
+    def close(self) -> None:
+        self.memory.close()
+
+
+def _add(memory: Memory, session: int) -> int:
+    messages = [{"role": "user", "content": turn} for turn in texts.turns(session)]
+    return len(memory.add(messages, at=texts.said_at(session), session_id=str(session)).added)
+
+
+def remember(memory: Memory, fact: texts.Statement, session: int) -> None:
+    memory.remember(
+        fact.text,
+        subject=fact.subject,
+        predicate=fact.topic.predicate,
+        value=fact.value,
+        at=texts.said_at(session),
+    )

@@ -1,0 +1,75 @@
+"""The figures as Markdown tables, and the ratios that the targets are stated in."""
+
+from collections.abc import Iterator
+
+Results = dict[tuple[str, str], dict[str, float]]
+"""Figures by name, for each system and case."""
+
+_TABLES = {
+    "Search, ms": ["search p50", "search p95", "floor p50", "found", "first search of a space p50"],
+    "Between writes, ms at p50": [
+        "as-of p50",
+        "add p50",
+        "remember p50",
+        "search between writes p50",
+        "search after add p50",
+        "search after remember p50",
+    ],
+    "A new process": ["facts s", "search s", "search with no saved index s", "peak MB"],
+    "Ingestion": [
+        "facts a second",
+        "facts a session",
+        "calls a session",
+        "prompt tokens a session",
+    ],
+    "Appending to a slot, ms": ["short slot p50", "long slot p50", "Edges written"],
+}
+_MIDDLE, _LARGE = "10,000", "100,000"
+
+
+def render(results: Results) -> str:
+    lines = []
+    for title, columns in _TABLES.items():
+        rows = [
+            [system, case, *(_shown(figures[column]) for column in columns)]
+            for (system, case), figures in results.items()
+            if figures.keys() >= set(columns)
+        ]
+        lines += _table(title, ["system", "case", *columns], rows)
+    ratios = [
+        [name, _shown(results[a[:2]][a[2]] / results[b[:2]][b[2]]), target]
+        for name, a, b, target in _ratios()
+        if a[:2] in results and b[:2] in results
+    ]
+    return "\n".join(lines + _table("Ratios", ["", "measured", "target"], ratios))
+
+
+def _ratios() -> Iterator[tuple[str, tuple[str, str, str], tuple[str, str, str], str]]:
+    search = "search p50"
+    here, there = ("embedded", _MIDDLE, search), ("neo4j", _MIDDLE, search)
+    yield "embedded search / the floor", here, ("embedded", _MIDDLE, "floor p50"), "at most 1.5"
+    yield "mem0 search / embedded", ("mem0", _MIDDLE, search), here, "about 12"
+    yield "mem0-faiss search / embedded", ("mem0-faiss", _MIDDLE, search), here, "about 2"
+    yield "graphiti search / neo4j", ("graphiti", _MIDDLE, search), there, "at least 12"
+    for store in "embedded", "neo4j":
+        for case in _MIDDLE, _LARGE:
+            warm = store, case, "search between writes p50"
+            for write in "add", "remember":
+                after = store, case, f"search after {write} p50"
+                yield f"{store} search after {write} / warm, at {case}", after, warm, "at most 1.5"
+        for what, most in ("search", 3), ("as-of", 1.5), ("add", 1.5):
+            large, middle = ((store, case, f"{what} p50") for case in (_LARGE, _MIDDLE))
+            yield f"{store} {what}, {_LARGE} / {_MIDDLE}", large, middle, f"at most {most}"
+        ours, theirs = ((system, "ingest", "facts a second") for system in (store, "graphiti"))
+        yield f"{store} ingestion / graphiti", ours, theirs, "at least 5"
+        long, short = ((store, "slot", f"{length} slot p50") for length in ("long", "short"))
+        yield f"{store} append, long slot / short", long, short, "at most 3"
+
+
+def _shown(number: float) -> str:
+    return f"{number:,.0f}" if number >= 100 else f"{number:.3g}"
+
+
+def _table(title: str, header: list[str], rows: list[list[str]]) -> list[str]:
+    lines = [f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows)]
+    return [f"## {title}", "", *lines, ""] if rows else []

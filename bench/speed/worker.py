@@ -1,0 +1,191 @@
+"""One task for one system, in a process of its own. It reads a `Job` and prints its figures."""
+
+import json
+import resource
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from bench.harness.cache import Cache, CachedEmbedder
+from bench.speed import ours, peers, texts
+from bench.speed.texts import Layout
+from graphmem import Memory
+from graphmem.recall import embedders
+
+Figures = dict[str, float]
+System = ours.Graphmem | peers.Graphiti | peers.Mem0
+
+_SESSIONS = 20
+_WARMING_SESSIONS = 5
+_APPENDS = 40
+
+
+@dataclass(frozen=True)
+class Job:
+    task: str
+    system: str
+    address: str
+    spaces: int
+    facts: int
+    queries: int
+    model_url: str
+    source: str
+    """Where `fill` keeps its vectors, or the store that `copy` reads."""
+
+    @property
+    def layout(self) -> Layout:
+        return Layout(self.spaces, self.facts)
+
+    def open(self) -> System:
+        embedder = embedders.load(embedders.DEFAULT)
+        if self.task == "fill":
+            embedder = CachedEmbedder(embedder, Cache(Path(self.source)))
+        if self.system == "graphiti":
+            return peers.Graphiti(self.address, embedder, self.model_url)
+        if self.system.startswith("mem0"):
+            provider = "faiss" if self.system == "mem0-faiss" else "qdrant"
+            return peers.Mem0(self.address, embedder, self.model_url, provider)
+        return ours.Graphmem(self.address, embedder, self.model_url)
+
+
+class Times(defaultdict[str, list[float]]):
+    """Milliseconds, by what was timed."""
+
+    def __init__(self) -> None:
+        super().__init__(list)
+
+    @contextmanager
+    def of(self, name: str) -> Iterator[None]:
+        began = time.perf_counter()
+        yield
+        self[name].append(1000 * (time.perf_counter() - began))
+
+    def figures(self, skip: int = 0) -> Figures:
+        return {
+            f"{name} p{rank}": float(np.percentile(times[skip:], rank))
+            for name, times in self.items()
+            for rank in (50, 95)
+        }
+
+
+def fill(job: Job, system: System) -> Figures:
+    system.fill(job.layout)
+    return {}
+
+
+def copy(job: Job, system: ours.Graphmem) -> Figures:
+    """Fill a store from another's export."""
+    with Memory(job.source, embedder=False) as source, tempfile.TemporaryDirectory() as folder:
+        source.export(Path(folder, "export.jsonl"), everything=True)
+        system.memory.import_(Path(folder, "export.jsonl"))
+    return {}
+
+
+def fill_slots(job: Job, system: ours.Graphmem) -> Figures:
+    system.fill_slots([ours.SHORT_SLOT, job.facts])
+    return {}
+
+
+def search(job: Job, system: System) -> Figures:
+    """Each question once, after as many to warm up, turn about with the floor."""
+    embedder, layout, times = embedders.load(embedders.DEFAULT), job.layout, Times()
+    matrix = np.random.default_rng(0).random((layout.facts, 384), np.float32)
+    questions, found = layout.questions(2 * job.queries), []
+    for space in dict.fromkeys(map(layout.space_of, layout.sessions)):
+        with times.of("first search of a space"):
+            system.search(space, "Who is new here?")
+    figures = times.figures()
+    times.clear()
+    for space, fact in questions:
+        with times.of("search"):
+            hits = system.search(space, fact.question)
+        found.append(fact.is_answered_by(hits))
+        with times.of("floor"):
+            # einsum, since the threads of a BLAS would fight the embedder's.
+            np.einsum("ij,j->i", matrix, embedder.embed([fact.question])[0])
+    figures |= times.figures(skip=len(questions) // 2) | {"found": float(np.mean(found))}
+    del matrix
+    if isinstance(system, ours.Graphmem) and layout.spaces == 1:
+        figures |= _agent_turns(job, system)
+    return figures
+
+
+def _agent_turns(job: Job, system: ours.Graphmem) -> Figures:
+    """Lookups in the past, and searches between writes."""
+    layout, times = job.layout, Times()
+    memory = system.memory.in_space(space := layout.space_of(0))
+    questions = [fact for _, fact in layout.questions(4 * job.queries)]
+    for number, fact in enumerate(questions):
+        with times.of("as-of"):
+            when = texts.said_at(number % len(layout.sessions))
+            memory.as_of(when).facts(fact.subject, fact.topic.predicate)
+    figures = times.figures(skip=len(questions) // 2)
+    times.clear()
+    asked, session = iter(reversed(questions)), len(layout.sessions)
+    for _ in range(_WARMING_SESSIONS + _SESSIONS):
+        with times.of("add"):
+            system.add(space, session)
+        with times.of("search after add"):
+            memory.search(next(asked).question)
+        with times.of("remember"):
+            ours.remember(memory, texts.move(session), session)
+        with times.of("search after remember"):
+            memory.search(next(asked).question)
+        with times.of("search between writes"):
+            memory.search(next(asked).question)
+        session += 1
+    return figures | times.figures(skip=_WARMING_SESSIONS)
+
+
+def touch(job: Job, system: ours.Graphmem) -> Figures:
+    """Peak memory, having searched every space and added a session."""
+    layout = job.layout
+    for session in layout.sessions[:: layout.facts // texts.FACTS_A_SESSION]:
+        system.search(layout.space_of(session), "Who is new here?")
+    system.add(layout.space_of(0), len(layout.sessions) + 2 * _SESSIONS)
+    for space, fact in layout.questions(job.queries):
+        system.search(space, fact.question)
+    return {"peak MB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024}
+
+
+def ingest(job: Job, system: System) -> Figures:
+    """Sessions one after another, into an empty store."""
+    times, stored = Times(), 0
+    for session in range(_WARMING_SESSIONS + _SESSIONS):
+        with times.of("session"):
+            stored += system.add("space0", session)
+    seconds = sum(times["session"][_WARMING_SESSIONS:]) / 1000
+    return {
+        "sessions": _WARMING_SESSIONS + _SESSIONS,
+        "facts a session": stored / (_WARMING_SESSIONS + _SESSIONS),
+        "facts a second": _SESSIONS * texts.FACTS_A_SESSION / seconds,
+    }
+
+
+def append(job: Job, system: ours.Graphmem) -> Figures:
+    """One more version for a short slot and for a long one, with no embedder to hide the cost."""
+    times, written = Times(), 0
+    count = "MATCH (e:Edge {space: $space}) RETURN count(e) AS edges"
+    with Memory(job.address, llm=False, embedder=False) as memory:
+        long = memory.in_space(str(job.facts))
+        written -= long.cypher(count)[0]["edges"]
+        for step in range(2 * _APPENDS):
+            for name, size in ("short slot", ours.SHORT_SLOT), ("long slot", job.facts):
+                with times.of(name):
+                    ours.remember(memory.in_space(str(size)), texts.move(size + step), size + step)
+        written += long.cypher(count)[0]["edges"]
+    return times.figures(skip=_APPENDS) | {"Edges written": written / (2 * _APPENDS)}
+
+
+if __name__ == "__main__":
+    given = Job(**json.loads(sys.argv[1]))
+    with closing(given.open()) as opened:
+        result = globals()[given.task](given, opened)
+    print(json.dumps(result))
