@@ -1,8 +1,8 @@
 // An outline of everything in a space that holds text, from which an erasure is planned.
 MATCH (n:Fact {space: $space})
 RETURN 'Fact' AS label, n {
-  .id, .text, .subject, .value, .rationale, .alternatives, .ifForgotten, .outcome, .author,
-  .visibility, .revision, .action, .predicate, .slot, .valueId, .targetId, .targetSlot,
+  .id, .text, .subject, .value, .rationale, .alternatives, .ifForgotten, .outcome, .checks,
+  .author, .visibility, .revision, .action, .predicate, .slot, .valueId, .targetId, .targetSlot,
   .targetValueId, .extends, .premises, .chunkId, .sessionUid, .entityIds
 } AS node
 UNION ALL
