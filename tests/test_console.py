@@ -137,6 +137,13 @@ def test_a_bad_statement_names_its_cause(embedded, line, cause):
     assert cause in failure("console", stdin=line)
 
 
+@pytest.mark.parametrize("word", [":quit", ":q", "exit", "QUIT;"])
+def test_leaving_needs_no_colon(embedded, word):
+    shown = ok("console --format csv", stdin=f"help\nRETURN 1 AS\nexit;\n{word}\nRETURN 2 AS n;")
+    assert ":asof" in shown
+    assert shown.endswith('"exit"\n1\n')
+
+
 def test_the_prompt_takes_lines_survives_errors_and_keeps_a_history(
     embedded, monkeypatch, tmp_path
 ):

@@ -315,9 +315,20 @@ def test_every_error_has_one_shape_and_names_its_cause(caller):
     refused(ana.get("why", fact_id="nothing"), 404, "not_found")
     refused(ana.get("nothing"), 404, "not_found")
     refused(ana.get("/page/nothing.js"), 404, "not_found")
-    refused(ana.get("add"), 405, "method_not_allowed")
+    assert "takes POST" in refused(ana.get("add"), 405, "method_not_allowed")
     refused(ana.post("remember", text="x" * (limits.FACT_CHARS + 1)), 413, "too_large")
     assert ok(ana.get("log"))["items"] == []
+
+
+def test_a_fault_in_a_field_of_several_types_names_only_the_field(caller):
+    ana = caller()
+    for message, messages in {
+        "messages: should be a valid string, or should be a valid list": 3,
+        "messages.1.role: should be a valid string": ["Hi.", {"role": 3}],
+    }.items():
+        assert refused(ana.post("add", messages=messages), 422, "invalid_input") == message
+    truth = ana.post("remember", text="Ana votes.", subject="Ana", predicate="votes", value=True)
+    assert refused(truth, 422, "invalid_input").startswith("value: should be a valid string")
 
 
 def test_the_servers_faults_keep_their_causes_from_callers(caller, monkeypatch, caplog):
@@ -340,6 +351,7 @@ def test_health_follows_the_store(open_memory):
     memory = open_memory()
     with serving(memory) as url:
         assert httpx.get(f"{url}/health", trust_env=False).status_code == 204
+        assert httpx.head(f"{url}/health", trust_env=False).status_code == 204
         memory.close()
         refused(httpx.get(f"{url}/health", trust_env=False), 503, "store_unavailable")
 

@@ -9,8 +9,11 @@ from playwright.sync_api import expect, sync_playwright
 from graphmem import Candidate, Extraction, Memory
 from graphmem.serve import bars
 from graphmem.serve.tokens import Tokens
+from tests import command
 from tests.http_server import serving
 from tests.machine import missing
+
+in_empty_folder = command.in_empty_folder
 
 expect.set_options(timeout=60_000)
 GRAPH_LABELS = "document.getElementById('graph')._cyreg?.cy.nodes().map(n => n.data('name')).sort()"
@@ -18,13 +21,11 @@ GRAPH_LABELS = "document.getElementById('graph')._cyreg?.cy.nodes().map(n => n.d
 
 @pytest.fixture(scope="module")
 def browser():
-    path = next(
-        filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), 0
-    )
-    if not path:
+    paths = list(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])))
+    if not paths:
         missing("The page. Chromium is not on PATH.")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+        yield playwright.chromium.launch(executable_path=paths[0])
 
 
 @pytest.fixture(scope="module")
@@ -197,9 +198,13 @@ def test_handoffs_hazards_and_rejections_are_listed(page, visit, memory, embedde
     expect(page.get_by_role("tab")).to_contain_text(["Handoffs 1", "Hazards 0", "Rejected 0"])
 
 
-def test_it_follows_writes_erasure_and_revocation(page, visit, memory):
+@pytest.mark.usefixtures("in_empty_folder")
+def test_it_follows_writes_erasure_and_revocation(page, visit, memory, embedded_folder):
     token = visit(memory)
     expect(page.locator("#empty")).to_contain_text("No facts here yet")
+    hint = page.locator("#empty-hint").inner_text().removeprefix("graphmem")
+    command.ok(hint, "--store", embedded_folder)
+    expect(page.get_by_role("option", name="likes: tea")).to_be_visible()
     lives(memory, "Rome", at="2020")
     expect(holding(page)).to_have_text(["Rome"])
     oslo = lives(memory, "Oslo", at="2021")

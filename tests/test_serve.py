@@ -27,7 +27,7 @@ def test_only_the_first_run_prints_a_token_and_sigterm_ends_it_cleanly(tmp_path)
         with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as server:
             try:
                 link = server.stdout.readline()
-                url = re.search(r"(http://127\.0\.0\.1:\d+)/#", link)[1]
+                url = re.search(r"(http://127\.0\.0\.1:\d+)/", link)[1]
                 secrets += re.findall(r"#.*token=(\w+)", link)
                 headers = {"Authorization": f"Bearer {secrets[0]}"}
                 token = httpx.get(f"{url}/v1/token", headers=headers, timeout=60, trust_env=False)

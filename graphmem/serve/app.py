@@ -19,7 +19,7 @@ from graphmem.errors import GraphmemError
 from graphmem.memory import Memory
 from graphmem.serve import bars, reads, writes
 from graphmem.serve.access import Authenticate, Caller
-from graphmem.serve.failures import failure, failure_of
+from graphmem.serve.failures import explain, failure, failure_of
 from graphmem.serve.guard import Guard
 from graphmem.serve.shapes import Failure
 from graphmem.serve.tokens import Token, Tokens
@@ -90,6 +90,7 @@ def spaces(request: Request, token: Caller) -> list[str]:
     return [row["name"] for row in memory._engine.store.read("read_spaces")]
 
 
+@general.head("/health", status_code=204, include_in_schema=False)
 @general.get("/health", status_code=204)
 def health(request: Request) -> None:
     """Succeeds while the server can read its store. It needs no token."""
@@ -112,23 +113,19 @@ async def _on_error(request: Request, error: Exception) -> Response:
 
 
 async def _on_http_error(request: Request, error: HTTPException) -> Response:
-    message = error.detail
-    if error.status_code in (404, 405):
-        message = f"there is no route {request.method} {request.scope['path']:.200}; see /docs"
+    message, path = error.detail, f"{request.scope['path']:.200}"
+    if error.status_code == 405 and error.headers:
+        message = f"{path} takes {error.headers['Allow']}, not {request.method}"
+    elif error.status_code in (404, 405):
+        message = f"there is no route {request.method} {path}; see /docs"
     return failure(error.status_code, message, error.headers)
 
 
 async def _on_invalid(request: Request, error: RequestValidationError) -> Response:
     if isinstance(error.body, bytes):
         return failure(422, "send the body as JSON, with `Content-Type: application/json`")
-    return failure(422, "; ".join(_problem(found) for found in error.errors()[:5]))
-
-
-def _problem(found: dict[str, Any]) -> str:
-    if found["type"] == "json_invalid":
-        return f"the body is not JSON: {found['ctx']['error']}, at character {found['loc'][-1]}"
-    place = ".".join(map(str, found["loc"][1:] or found["loc"]))
-    cause = (
-        "not a name that this route takes" if found["type"] == "extra_forbidden" else found["msg"]
-    )
-    return f"{place:.200}: {cause}"
+    first, *_ = problems = error.errors()
+    if first["type"] == "json_invalid":
+        cause = f"{first['ctx']['error']}, at character {first['loc'][-1]}"
+        return failure(422, f"the body is not JSON: {cause}")
+    return failure(422, explain(problems))

@@ -2,7 +2,9 @@
 
 import json
 import logging
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from starlette.responses import Response
 
@@ -41,6 +43,9 @@ _SERVERS_FAULT = (
     (errors.StoreError, 503, "the store failed; a write with an Idempotency-Key is safe to repeat"),
     (errors.ConfigError, 500, "the server's settings do not suit this space"),
 )
+# Among the fields on the way to a fault, pydantic names the member of each union that it tried.
+_UNION_MEMBER = re.compile(r"str|int|float|bool|Period|Alternative|[\w-]+\[.*\]")
+_MOST_PROBLEMS = 10
 
 
 def failure(status: int, message: str, headers: Mapping[str, str] | None = None) -> Response:
@@ -57,3 +62,19 @@ def failure_of(error: Exception) -> Response:
             log.error("%s", error)
             return failure(status, f"{message} (the server's log has the cause)")
     return failure(500, "the server failed; its log has the cause")
+
+
+def explain(problems: Sequence[Mapping[str, Any]]) -> str:
+    """pydantic's findings about a request, as one cause for each field at fault."""
+    causes: dict[str, list[str]] = {}
+    for found in problems[:_MOST_PROBLEMS]:
+        name, *within = map(str, found["loc"][1:] or found["loc"])
+        place = ".".join([name, *(part for part in within if not _UNION_MEMBER.fullmatch(part))])
+        unknown = found["type"] == "extra_forbidden"
+        cause = "not a name that this route takes" if unknown else found["msg"]
+        causes.setdefault(place, []).append(cause.removeprefix("Input "))
+    return "; ".join(
+        f"{place:.200}: {', or '.join(dict.fromkeys(causes[place]))}"
+        for place in causes
+        if not any(other.startswith(f"{place}.") for other in causes)
+    )

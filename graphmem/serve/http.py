@@ -27,11 +27,13 @@ def run(
 
 
 def _greeting(memory: Memory, url: str) -> str:
-    tokens, place = Tokens(memory), {"space": memory.space}
+    # With no space in its address, the page opens one that has something to show.
+    tokens, place = Tokens(memory), {} if memory.space == "default" else {"space": memory.space}
     if tokens.list():
         note = "Both need a token; `graphmem token create` makes one."
     else:
         actor = memory.actor or "operator"
         place["token"], _ = tokens.create(actor, spaces=None, role="operator", name="first run")
         note = "The link holds a new operator's token. Keep it: it is not shown again."
-    return f"Page: {url}/#{urlencode(place)}\nAPI:  {url}/docs\n{note}"
+    link = f"{url}/#{urlencode(place)}".removesuffix("#")
+    return f"Page: {link}\nAPI:  {url}/docs\n{note}"

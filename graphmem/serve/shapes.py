@@ -6,7 +6,7 @@ A field has the name and the default of the `Memory` argument that it is passed 
 from datetime import timedelta
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StrictFloat, StrictInt
 
 from graphmem.memory import Memory
 from graphmem.model import Alternative, Check, Kind, Period, Scalar, Visibility
@@ -142,7 +142,7 @@ class Remember(Backdatable):
     text: str
     subject: str | None = None
     predicate: str | None = None
-    value: str | int | float | None = None
+    value: str | StrictInt | StrictFloat | None = None
     kind: Kind | None = None
     many: bool | None = None
     at: Time = None

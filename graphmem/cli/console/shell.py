@@ -19,6 +19,7 @@ from graphmem.view import View
 _NOTHING = re.compile(rf"(?:[\s;]+|{COMMENT})*+", re.DOTALL)
 _QUERY = re.compile(rf"(?:{QUOTED}|{COMMENT}|[^;])*+", re.DOTALL)
 _LINE = re.compile(r".*")
+_COMMAND = re.compile(r":|(?:exit|quit|help)[ \t;]*$", re.IGNORECASE | re.MULTILINE)
 _WORD = re.compile(r"""(?:"(?:\\.|[^"\\])*+"|(?<![^\s=])'[^']*'|\S)++""")
 
 
@@ -31,7 +32,7 @@ class Statement(NamedTuple):
 def statements(script: str) -> Iterator[Statement]:
     position, line = 0, 1
     while (start := _end(_NOTHING, script, position)) < len(script):
-        is_command = script[start] == ":"
+        is_command = bool(_COMMAND.match(script, start))
         end = _end(_LINE if is_command else _QUERY, script, start)
         line += script.count("\n", position, start)
         yield Statement(script[start:end].rstrip(), line, is_command or end < len(script))
@@ -81,10 +82,11 @@ class Shell:
                 return
 
     def execute(self, statement: str) -> None:
-        if not statement.startswith(":"):
+        if not _COMMAND.match(statement):
             return self.runner.run(self.view(), statement)
         name, *rest = statement.rstrip("; \t").split(maxsplit=1)
-        verb = VERBS.get({":exit": ":quit", ":q": ":quit"}.get(name, name.lower()))
+        word = name.lower().removeprefix(":")
+        verb = VERBS.get(":quit" if word in ("exit", "q") else f":{word}")
         if verb is None:
             raise InputError(f"there is no command {name:.40}; :help lists them")
         if not rest and re.match(r"\S+ [^\[]", verb.usage):

@@ -77,7 +77,8 @@ async function start() {
     return setText($("sign-in-error"), `The server cannot be reached: ${error.message}`);
   }
   const wanted = asked.get("space");
-  const name = wanted && (me.spaces?.includes(wanted) ?? true) ? wanted : (names[0] ?? "default");
+  const first = names.includes("default") ? "default" : (names[0] ?? "default");
+  const name = wanted && (me.spaces?.includes(wanted) ?? true) ? wanted : first;
   setText($("who"), dotted(me.actor, me.role !== me.actor && me.role));
   listSpaces(names, name);
   showApp(true);

@@ -101,7 +101,7 @@ function explainEmpty({ rows, bars }) {
   else if (bars.length) reason = "No fact matches the filter.";
   else if (ever.length) reason = "The store believed nothing at this revision.";
   setText($("empty-reason"), reason);
-  setText($("empty-hint"), `graphmem add --text "I live in Oslo." --space ${quoted(name)}`);
+  setText($("empty-hint"), `graphmem add --text "I like tea." --space ${quoted(name)}`);
   $("empty").hidden = rows.length > 0;
   $("empty-hint").hidden = !loaded || ever.length > 0;
 }
