@@ -67,7 +67,9 @@ class Upkeep(Reader):
         """Remove a fact, a session, an entity or the whole space for good, from the past too."""
         named = {"fact_id": fact_id, "session_id": session_id, "entity": entity}
         targets = [arguments.optional_name(what, value) for what, value in named.items()]
-        if sum(target is not None for target in targets) + bool(everything) != 1:
+        if not isinstance(everything, bool):
+            raise InputError(f"everything must be True or False, not {everything!r:.80}")
+        if sum(target is not None for target in targets) + everything != 1:
             raise InputError("name one thing to erase: fact_id, session_id, entity or everything")
         scope, report = self._scope(), Erasure(dry_run=False)
         if dry_run:

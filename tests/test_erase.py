@@ -56,6 +56,7 @@ def test_each_kind_of_erasure_leaves_no_trace(memory, what):
 
 def test_a_name_is_found_in_a_decisions_details(memory):
     memory.remember("Use tea.", kind="decision", alternatives={"coffee": f"ask\n{MARKER}"})
+    memory.remember("Use sugar.", checks=[{"question": "Who asked?", "must_include": [MARKER]}])
     kept = memory.remember("Use milk.", kind="decision", alternatives=["cream"])
     memory.erase(entity=MARKER)
     assert memory.facts() == [kept]
@@ -153,7 +154,12 @@ def test_no_file_of_an_embedded_store_holds_it(tmp_path, monkeypatch):
 
 def test_an_erasure_names_one_thing_that_exists(memory):
     memory.remember("Kept.")
-    for arguments in {}, {"session_id": "a", "everything": True}, {"entity": ""}:
+    for arguments in (
+        {},
+        {"session_id": "a", "everything": True},
+        {"entity": ""},
+        {"everything": "no"},
+    ):
         with pytest.raises(InputError):
             memory.erase(**arguments)
     for what in "fact_id", "session_id", "entity":

@@ -156,3 +156,15 @@ def test_the_log_lists_revisions_newest_first(memory):
     assert memory.log(limit=None) == log
     assert memory.as_of(snapshot="first").log() == log[1:]
     assert memory.as_of(known_at=log[2].recorded_at).facts() == [hazard]
+
+
+def test_a_handoff_taken_and_closed_between_two_points_is_ended_with_its_outcome(open_memory):
+    memory = open_memory(actor="bo")
+    handoff = memory.remember("Load the batch.", kind="handoff")
+    memory.snapshot("before")
+    memory.end(memory.take(handoff.id).id, outcome="Loaded")
+    memory.snapshot("after")
+    (ended,) = memory.diff("before").ended
+    assert (ended.id, ended.status) == (handoff.id, "ended")
+    assert (ended.taken_by, ended.outcome) == ("bo", "Loaded")
+    assert memory.diff("after", "before").added == [handoff]

@@ -3,16 +3,18 @@
 from typing import TYPE_CHECKING, TypeVar
 
 from graphmem.errors import NotFoundError
-from graphmem.model import Diff, Rejection, Replacement, Revision, Snapshot
+from graphmem.model import Diff, Fact, Rejection, Replacement, Revision, Snapshot
 from graphmem.recall.lookup import by_id, reading_of, shown, versions
 from graphmem.recall.present import present
 from graphmem.recall.scope import Scope
+from graphmem.store.reading import Held, Reading
 from graphmem.store.records import RejectionRecord, RevisionRecord, Said, SnapshotRecord
 
 if TYPE_CHECKING:
     import networkx
 
 _PAGE = 1000
+_CLOSING = {"status", "valid_to", "outcome", "taken_by"}
 S = TypeVar("S", bound=Said)
 
 
@@ -71,12 +73,20 @@ def diff(before: Scope, after: Scope) -> Diff:
         if successor is None and held.newer and old.status == "replaced":
             successor = by_slot.get(key[0])
         if successor is None:
-            ended.append(old)
+            ended.append(_as_it_ended(reading, held, after))
         else:
             paired.add(successor)
             replaced.append(Replacement(old=old, new=present(*added[successor], after.valid_at)))
     fresh = [present(*pair, after.valid_at) for i, pair in added.items() if i not in paired]
     return Diff(added=fresh, replaced=replaced, ended=ended)
+
+
+def _as_it_ended(reading: Reading, held: Held, after: Scope) -> Fact:
+    """A handoff that was taken and then closed has its taker and outcome on its last version."""
+    begun = [edge for edge in held.lasting if edge.valid_from <= after.valid_at]
+    last = reading.fact(begun[-1].fact_id) if len(begun) > len(held.edges) else held
+    closing = shown(last, after.valid_at).model_dump(include=_CLOSING)
+    return shown(held, after.valid_at).model_copy(update=closing)
 
 
 def _mirrored(forwards: Diff, earlier: Scope) -> Diff:
