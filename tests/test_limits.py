@@ -2,14 +2,18 @@
 
 import io
 import json
+import random
+from datetime import UTC, datetime
 from functools import reduce
 from itertools import repeat
 
 import pytest
 
 from bench.limits import inputs
-from graphmem import LimitError, limits
+from graphmem import ExtractionRequest, LimitError, limits
+from graphmem.ingest.offline import OfflineExtractor
 from graphmem.ingest.readers import read, to_messages
+from graphmem.protocols import Turn
 from tests.chat_files import conversations, zipped
 
 
@@ -98,3 +102,40 @@ def test_the_benchmarks_hostile_files_are_read(name):
 def test_the_benchmarks_hostile_texts_are_stored(memory):
     texts = [shape.text(300) for shape in inputs.TEXTS.values()]
     assert memory.add(texts).turns == len(texts)
+
+
+# Fuzzing. The readers and the time-phrase parser have theirs beside their other tests.
+
+SPEECH = """I moved to New York from Oslo last March, and my sister Mia's dog is called Rex.
+Actually, I no longer work at Birch; I've been a nurse for three years now. We don't like olives.
+My wife and I used to drive a red 2015 Golf, but we sold it on the 3rd. No, wait, I meant Rome!
+We decided to use Postgres because it has joins. We rejected MongoDB. Never deploy on Fridays.
+The deadline is now 4 May, not Friday. I'm 34, she's allergic to nuts, and he quit his job."""
+NOISE = [*"\"'()[]{}*`#:;,.?!-—/$%\n\x00\u0301İß½٣", "'s", "n't", "...", "```", "9" * 30, "👩‍🎨"]
+
+
+def garbled(seed):
+    """Runs of ordinary words, cut anywhere and spliced with noise."""
+    rng, words, pieces = random.Random(seed), SPEECH.split(), []
+    for _ in range(rng.randint(1, 5)):
+        start = rng.randrange(len(words))
+        pieces += words[start : start + rng.randint(1, 8)]
+        pieces += rng.sample(NOISE, rng.choice([0, 0, 1, 2]))
+    text = "".join(piece + rng.choice([" "] * 9 + [""]) for piece in pieces)
+    return rng.choice([str, str, str, str.lower, str.upper, str.title])(text)
+
+
+def test_garbled_text_never_breaks_the_offline_extractor():
+    extractor, said, found = OfflineExtractor(), datetime(2024, 6, 12, tzinfo=UTC), 0
+    for seed in range(600):
+        turn = Turn(index=0, role="user", speaker="user", text=garbled(seed), at=said)
+        facts = extractor.extract(ExtractionRequest(turns=[turn])).facts
+        assert all(fact.text.strip() for fact in facts), turn.text
+        found += len(facts)
+    assert found > 30
+
+
+def test_garbled_text_leaves_a_sound_graph(memory):
+    receipt = memory.add([garbled(seed) for seed in range(150)], at="2024-06-12")
+    assert receipt.added
+    assert memory.verify() == []

@@ -87,12 +87,12 @@ class Fields:
     def has(self, *names: str) -> bool:
         """Whether any of these fields is there, even if empty."""
         if self._keys is not None:
-            return any(_fold(name) in self._keys for name in names)
+            return not self._keys.keys().isdisjoint(map(_fold, names))
         return any(hasattr(self.record, name) for name in names)
 
     def text(self, *names: str) -> str | None:
         """The first of these fields that holds a word, a whole number or an enum member."""
-        for name in names:
+        for name in names if self.has(*names) else ():
             value = self.get(name)
             value = getattr(value, "value", value)
             if (isinstance(value, str) or type(value) is int) and (text := str(value).strip()):
