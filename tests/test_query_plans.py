@@ -1,0 +1,84 @@
+"""PROFILE, on Neo4j, every query in cypher/ as graphmem really calls it."""
+
+import io
+from collections import defaultdict
+from datetime import UTC, datetime, timedelta
+from importlib.resources import files
+
+import pytest
+
+from graphmem import Memory
+from graphmem.serve.bars import bars
+from graphmem.serve.tokens import Tokens
+from graphmem.store import neo4j
+from tests.full_story import tell
+from tests.scripted_model import Proposer
+from tests.toy_models import ToyEmbedder
+
+STORE_WIDE = {"read_spaces", "read_tokens"}
+"""They list the spaces, and the server's tokens."""
+ON_CREATION = {"schema.neo4j", "write_format"}
+AUDITORS = ["current", "as_of", "history", "version_chain", "provenance", "changes"]
+
+
+def operators(plan):
+    yield plan["operatorType"].partition("@")[0]
+    for child in plan.get("children", []):
+        yield from operators(child)
+
+
+@pytest.fixture
+def plans(monkeypatch):
+    """The operators that ran, by query."""
+    found, run = defaultdict(set), neo4j._run
+
+    class Profiling:
+        def __init__(self, runner):
+            self.runner = runner
+
+        def run(self, text, params):
+            self.result = self.runner.run(f"PROFILE {text}", params)
+            return self.result
+
+    def profiled(runner, query, params):
+        rows = run(profiling := Profiling(runner), query, params)
+        found[query].update(operators(profiling.result.consume().profile))
+        return rows
+
+    monkeypatch.setattr(neo4j, "_run", profiled)
+    return found
+
+
+def use_everything(memory, proposer):
+    tell(memory, proposer)
+    bob = memory.in_space(memory.space, actor="bob")
+    (home,) = memory.facts("user", "residence")
+    bob.history("user"), bob.why(home.id), bob.briefing(), bob.check(), bob.rejected(), bob.log()
+    bob.search("Lyon", history=True), bob.snapshots(), bob.to_networkx(), bars(bob)
+    bob.ablate(home.id)
+    memory.remember("Mia is glad.", subject="Mia", predicate="mood", value="glad", many=True)
+    memory.unmerge("Mimi"), memory.reextract("a"), memory.forget(timedelta(0)), memory.restore()
+    memory.erase(entity="Ghent"), memory.reindex(ToyEmbedder("other"))
+    tokens = Tokens(memory)
+    secret, token = tokens.create("ann", spaces=[memory.space], role="reader")
+    tokens.authenticate(secret), tokens.list(), tokens.revoke(token.id)
+    now = datetime.now(UTC)
+    given = {"space": memory.space, "factId": home.id, "subject": "user", "predicate": "residence"}
+    given |= dict.fromkeys(["validAt", "knownAt", "from", "to"], now)
+    for name in AUDITORS:
+        memory._engine.store.read(name, **given)
+    memory._engine.store.read("read_spaces")
+    memory._engine.store.read("index_stamp", space=memory.space, revision=1)
+    memory.verify(), memory.export(export := io.StringIO()), memory.erase(everything=True)
+    memory.import_(io.StringIO(export.getvalue()))
+
+
+def test_no_query_scans_beyond_its_space(neo4j_url, space, plans):
+    proposer = Proposer()
+    with Memory(neo4j_url, space=space, llm=proposer, embedder=ToyEmbedder()) as memory:
+        use_everything(memory, proposer)
+    names = {path.name.rpartition(".cypher")[0] for path in files("graphmem.cypher").iterdir()}
+    assert names - {""} - ON_CREATION - plans.keys() == set()
+    # Every index starts with the space, or with an id that is a digest of it.
+    scanning = {name for name, ran in plans.items() if any("Scan" in step for step in ran)}
+    assert scanning == STORE_WIDE
