@@ -26,6 +26,8 @@ def attribute_slot(reading: Reading, match: Match, value: Tokens) -> dict[str, A
         return None
     if has(clause.tokens[clause.verb.at : match.end], "naming"):
         nouns = [*nouns, "name"] if nouns[-1] != "name" else nouns
+    if any(t.word == "due" for t in clause.rest[:2]) and nouns[-1] not in ("deadline", "date"):
+        nouns = [*nouns, "due", "date"]
     label = " ".join([*nouns, *clause.subject.qualifier.split()])
     # "The budget for the trip" is the trip budget.
     topic = [noun for noun in clause.subject.qualifier.lower().split()[1:] if noun != "the"]
@@ -36,7 +38,10 @@ def attribute_slot(reading: Reading, match: Match, value: Tokens) -> dict[str, A
     row = slots().get(predicate, {})
     if predicate in builtin().predicates:
         # "The address is ..." may be anyone's, and "my car is filthy" names no car.
-        fits = not definite and _fits(row.get("named", row.get("shape")), clause.tokens, value)
+        moved = not named and clause.verb.base in words("carrying")
+        fits = not (definite or moved) and _fits(
+            row.get("named", row.get("shape")), clause.tokens, value
+        )
     elif named and clause.verb.base in words("carrying") and not _dated(value):
         fits = nouns[-1] in words("attribute", "site", "occasion") and _exact(value)
     else:
@@ -69,7 +74,7 @@ def _dated(value: Tokens) -> bool:
 
 def _exact(value: Tokens) -> bool:
     marked = any(t.capitalised or is_number(t) or t.word == TIME or "@" in t.word for t in value)
-    return marked or has(value, "software", "colour")
+    return marked or has(value, "software", "colour", "recurrence")
 
 
 def _identifies(nouns: list[str], value: Tokens, changed: bool, definite: bool) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 from graphmem.ingest.offline import frames
 from graphmem.ingest.offline.clauses import Clause
@@ -12,6 +13,7 @@ from graphmem.ingest.offline.reading import Reading, is_clock, stance
 from graphmem.ingest.offline.sentences import OMITTED
 from graphmem.ingest.offline.states import corrected, displaced, relative, states
 from graphmem.ingest.offline.tokens import (
+    CLOSED,
     TIME,
     Tokens,
     first,
@@ -65,7 +67,7 @@ def _introduction(reading: Reading) -> Iterator[Candidate]:
     elif subject.kind != "relative" or subject.name:
         return
     match = frames.best(clause, "introductions")
-    if not match or verb.negated or verb.tense == "future":
+    if not match or verb.tense == "future" or (verb.negated and not has(clause.own, "ceased")):
         return
     if verb.base == "be" and (verb.tense != "present" or verb.phase != "holds"):
         return
@@ -77,7 +79,8 @@ def _introduction(reading: Reading) -> Iterator[Candidate]:
     }
     for item in new:
         fact = relative(reading.cast, owner, span(clause.sentence, item.tokens), relation)
-        yield fact.model_copy(update=update)
+        ended = {"action": "end", "text": fact.text.replace(" is ", " is no longer ", 1)}
+        yield fact.model_copy(update=ended if verb.negated else update)
 
 
 def _death(reading: Reading) -> Iterator[Candidate]:
@@ -131,20 +134,31 @@ def _event(reading: Reading, match: Match | None, found: list[Candidate]) -> Ite
         if all(map(is_clock, when)) and not (intended and changes and not found):
             return
     elif not when:
-        fresh = has(clause.tokens[clause.opening : verb.end], "fresh")
-        tally = verb.tense == "perfect" and any(map(is_number, rest[:2]))
-        fresh = (fresh or tally) and verb.base not in ("be", "have")
-        fresh = (fresh or bool(phrasal & words("notable") and not found)) and not verb.progressive
+        fresh = _news(clause, rest, bool(phrasal & words("notable")) and not found)
         stranger = clause.subject.kind in ("name", "pronoun") and not milestone
+        stranger = stranger or clause.subject.determiner == "the"
         if clause.recalled or stranger or not (fresh or (milestone and not found)):
             return
-    if _self_contained(rest, milestone or clause.subject.kind == "attribute"):
+    whole = when and verb.base not in words("light", "elliptical")
+    if _self_contained(rest, bool(whole or milestone or clause.subject.kind == "attribute")):
         yield reading.candidate(
             retold_clause(_brief(clause), reading.subject, reading.cast.speaker, when),
             kind="event",
             when=when,
             tense="future" if planned else "past",
         )
+
+
+def _news(clause: Clause, rest: Tokens, notable: bool) -> bool:
+    """Whether an event with no date is fresh, or else a tally or notable, and stands alone."""
+    verb = clause.verb
+    if verb.progressive:
+        return False
+    if has(clause.tokens[clause.opening : verb.end], "fresh") and verb.base not in ("be", "have"):
+        return bool(rest)
+    counts = (a for a, b in pairwise(rest[:4]) if b.word not in words(*CLOSED))
+    tally = verb.tense == "perfect" and verb.base not in words("light")
+    return (notable or (tally and any(map(is_number, counts)))) and not has(rest, "stand_in")
 
 
 def _brief(clause: Clause) -> Clause:
@@ -184,12 +198,13 @@ def _habit(reading: Reading) -> Iterator[Candidate]:
         return
     if verb.phase in ("stops", "former") or not _self_contained(rest, practised):
         return
+    doing = [clause.tokens[verb.at], *rest]
     yield reading.candidate(
         retold_clause(
             replace(clause, end=verb.end + len(rest)), reading.subject, reading.cast.speaker
         ),
         predicate="habit",
-        value=retold([clause.tokens[verb.at], *rest], reading.cast.speaker).strip(" ,."),
+        value=retold(doing, reading.cast.speaker, subject=reading.subject).strip(" ,."),
         since=next(iter(dated.since), None),
     )
 

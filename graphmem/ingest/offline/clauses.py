@@ -36,6 +36,8 @@ class Clause:
         """Whether it is tied to another time: "when I moved to Rome, I ..." or the other half."""
         joints = (word_at(self.tokens, at) for at in (self.opening - 1, self.end, self.end + 1))
         framed = word_at(self.tokens, 0) in words("temporal") and self.verb.tense == "past"
+        if word_at(self.tokens, 0) == "after" and has(self.tokens[1:3], "elapsed"):
+            framed = False  # "After ten years in Leeds, I moved to York" is news.
         before, *after = joints
         if before in words("temporal"):
             return True
@@ -56,9 +58,7 @@ def clauses(sentence: str, tokens: Tokens) -> list[Clause]:
 
 def disowned(tokens: Tokens) -> set[int]:
     """The places where the sentence supposes, jokes, or reports another's words."""
-    if has(tokens, "joking") or (word_at(tokens, 1) == ":" and has(tokens[:1], "first_name")):
-        return set(range(len(tokens)))
-    if _set_elsewhere(tokens):
+    if has(tokens, "joking") or _staged(tokens) or _set_elsewhere(tokens):
         return set(range(len(tokens)))
     places: set[int] = set()
     at = 0
@@ -73,6 +73,12 @@ def disowned(tokens: Tokens) -> set[int]:
         places.update(range(at, end))
         at = end
     return places
+
+
+def _staged(tokens: Tokens) -> bool:
+    """True after a label such as "Mia:" or "Option A:"."""
+    label = tokens[: next((at for at, t in enumerate(tokens[:6]) if t.word == ":"), 0)]
+    return has(label, "staging") or (len(label) == 1 and has(label, "first_name"))
 
 
 def _set_elsewhere(tokens: Tokens) -> bool:
@@ -177,10 +183,10 @@ def _clause_at(sentence: str, tokens: Tokens, opening: int, last: Clause | None)
 
 
 def _leaves_open(clause: Clause) -> bool:
-    """After "the deadline is not Friday" or "was Friday", "it" is the deadline."""
+    """After "the deadline is not Friday" or "has changed", "it" is the deadline."""
     verb = clause.verb
-    over = verb.negated or verb.tense == "past"
-    return clause.subject.kind == "attribute" and verb.base == "be" and over
+    over = verb.negated or verb.tense != "present"
+    return clause.subject.kind == "attribute" and verb.base in ("be", "change") and over
 
 
 def _lead(tokens: Tokens, at: int) -> int:
@@ -228,6 +234,11 @@ def _without_subject(
         joined = {","}
     resumed = word_at(tokens, last.opening) == "who" and tokens[opening - 1].word == ","
     if not (joined or resumed) or (tokens[at].capitalised and at > 0):
+        return None
+    # In "I have a friend who quit and moved to Rome", it is the friend who moved.
+    if has(tokens[last.verb.end : opening], "embedding") or (
+        forms == {"s"} and not last.subject.third_person
+    ):
         return None
     if "base" in forms and "past" not in forms:
         # "I want to quit and move to Rome" does not say that I move.

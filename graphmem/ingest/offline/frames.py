@@ -154,7 +154,7 @@ def _filler(tokens: Tokens, at: int) -> int:
     """The length of an adverb or a time phrase, which may stand between a pattern's parts."""
     if word_at(tokens, at) in words("time_lead") and word_at(tokens, at + 1) == TIME:
         return 2
-    if word_at(tokens, at) in ("over", "here") and word_at(tokens, at + 1) in ("at", "in"):
+    if word_at(tokens, at) in ("over", "here", "right") and word_at(tokens, at + 1) in ("at", "in"):
         return 1
     return word_at(tokens, at) == TIME or starts(tokens, at, "adverb")
 

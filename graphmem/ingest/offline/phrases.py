@@ -86,6 +86,8 @@ def name(tokens: Tokens, start: int, stops: Collection[str]) -> int:
     end = thing(tokens, start, stops)
     if end == start or tokens[start].word in _QUOTES:
         return end
+    doing = (at for at in range(start + 1, end) if tokens[at].text in words("going_on"))
+    end = next(doing, end)
     at = start + (tokens[start].word in ("the", "a", "an"))
     known_place = " ".join(token.word for token in tokens[at:end]) in words("place")
     if known_place or (
@@ -108,9 +110,10 @@ def name(tokens: Tokens, start: int, stops: Collection[str]) -> int:
         )
         plain = plain and not (tokens[end - 1].word.endswith("s") and len(tokens[end - 1].word) > 3)
         return end if plain and not known and end - start <= 2 else start
+    at += 2 * (word_at(tokens, at) in ("city", "state") and word_at(tokens, at + 1) == "of")
     while at < end - 1 and tokens[at].text in words("district", "colour"):
         at += 1
-    if at == end or not tokens[at].capitalised:
+    if at >= end or not tokens[at].capitalised:
         return start
     named = all(
         t.capitalised or is_number(t) or t.word in _NAME_LINKS or t.word in words("district")

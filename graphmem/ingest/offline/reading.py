@@ -9,7 +9,8 @@ from graphmem.ingest.offline.clauses import Clause
 from graphmem.ingest.offline.frames import Match
 from graphmem.ingest.offline.lexicon import words
 from graphmem.ingest.offline.people import Cast
-from graphmem.ingest.offline.tokens import TIME, Tokens, first, has, word_at
+from graphmem.ingest.offline.subjects import read_relative
+from graphmem.ingest.offline.tokens import TIME, Tokens, first, has, span, word_at
 from graphmem.protocols import Candidate
 from graphmem.temporal.phrases import Tense, resolve
 
@@ -85,8 +86,11 @@ def stance(reading: Reading, match: Match) -> Stance | None:
     changes = match.changes or verb.phase in ("starts", "stops")
     if has(clause.tokens[match.end : clause.end], "passing") or any(map(is_clock, dated.when)):
         return None
+    if verb.base in words("acquiring") and _for_another(clause.tokens[match.end : clause.end]):
+        return None
     if verb.negated:
-        if changes or verb.phase == "former" or dated.when or has(clause.own, "so_far"):
+        pending = has(clause.tokens[verb.at : clause.end + 1], "so_far")
+        if changes or verb.phase == "former" or dated.when or pending:
             return None
         never = any(token.word == "never" for token in clause.own)
         if never and (reading.correcting or has(clause.tokens[: verb.at], "apology")):
@@ -103,6 +107,10 @@ def stance(reading: Reading, match: Match) -> Stance | None:
         return "future" if fixed and not dated.length and not verb.intended else None
     recalled = has(clause.own, "bygone") or clause.recalled
     if changes:
+        if "starting" in span(clause.sentence, clause.rest) and verb.base in words("agreeing"):
+            return "future" if reading.ahead(dated.since, "future") else None
+        if has(clause.tokens[clause.end :], "undone") and match.section != "origins":
+            return None
         if dated.length or (recalled and not dated.when and match.section != "origins"):
             return None
         return "ended" if verb.phase == "stops" and match.section != "denials" else "holds"
@@ -119,6 +127,15 @@ def stance(reading: Reading, match: Match) -> Stance | None:
     if not all(map(_YEARS.search, dated.when)) or (verb.progressive and not recalled):
         return None
     return "former"
+
+
+def _for_another(tokens: Tokens) -> bool:
+    """True of "for my nephew", "for her" and "for Mia's birthday"."""
+    aims = (at + 1 for at, token in enumerate(tokens) if token.word == "for")
+    return any(
+        word_at(tokens, at) in words("first_name", "someone") or read_relative(tokens, at)
+        for at in aims
+    )
 
 
 def dates(reading: Reading, match: Match, stance: Stance, ends: bool) -> dict[str, Any]:

@@ -15,8 +15,9 @@ _TAG = re.compile(r"<([a-zA-Z][\w-]{0,40})(?: [^<>]{0,200})?>")
 _END = re.compile(
     r"(?<!\bDr)(?<!\bMr)(?<!\bMs)(?<!\bSt)(?<!\bMt)(?<!\bvs)(?<!\bMrs)(?<!\bProf)(?<!\b\w\.\w)"
     r"(?!(?<=\b[A-Z])\. (?!(?:My|We|The|It|He|She|They|Do|Can|What|How|Any)\b)[A-Z][a-z])"
-    r"[.!?…][\"”')]{0,2}(?=\s)(?! (?:His|Her|Its) name)"
+    r"[.!?…][\"”')]{0,2}(?=\s)(?! (?:(?:His|Her|Its) name|(?i:just kidding|kidding|jk\b|not\.)))"
 )
+"""A full stop, but for an initial's, and for one before words that belong with the sentence."""
 _QUOTED = re.compile(r"\"[^\"]*\"?|“[^“”]*”?|(?<!\w)['‘](?=\w)(?:[^'‘’]|(?<=\w)['’](?=\w))*['’]?")
 _TITLE_WORDS = 8
 _PERSONAL = re.compile(r"\b(?:i|we|my|our)\b|[.!?]\s", re.IGNORECASE)
@@ -43,6 +44,7 @@ def role_play(text: str, acting: bool) -> bool:
 
 def plainly(sentence: str) -> str:
     """The sentence with its subject first and its verb spelled out."""
+    sentence = sentence.lower() if sentence.isupper() else sentence
     for pattern, plain in _rules("paraphrases"):
         sentence = pattern.sub(plain, sentence, count=1)
     return sentence

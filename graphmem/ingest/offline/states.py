@@ -59,6 +59,8 @@ def states(reading: Reading, match: Match, stance: Stance) -> Iterator[Candidate
         sole = not known.many if known else item.slot.predicate not in _RELATIVES
         if sole and not item.slot.over and (len(new) > 1 or _beside_another(reading, item)):
             continue
+        if slot.get("simple") and clause.verb.progressive:
+            continue
         remote = stance == "future" and not item.slot.over and clause.verb.phase != "stops"
         if slot.get("now") and (
             (remote and "label" not in slot)
@@ -146,7 +148,7 @@ def _values(
     ends = stance == "ended" or (clause.verb.phase == "stops" and stance == "future")
     action = "end" if ends else "assert"
     subject, predicate = slot.get("subject", reading.subject), slot["predicate"]
-    who, said = spoken(subject), item.slot.given or retold(phrase, cast.speaker)
+    who, said = spoken(subject), item.slot.given or retold(phrase, cast.speaker, subject=subject)
     if predicate in _RELATIVES and (called := phrases.called(phrase)):
         for name in called[1]:
             fact = relative(cast, subject, span(clause.sentence, name), called[0])

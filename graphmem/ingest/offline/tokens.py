@@ -15,7 +15,7 @@ CLOSED = (
 )
 """The classes whose words are no part of a name."""
 _TOKEN = re.compile(
-    r"(?:Dr|Mr|Mrs|Ms|St|Prof|Mt)\.|(?:[A-Z]\.){2,}|[A-Z]\.(?= [A-Z][a-z])"
+    r"\(\d{3}\) ?\d{3}-\d{4}|(?:Dr|Mr|Mrs|Ms|St|Prof|Mt)\.|(?:[A-Z]\.){2,}|[A-Z]\.(?= [A-Z][a-z])"
     r"|[$€£#@+]?\w+(?:(?:[-./:+&'@]|(?<=\d),(?=\d{3})|://)\w+)*[%+#]*|\S"
 )
 _DENIED_MONTH = re.compile(rf"\bnot ({'|'.join(calendar.month_name[1:])})\b", re.IGNORECASE)
@@ -56,7 +56,8 @@ def tokenise(sentence: str) -> list[Token]:
     at = 0
     for start, end in [*_times(plain), (len(plain), len(plain))]:
         for match in _TOKEN.finditer(plain, at, start):
-            for word, left, right in _opened(match[0].lower(), *match.span()):
+            spelled = table("words")["shorthand"].get(match[0], match[0].lower())
+            for word, left, right in _opened(spelled, *match.span()):
                 tokens.append(Token(word, sentence[left:right], left, right))
         if end > start:
             tokens.append(Token(TIME, sentence[start:end], start, end))
@@ -89,7 +90,7 @@ def _opened(word: str, start: int, end: int) -> list[tuple[str, int, int]]:
     elif "'" in word and (match := _CLITIC.search(word)):
         stem, clitic, cut = word[: match.start()], match[0], match.start()
     else:
-        return [(table("words")["shorthand"].get(word, word), start, end)]
+        return [(word, start, end)]
     if clitic == "'s" and stem in _TAKES_IS | {"let"}:
         clitic = "us" if stem == "let" else "is"
     middle = min(start + cut, end)
@@ -130,7 +131,7 @@ def uncased(tokens: Tokens) -> bool:
 
 
 def is_number(token: Token) -> bool:
-    return token.text.lstrip("$€£+#")[:1].isdigit() or token.word in words("number")
+    return token.text.lstrip("$€£+#(")[:1].isdigit() or token.word in words("number")
 
 
 def span(sentence: str, tokens: Tokens) -> str:

@@ -20,6 +20,9 @@ def read(shape: str, tokens: Tokens, start: int, stops: Collection[str] = ()) ->
         return start
     if "|" in shape:
         return max(read(one, tokens, start, stops) for one in shape.split("|"))
+    if shape.startswith("a_"):
+        end = read(shape[2:], tokens, start, stops)
+        return end if has(tokens[start:end], "indefinite") else start
     reader = _READERS.get(shape)
     if reader:
         return reader(tokens, start, stops)
@@ -36,7 +39,18 @@ def _job(tokens: Tokens, start: int, stops: Collection[str]) -> int:
     if end > start and not head(tokens[start:end]).endswith(("ologist", "iatrist", "ician")):
         end = _member("job", tokens, start, stops)
     owned = word_at(tokens, start) in words("possessive")
-    return start if owned or has(tokens[start:end], "amateur") else end
+    # "The cook" is a part in something at hand, unless it is "the cook at Luigi's".
+    at_hand = word_at(tokens, start) == "the" and word_at(tokens, end) != "at"
+    at_hand = at_hand and not has(tokens[start:end], "chief", "change", "senior")
+    return start if owned or at_hand or has(tokens[start:end], "amateur") else end
+
+
+def _post(tokens: Tokens, start: int, stops: Collection[str]) -> int:
+    """What follows "work as": a job that need not be listed, but not "a team" or "needed"."""
+    end = thing(tokens, start, stops)
+    marked = tokens[start].word in ("a", "an", "the", "their") or tokens[start].capitalised
+    fits = end > start and head(tokens[start:end]) not in words("together")
+    return end if fits and (marked or has(tokens[start:end], "job")) else start
 
 
 def _degree(tokens: Tokens, start: int, stops: Collection[str]) -> int:
@@ -47,9 +61,9 @@ def _degree(tokens: Tokens, start: int, stops: Collection[str]) -> int:
     return end
 
 
-def _model(tokens: Tokens, start: int, stops: Collection[str]) -> int:
-    """A car of a named make."""
-    end = _member("make", tokens, start, stops)
+def _model(make: str, tokens: Tokens, start: int, stops: Collection[str]) -> int:
+    """A car or a phone of a named make, and nothing else that its maker sells."""
+    end = _member(make, tokens, start, stops)
     return start if has(tokens[start:end], "borrowed") else end
 
 
@@ -75,7 +89,10 @@ def _person(tokens: Tokens, start: int, stops: Collection[str]) -> int:
     end = name_end(tokens, start)
     if end == start and word_at(tokens, start - 1) in ("named", "called"):
         end = min(name(tokens, start, stops), start + 1)
-    trait = has(tokens[start:end], "language", "trait", "quality")
+    trait = has(tokens[start:end], "language", "trait", "quality", "company")
+    if end == start + 1 and tokens[start].word not in words("first_name"):
+        acronym = tokens[start].text.isupper() and len(tokens[start].text) > 2
+        trait = trait or acronym or tokens[start].word in words("kin")
     return start if trait or word_at(tokens, end) == "'s" else end
 
 
@@ -113,8 +130,14 @@ def _joinable(tokens: Tokens, start: int, stops: Collection[str]) -> int:
 
 def _school(tokens: Tokens, start: int, stops: Collection[str]) -> int:
     """Not "school" or "night school", which would replace one that has a name."""
-    end = name(tokens, start, stops)
+    end = _campus(tokens, start, stops)
     return end if has(tokens[start:end], "school") else start
+
+
+def _campus(tokens: Tokens, start: int, stops: Collection[str]) -> int:
+    """A name that follows "study at", unless it is a library's or a cafe's."""
+    end = name(tokens, start, stops)
+    return start if has(tokens[start:end][-1:], "resort", "street", "trait") else end
 
 
 def _tool(tokens: Tokens, start: int, stops: Collection[str]) -> int:
@@ -129,7 +152,8 @@ def _interest(tokens: Tokens, start: int, stops: Collection[str]) -> int:
     """Something with no article that a person can get into, other than trouble."""
     end = thing(tokens, start, stops)
     other = has(tokens[start:end], "determiner", "possessive", "nowhere", "school", "place")
-    return start if other else end
+    doing = "ing" in verb(tokens[start].word)[1] and not has(tokens[start:end], "pastime")
+    return start if other or doing else end
 
 
 def _count(tokens: Tokens, start: int, stops: Collection[str]) -> int:
@@ -170,11 +194,17 @@ def _place(tokens: Tokens, start: int, stops: Collection[str]) -> int:
     phrase = tokens[start:end]
     if " ".join(token.word for token in bare(phrase)) in words("place"):
         return end
-    other = has(phrase, "nowhere", "software", "service", "incorporated", "make", "phone", "site")
     said = " ".join(token.word for token in phrase)
-    other = other or said in words("company", "field", "common", "vague", "attribute")
+    other = has(phrase, "no_place") or has(phrase[-1:], "street", "job", "attribute")
+    other = other or said in words("field", "common", "vague", "first_name", "kin")
     numbered = any(map(is_number, phrase)) or (len(phrase) > 1 and len(phrase[-1].text) == 1)
     return start if other or numbered or word_at(tokens, start) in ("a", "an") else end
+
+
+def _town(tokens: Tokens, start: int, stops: Collection[str]) -> int:
+    """What follows "live on" or "live near", where a landmark or a diet is as likely."""
+    end = _place(tokens, start, stops)
+    return end if end == start + 1 or has(tokens[start:end], "place", "region") else start
 
 
 def _labelled(*labels: str) -> Reader:
@@ -183,7 +213,8 @@ def _labelled(*labels: str) -> Reader:
     def reader(tokens: Tokens, start: int, stops: Collection[str]) -> int:
         end = thing(tokens, start, stops)
         phrase = bare(tokens[start:end])
-        if len(phrase) < 2 or tokens[start].word in ("a", "an", "my", "our"):
+        sporting = has(phrase, "pastime", "practised")
+        if len(phrase) < 2 or sporting or tokens[start].word in ("a", "an", "my", "our"):
             return start
         return end if phrase[0].word in labels or phrase[-1].word in labels else start
 
@@ -195,7 +226,7 @@ def _activity(tokens: Tokens, start: int, stops: Collection[str]) -> int:
     at = start + (word_at(tokens, start) == "to")
     if at == start and "ing" not in verb(word_at(tokens, at))[1]:
         return thing(tokens, start, stops)
-    if at >= len(tokens) or not tokens[at].is_word:
+    if at >= len(tokens) or not tokens[at].is_word or tokens[at].word in words("saying"):
         return start
     end = at + 1
     while True:
@@ -250,7 +281,16 @@ def _amount(tokens: Tokens, start: int, stops: Collection[str]) -> int:
 
 def _pay(tokens: Tokens, start: int, stops: Collection[str]) -> int:
     end = _amount(tokens, start, stops)
-    return end if end > start and tokens[end - 1].word in ("year", "annum") else start
+    money = has(tokens[start:end], "currency") or any(
+        token.text[0] in "$€£" or token.word.endswith("k") for token in tokens[start:end]
+    )
+    return end if money and tokens[end - 1].word in ("year", "annum") else start
+
+
+def _mass(tokens: Tokens, start: int, stops: Collection[str]) -> int:
+    end = _amount(tokens, start, stops)
+    weighed = end > start and (is_number(tokens[end - 1]) or tokens[end - 1].word in words("mass"))
+    return end if weighed else start
 
 
 def _years(tokens: Tokens, start: int, stops: Collection[str]) -> int:
@@ -276,6 +316,8 @@ def _any(tokens: Tokens, start: int, stops: Collection[str]) -> int:
         return max(at + 1, phrase_end(tokens, at + 1, stops))
     if (end := max(_amount(tokens, at, stops), name(tokens, at, stops))) > at:
         return end
+    if size := starts(tokens, start, "recurrence"):
+        return start + size
     word = word_at(tokens, start)
     acts = listed_verb(word) and "ing" in verb(word)[1]
     participle = "participle" in verb(word)[1] and "base" not in verb(word)[1]
@@ -294,9 +336,13 @@ def _any(tokens: Tokens, start: int, stops: Collection[str]) -> int:
 _READERS: dict[str, Reader] = {
     "thing": thing,
     "job": _job,
+    "post": _post,
+    "campus": _campus,
+    "mass": _mass,
     "degree": _degree,
     "time": lambda tokens, start, _: start + (tokens[start].word == TIME),
-    "model": _model,
+    "model": partial(_model, "make"),
+    "phone": partial(_model, "phone"),
     "kin": _relative("kin"),
     "animal": _relative("animal"),
     "person": _person,
@@ -313,6 +359,7 @@ _READERS: dict[str, Reader] = {
     "known_place": partial(_member, "place"),
     "name": name,
     "place": _place,
+    "town": _town,
     "project": _labelled("project"),
     "team": _labelled("team", "squad", "department"),
     "activity": _activity,

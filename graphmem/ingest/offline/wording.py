@@ -32,12 +32,16 @@ def stated(subject: str, says: str, value: str, stance: Stance | Literal["denied
     return sentence(f"{subject} {group} {rest}")
 
 
-def retold(tokens: Tokens, speaker: str, we: str = "") -> str:
-    """Some of a sentence's words, with the speaker in the third person."""
+def retold(tokens: Tokens, speaker: str, we: str = "", *, subject: str = "") -> str:
+    """Some of a sentence's words, with the speaker in the third person.
+
+    They are to follow `subject`: if that is the speaker, "my" is "their".
+    """
     who = spoken(speaker)
     swaps = {"i": who, "me": who, "my": f"{who}'s", "mine": f"{who}'s", "myself": "themselves"}
     swaps |= {"we": "they", "us": "them", "our": "their", "ourselves": "themselves"}
     swaps |= {"we": we, "us": we, "our": f"{we}'s"} if we else {}
+    swaps |= {"my": "their"} if subject == speaker else {}
     parts: list[str] = []
     agree = False
     for at, token in enumerate(tokens):
@@ -52,7 +56,7 @@ def retold(tokens: Tokens, speaker: str, we: str = "") -> str:
         agree |= token.word == "i" or (token.word == "we" and bool(we))
         swaps |= {"my": "their"} if token.word == "i" else {}
         apart = at and (token.start > tokens[at - 1].end or (contracted and token.is_word))
-        parts.append(" " * bool(apart) + text)
+        parts.append(" " * bool(apart and text != ",") + text)
     return "".join(parts)
 
 

@@ -73,6 +73,8 @@ def _concerns(sentence: Sentence, cue: int, topic: frozenset[str], plain: frozen
     """Whether the topic is the cue's object, or else its subject, or the clause names nothing."""
     words, clause = sentence.words, sentence.clauses[cue]
     after = [word for word in words[cue + 1 : clause.stop] if not word.endswith("ly")]
+    if "and" in after and not w.content(after[: after.index("and")]) and after[0] != "and":
+        after = after[: after.index("and")]  # "We broke up and stayed friends."
     objects = [stem for word in after for stem in w.content([word]) - (plain - topic)]
     negation = grammar.negates(sentence, cue)
     if not topic.isdisjoint(objects[: 1 if negation else 4]):

@@ -303,7 +303,7 @@ def _impersonal(claim: Claim) -> bool:
     opening = claim.sentence.words[0]  # "Turned forty today" leaves out its "I".
     return (
         w.table("self", "own").isdisjoint(passage.words)
-        and not (opening in w.table("verbs") or opening.endswith("ed"))
+        and not (opening in w.table("verbs", "nobody") or opening.endswith("ed"))
         and not asked
         and shared.isdisjoint(claim.sentence.stems)
         and not w.says(claim.sentence.words, "changes", "corrections")
