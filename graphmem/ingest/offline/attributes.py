@@ -10,7 +10,21 @@ from graphmem.ingest.offline.tokens import TIME, Tokens, has, is_number, word_at
 from graphmem.ingest.vocabulary import builtin
 
 _SPELLINGS = {"favourite": "favorite", "fav": "favorite", "fave": "favorite", "colour": "color"}
-_ADJECTIVE = ("ful", "ous", "ive", "ing", "ed", "y", "al", "ic", "able", "ible", "less", "ish")
+_ADJECTIVE = (
+    "ful",
+    "ous",
+    "ive",
+    "ing",
+    "ed",
+    "y",
+    "al",
+    "ic",
+    "able",
+    "ible",
+    "less",
+    "ish",
+    "er",
+)
 
 
 def attribute_slot(reading: Reading, match: Match, value: Tokens) -> dict[str, Any] | None:
@@ -22,12 +36,18 @@ def attribute_slot(reading: Reading, match: Match, value: Tokens) -> dict[str, A
     definite = (article or clause.subject.determiner) == "the"
     changed = match.changes or has(clause.own, "change") or reading.correcting
     nouns = [noun for noun in said if noun not in ("new", "current")]
-    if not nouns or nouns[-1] in words("vague", "kin", "animal") or {*nouns} & words("unsingling"):
+    if not nouns or nouns[-1] in words("vague", "kin", "animal") - {"client"}:
+        return None
+    if {*nouns} & words("unsingling") and " ".join(nouns) not in words("set_phrase"):
         return None
     if has(clause.tokens[clause.verb.at : match.end], "naming"):
         nouns = [*nouns, "name"] if nouns[-1] != "name" else nouns
     if any(t.word == "due" for t in clause.rest[:2]) and nouns[-1] not in ("deadline", "date"):
         nouns = [*nouns, "due", "date"]
+    elif clause.verb.base in ("end", "expire") or word_at(clause.rest, 0) == "up":
+        nouns = [*nouns, "end"] if value[0].word == TIME else nouns
+    elif clause.verb.base in ("start", "begin") and nouns[-1] not in words("occasion"):
+        nouns = [*nouns, "start"]
     label = " ".join([*nouns, *clause.subject.qualifier.split()])
     # "The budget for the trip" is the trip budget.
     topic = [noun for noun in clause.subject.qualifier.lower().split()[1:] if noun != "the"]

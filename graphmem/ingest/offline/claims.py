@@ -185,6 +185,8 @@ def _habit(reading: Reading) -> Iterator[Candidate]:
     """Read "I swim twice a week", "I usually wake up at six" and "I sing in a choir"."""
     clause, verb = reading.clause, reading.clause.verb
     going_on = verb.tense == "present" or (verb.tense == "perfect" and verb.progressive)
+    begun = verb.phase == "starts" and has(clause.rest, "recurrence") and not clause.recalled
+    going_on = going_on or (begun and all(map(is_clock, reading.times().when)))
     if not going_on or verb.negated or verb.base in words("stative") | {"be", "have"}:
         return
     rest, dated = clause.rest[: _habit_end(clause.rest)], reading.times()
@@ -196,7 +198,11 @@ def _habit(reading: Reading) -> Iterator[Candidate]:
             return
     elif rate > _LONGEST_HABIT or has(rest[:rate], "hedge"):
         return
-    if verb.phase in ("stops", "former") or not _self_contained(rest, practised):
+    if (
+        verb.tense == "future"
+        or verb.phase in ("stops", "former")
+        or not _self_contained(rest, practised)
+    ):
         return
     doing = [clause.tokens[verb.at], *rest]
     yield reading.candidate(

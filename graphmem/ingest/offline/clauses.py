@@ -111,12 +111,17 @@ def _asserted(clause: Clause, asking: int | None) -> bool:
         clause.verb_start > clause.opening and word_at(tokens, clause.verb_start - 1) != "longer"
     ):
         return False
-    condition = any(token.word in ("if", "unless") for token in clause.own)
-    if condition and not any(token.word in ("wondering", "wonder") for token in clause.own):
+    if any(_conditions(tokens, place) for place in range(clause.opening, clause.end)):
         return False
     if asking is None or at < asking:
         return True
     return has(tokens[max(clause.opening - 2, 0) : clause.verb_start], "presupposing")
+
+
+def _conditions(tokens: Tokens, at: int) -> bool:
+    """Whether a condition starts here, as none does in "wondering if" or "if that helps"."""
+    idiom = word_at(tokens, at - 1) in words("enquiring") or starts(tokens, at, "own_report")
+    return tokens[at].word in ("if", "unless") and not idiom
 
 
 def _trimmed(tokens: Tokens, verb_at: int, end: int) -> int:

@@ -119,7 +119,7 @@ class _Session:
                     if fact.action == "end" or not fact.ongoing:
                         self._over.append((fact.subject, fact.predicate))
                     yield fact
-            cast.bystanders(clause.rest)
+            cast.bystanders(clause.rest, described=clause.verb.base == "be")
 
 
 def _aimed(fact: Candidate, lately: list[Candidate]) -> Candidate:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from graphmem.ingest.offline.lexicon import words
 from graphmem.ingest.offline.subjects import Subject, read_relative
-from graphmem.ingest.offline.tokens import Tokens
+from graphmem.ingest.offline.tokens import Tokens, word_at
 from graphmem.protocols import Mention
 
 USER = "user"
@@ -32,6 +32,7 @@ class Cast:
     _recent: dict[str, str] = field(default_factory=dict)
     """The people of this sentence and the last that named any, each with their relation."""
     _stale: bool = False
+    _name_words: set[str] = field(default_factory=set)
 
     @property
     def group(self) -> str:
@@ -47,6 +48,7 @@ class Cast:
 
     def mention(self, name: str, type: str | None, *aliases: str) -> None:
         known = self.mentions.get(name) or Mention(name=name)
+        self._name_words.update(name.split())
         names = list(dict.fromkeys([*known.aliases, *aliases]))
         self.mentions[name] = Mention(name=name, type=known.type or type, aliases=names)
 
@@ -61,12 +63,15 @@ class Cast:
         self._note(name, relation)
         return name
 
-    def bystanders(self, tokens: Tokens) -> None:
-        """Note others whom a later "she" could mean. One that is no mention only casts doubt."""
-        at = 0
+    def bystanders(self, tokens: Tokens, *, described: bool) -> None:
+        """Note others whom a later "she" could mean. One that is no mention only casts doubt.
+
+        If the subject is being `described`, "a lawyer" is nobody else.
+        """
+        at = 2 if described and word_at(tokens, 0) in ("a", "an") else 0
         while at < len(tokens):
             token, read = tokens[at], read_relative(tokens, at)
-            known = any(token.text in name.split() for name in self.mentions)
+            known = token.text in self._name_words
             if read:
                 self.person(read[0].name, read[0].relation)
             elif token.capitalised and token.word in words("first_name") and not known:

@@ -96,7 +96,8 @@ def stance(reading: Reading, match: Match) -> Stance | None:
         if never and (reading.correcting or has(clause.tokens[: verb.at], "apology")):
             return "ended" if match.section != "denials" else None
         lifelong = never and verb.tense == "perfect" and verb.base in words("stative")
-        if verb.tense != "present" and not lifelong:
+        lapsed = verb.tense == "perfect" and any(map(_YEARS.search, dated.since))
+        if verb.tense != "present" and not (lifelong or lapsed):
             return None
         return "holds" if match.section == "denials" else "ended"
     if verb.phase == "former":
@@ -122,7 +123,8 @@ def stance(reading: Reading, match: Match) -> Stance | None:
         return None if brief or clause.recalled else "holds"
     if verb.tense == "perfect":
         lasting = verb.progressive or verb.base == "be" or dated.since or dated.length
-        return "holds" if lasting or has(clause.own, "lasting") else None
+        lasting = lasting or has(clause.tokens[clause.opening : clause.end + 1], "lasting")
+        return "holds" if lasting else None
     # "I worked at Acme yesterday" does not say that the job is over.
     if not all(map(_YEARS.search, dated.when)) or (verb.progressive and not recalled):
         return None

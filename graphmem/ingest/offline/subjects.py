@@ -81,6 +81,8 @@ def _extended(tokens: Tokens, person: Subject, end: int) -> Read:
     if word_at(tokens, end) == "and":
         if word_at(tokens, end + 1) in ("i", "me"):
             return Subject("we", companion=person), end + 2
+        if word_at(tokens, end + 1) in ("his", "her") and starts(tokens, end + 2, "couple"):
+            return (person, end + 3) if person.kind == "relative" else None
         if second := _person(tokens, end + 1):
             return replace(second[0], companion=person), second[1]
     owned = _noun_end(tokens, end + 1) if word_at(tokens, end) == "'s" else 0

@@ -131,7 +131,7 @@ def uncased(tokens: Tokens) -> bool:
 
 
 def is_number(token: Token) -> bool:
-    return token.text.lstrip("$€£+#(")[:1].isdigit() or token.word in words("number")
+    return token.text.lstrip("$€£+#(")[:1].isdigit() or token.word.split("-")[-1] in words("number")
 
 
 def span(sentence: str, tokens: Tokens) -> str:

@@ -48,6 +48,7 @@ def _skip_adverbs(tokens: Tokens, at: int, group: Verb) -> int:
 
 def verb_group(tokens: Tokens, at: int, skip: int = 0, terse: bool = False) -> Verb | None:
     group = Verb()
+    at += not skip and word_at(tokens, at) in ("all", "both", "myself")
     at = max(_skip_adverbs(tokens, at, group), skip)
     word = word_at(tokens, at)
     wanted: set[Form] = {"base", "s", "past"}

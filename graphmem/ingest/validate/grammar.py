@@ -141,6 +141,8 @@ def actor(sentence: Sentence, position: int) -> str | None:
     """Who the clause is about: "i" for the speaker, else the word for someone else, if any."""
     words = sentence.words
     start = sentence.clauses[position].start
+    if words[:start] == ["me", "and"]:
+        return "i"
     for i in _before(sentence, position):
         word = words[i]
         if word in w.table("self", "own"):
