@@ -43,7 +43,12 @@ services:
       # Passed on only if set.
       GRAPHMEM_LLM:
       GRAPHMEM_LLM_URL:
+      GRAPHMEM_LLM_KEY:
+      GRAPHMEM_LLM_TIMEOUT:
       GRAPHMEM_EMBEDDER:
+      GRAPHMEM_EMBEDDER_URL:
+      GRAPHMEM_EMBEDDER_KEY:
+      OPENAI_BASE_URL:
       OPENAI_API_KEY:
     ports:
       - 127.0.0.1:8765:8765

@@ -246,6 +246,12 @@ def test_the_demo_can_be_kept_and_run_again(on_each_store, store, memory):
     assert values("history user residence") == ["Lisbon", "Braga", "Berlin"]
 
 
+def test_the_demo_leaves_a_space_in_use_alone(embedded, embedded_folder):
+    embedded.remember("Mine.")
+    assert "in use" in failure("demo --store", embedded_folder, "--space", embedded.space)
+    assert len(embedded.log()) == 1
+
+
 @pytest.mark.parametrize("today", ["2027-01-01", "2027-06-12", "2027-06-14", "2027-12-31"])
 def test_the_demo_story_is_over_on_any_day(today):
     assert max(demo.story(demo.last_spring(date.fromisoformat(today)))) < today

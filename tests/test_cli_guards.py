@@ -125,10 +125,14 @@ def test_a_newer_store_is_refused(in_empty_folder, monkeypatch):
     assert "upgrade graphmem" in failure("facts")
 
 
-@pytest.mark.parametrize(("line", "module"), [("serve", "app"), ("mcp", "mcp_server")])
-def test_a_missing_extra_names_its_install_command(embedded, monkeypatch, line, module):
-    monkeypatch.setitem(sys.modules, f"graphmem.serve.{module}", None)
-    assert f'pip install ".[{line}]"' in failure(line)
+@pytest.mark.parametrize(("extra", "package"), [("serve", "fastapi"), ("mcp", "mcp")])
+def test_a_missing_extra_names_its_install_command(in_empty_folder, monkeypatch, extra, package):
+    monkeypatch.setitem(sys.modules, package, None)
+    for module in ("http", "app", "mcp", "mcp_server"):
+        monkeypatch.delitem(sys.modules, f"graphmem.serve.{module}", raising=False)
+        monkeypatch.delattr(graphmem.serve, module, raising=False)
+    assert f'needs {package}: run pip install ".[{extra}]"' in failure(extra)
+    assert list(Path().iterdir()) == []
 
 
 def test_an_interruption_or_a_bug_shows_no_traceback(embedded, monkeypatch):

@@ -15,9 +15,8 @@ import pytest
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
-from graphmem import ConfigError, Memory, StoreError, limits
+from graphmem import Memory, StoreError, limits
 from graphmem.serve import listen
-from graphmem.serve.mcp import run
 from graphmem.serve.mcp_server import create_app
 from graphmem.serve.tokens import Tokens
 
@@ -196,10 +195,3 @@ def test_a_remote_caller_is_not_told_the_servers_addresses(served, token, monkey
     monkeypatch.setattr(Memory, "facts", down)
     assert "db.invalid" not in asyncio.run(main())
     assert "db.invalid" in caplog.text
-
-
-def test_a_missing_extra_names_its_install_command(monkeypatch):
-    monkeypatch.setitem(sys.modules, "mcp", None)
-    monkeypatch.delitem(sys.modules, "graphmem.serve.mcp_server")
-    with pytest.raises(ConfigError, match=re.escape('pip install ".[mcp]"')):
-        run(None)

@@ -20,22 +20,26 @@ def memory(embedded_folder):
 
 
 @pytest.mark.usefixtures("embedded_folder")
-def test_only_the_first_run_prints_a_token_and_sigterm_ends_it_cleanly(tmp_path):
+def test_only_the_first_run_prints_a_token_and_sigterm_ends_it_cleanly(
+    tmp_path, monkeypatch, capsys
+):
     command = [sys.executable, "-m", "graphmem", "serve", "--port", "0", "--embedder", "none"]
-    secrets = []
-    for _ in range(2):
-        with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as server:
-            try:
-                link = server.stdout.readline()
-                url = re.search(r"(http://127\.0\.0\.1:\d+)/", link)[1]
-                secrets += re.findall(r"#.*token=(\w+)", link)
-                headers = {"Authorization": f"Bearer {secrets[0]}"}
-                token = httpx.get(f"{url}/v1/token", headers=headers, timeout=60, trust_env=False)
-                assert (token.json()["role"], token.json()["spaces"]) == ("operator", None)
-            finally:
-                server.terminate()
-            assert server.wait() == 0
-    assert len(secrets) == 1
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            link = server.stdout.readline()
+            url, secret = re.search(r"(http://127\.0\.0\.1:\d+)/#token=(\w+)", link).groups()
+            headers = {"Authorization": f"Bearer {secret}"}
+            token = httpx.get(f"{url}/v1/token", headers=headers, timeout=60, trust_env=False)
+            assert (token.json()["role"], token.json()["spaces"]) == ("operator", None)
+        finally:
+            server.terminate()
+        assert server.wait() == 0
+
+    monkeypatch.setattr(http, "listen", lambda app, host, port, ready: ready(url))
+    with Memory(tmp_path / "memory", space="a b", llm=False, embedder=False) as again:
+        http.run(again)
+        assert Tokens(again).list() == [Tokens(again).authenticate(secret)]
+    assert capsys.readouterr().out.startswith(f"Page: {url}/#space=a+b\n")
 
 
 def test_a_busy_port_is_an_error_and_costs_no_token(memory):
@@ -48,10 +52,3 @@ def test_a_busy_port_is_an_error_and_costs_no_token(memory):
 def test_an_allowed_host_is_a_name(memory):
     with pytest.raises(ConfigError, match="an allowed host is a name"):
         http.run(memory, port=0, allowed_hosts=["https://memory.test/"])
-
-
-def test_a_missing_extra_names_its_install_command(memory, monkeypatch):
-    monkeypatch.delitem(sys.modules, "graphmem.serve.app", raising=False)
-    monkeypatch.setitem(sys.modules, "fastapi", None)
-    with pytest.raises(ConfigError, match=r'pip install "\.\[serve\]"'):
-        http.run(memory, port=0)

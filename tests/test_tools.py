@@ -72,7 +72,7 @@ def test_a_conversation_is_added_and_read_at_any_time(call):
     then = call("facts", subject="user", as_of="2024-02")
     assert "{user / residence} The user lives in NYC." in then
     assert "Boston" not in then
-    assert "Nothing" in call("facts", subject="user", known_at="2024-07")
+    assert "No fact matches" in call("facts", subject="user", known_at="2024-07")
     story = call("history", subject="user", predicate="residence")
     assert re.search("NYC.*until 2024-03-01.*\n.*Boston.*from 2024-03-01", story)
 

@@ -15,7 +15,7 @@ def facts(found: Sequence[Fact], limit: int) -> str:
     lines = _fitting([_fact(fact) for fact in reversed(found[-limit:])])[::-1]
     if left_out := len(found) - len(lines):
         lines.insert(0, f"{left_out} older facts are not shown: name a subject or a predicate.")
-    return _block(lines)
+    return _block(lines or ["No fact matches. Names must be exact; `search` finds by meaning."])
 
 
 def hits(found: Sequence[Hit]) -> str:
@@ -30,7 +30,8 @@ def written(verb: str, fact: Fact) -> str:
 
 
 def receipt(done: Receipt) -> str:
-    lines = [f"Stored {done.turns} new message(s) in session {inert(done.session_id)}."]
+    turns = f"{done.turns} new message{'s' * (done.turns != 1)}"
+    lines = [f"Stored {turns} in session {inert(done.session_id)}."]
     sections = {
         "Facts added": [_fact(fact) for fact in done.added],
         "Facts replaced": [_fact(fact) for fact in done.replaced],

@@ -7,6 +7,7 @@ from rich.text import Text
 
 from graphmem.cli import draw, output
 from graphmem.cli.run import SETTINGS, Commands, Run
+from graphmem.errors import InputError
 from graphmem.memory import Memory
 from graphmem.store.base import query_text
 from graphmem.view import Reader
@@ -39,6 +40,8 @@ def demo(run: Run) -> None:
     spring, before = f"{year}-04-15", f"{year}-05-19"
     kept, space = run.obj.store, run.obj.space or "demo"
     memory = run.memory(create=True, store=":memory:" if kept is None else kept, space=space)
+    if memory.log(limit=1) and not memory.as_of(known_at=before).log(limit=1):
+        raise InputError(f"space {space!r} is in use: give the demo an empty one with --space")
 
     _heading("1. Four conversations go in, and facts come out")
     _tell(memory, story(year))

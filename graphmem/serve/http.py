@@ -7,6 +7,14 @@ from graphmem.errors import ConfigError
 from graphmem.memory import Memory
 from graphmem.serve.tokens import Tokens
 
+try:
+    from graphmem.serve.app import create_app
+    from graphmem.serve.listen import listen
+except ModuleNotFoundError as error:
+    raise ConfigError(
+        f'serving needs {error.name}: run pip install ".[serve]" in a clone of graphmem'
+    ) from None
+
 
 def run(
     memory: Memory, *, host: str = "127.0.0.1", port: int = 8765, allowed_hosts: Iterable[str] = ()
@@ -15,13 +23,6 @@ def run(
 
     If the store has no token, this makes an operator's and prints a link that holds it.
     """
-    try:
-        from graphmem.serve.app import create_app
-        from graphmem.serve.listen import listen
-    except ModuleNotFoundError as error:
-        raise ConfigError(
-            f'serving needs {error.name}: run pip install ".[serve]" in a clone of graphmem'
-        ) from None
     app = create_app(memory, allowed_hosts=[*allowed_hosts, host])
     listen(app, host, port, lambda url: print(_greeting(memory, url), flush=True))
 

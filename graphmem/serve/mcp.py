@@ -11,6 +11,14 @@ from graphmem.errors import ConfigError
 from graphmem.memory import Memory
 from graphmem.serve.tokens import Tokens
 
+try:
+    from graphmem.serve.listen import listen
+    from graphmem.serve.mcp_server import create_app, serve_stdio
+except ModuleNotFoundError as error:
+    raise ConfigError(
+        f'MCP needs {error.name}: run pip install ".[mcp]" in a clone of graphmem'
+    ) from None
+
 __all__ = ["run"]
 
 
@@ -27,13 +35,6 @@ def run(
     With `http`, serve its store at /mcp until interrupted: a caller's token then fixes the actor,
     the spaces and whether it may write.
     """
-    try:
-        from graphmem.serve.listen import listen
-        from graphmem.serve.mcp_server import create_app, serve_stdio
-    except ModuleNotFoundError as error:
-        raise ConfigError(
-            f'MCP needs {error.name}: run pip install ".[mcp]" in a clone of graphmem'
-        ) from None
     if http:
         app = create_app(memory, allowed_hosts=[*allowed_hosts, host])
         listen(app, host, port, lambda url: print(_greeting(memory, url), file=sys.stderr))
