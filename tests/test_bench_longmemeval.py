@@ -100,7 +100,9 @@ def bench(tmp_path, embedded_folder, monkeypatch):
                 patch.setattr("bench.harness.report._chart", lambda *_: None)
             if run([name, *map(str, (path, *usual, *options))]):
                 return None
-        return json.loads((tmp_path / "out" / "results.json").read_text())
+        rows = (tmp_path / "out" / "questions.jsonl").read_text().splitlines()
+        result = json.loads((tmp_path / "out" / "results.json").read_text())
+        return result | {"rows": [json.loads(row) for row in rows]}
 
     return start
 
@@ -218,10 +220,18 @@ def test_reads_judges_and_resumes(bench, tmp_path, monkeypatch):
 
 
 def test_an_ablation_turns_each_signal_off(bench):
-    asked = record("dated", "any", "What did I explain today?", "-", [turn(f"Explain {CHATTER}.")])
-    result = bench("--ablate", data=[asked])
-    assert means(result, "recall_all@5")["all"] == 1
-    assert means(result, "recall_all@5", "without period")["all"] == 0
+    asked = record(
+        "dated", "any", "What did I explain today?", "-", [turn("Explain how a box kite flies.")]
+    )
+    variants = bench("--ablate", "--sweep", data=[asked])["variants"]
+    found = {name: scores["recall_all@5"]["mean"] for name, scores in variants.items()}
+    assert (found["graphmem"], found["without period"], found["period x 1.5"]) == (1, 0, 1)
+
+
+def test_cross_validation_chooses_without_seeing_the_question():
+    # Each setting is right on one fold alone, so the choice made on the other is always wrong.
+    tried = [{"a": {"found": at % 2}, "b": {"found": 1 - at % 2}} for at in range(4)]
+    assert metrics.cross_validated(tried, folds=2) == [{"found": 0}] * 4
 
 
 def test_locomo(bench):

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+Scores = dict[str, float]
 DEPTHS = (5, 10)
 _ENOUGH_CHARS = 400
 _Z = 1.96
 
 
-def retrieval(ranked: Sequence[str], gold: set[str]) -> dict[str, float]:
+def retrieval(ranked: Sequence[str], gold: set[str]) -> Scores:
     """LongMemEval's measures. Its DCG discounts neither of the first two ranks."""
 
     def dcg(relevant: Sequence[bool]) -> float:
@@ -44,3 +45,17 @@ def summary(values: Sequence[float]) -> dict[str, float]:
         low, high = np.percentile(means, [2.5, 97.5])
     rounded = {"mean": mean, "low": max(low, 0), "high": high}
     return {name: round(float(value), 4) for name, value in rounded.items()} | {"n": count}
+
+
+def cross_validated(tried: Sequence[dict[str, Scores]], folds: int) -> list[Scores]:
+    """Each question's scores under the setting that does best on the other folds.
+
+    `tried` has, for each question, its scores by setting. The first setting wins a tie.
+    """
+
+    def best_without(fold: int) -> str:
+        others = [scores for at, scores in enumerate(tried) if at % folds != fold]
+        return max(tried[0], key=lambda name: sum(sum(s[name].values()) for s in others))
+
+    chosen = [best_without(fold) for fold in range(folds)]
+    return [scores[chosen[at % folds]] for at, scores in enumerate(tried)]

@@ -1,6 +1,7 @@
 """Turns scored questions into tables, a JSON file, a hypothesis file and a chart."""
 
 import json
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
@@ -8,11 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
-from bench.harness.metrics import summary
+from bench.harness.metrics import cross_validated, summary
 from bench.harness.trial import OURS, Row
 
 _ALL = "all"
-_ABLATED = "without "
+_FLAT = re.compile(r"\{[^{}]*\}")
+"""A JSON object with no other inside it, which gets one line."""
+_VARIED = ("recall_all@5", "recall_all@10", "ndcg@10")
+_FOLDS = 5
 
 
 def write(heading: Row, done: Sequence[Row], folder: Path) -> None:
@@ -23,11 +27,15 @@ def write(heading: Row, done: Sequence[Row], folder: Path) -> None:
     result = heading | {
         "questions": len(rows),
         "metrics": _metrics(rows),
+        "variants": _variants([row for row in rows if row["answerable"]]),
         "latency_ms": {name: _percentiles(rows, name) for name in rows[0]["ms"]},
         "cost": {name: round(amount, 1) for name, amount in sorted(cost.items())},
-        "rows": rows,
     }
-    files = {"results.json": json.dumps(result, indent=1), "report.md": "\n".join(_lines(result))}
+    files = {
+        "results.json": _FLAT.sub(lambda o: " ".join(o[0].split()), json.dumps(result, indent=1)),
+        "questions.jsonl": "\n".join(map(json.dumps, rows)),
+        "report.md": "\n".join(_lines(result)),
+    }
     if "hypothesis" in rows[0]:
         answers = ({"question_id": row["id"], "hypothesis": row["hypothesis"]} for row in rows)
         files["hypotheses.jsonl"] = "\n".join(map(json.dumps, answers))
@@ -60,6 +68,23 @@ def _metrics(rows: Sequence[Row]) -> Row:
     }
 
 
+def _variants(rows: Sequence[Row]) -> Row:
+    """Each other setting of the weights, over all types, and the cross-validated choice."""
+    tried = [{OURS: row["scores"][OURS], **row["variants"]} for row in rows if row["variants"]]
+    if not tried:
+        return {}
+    names = [name for name in _VARIED if any(name in scores[OURS] for scores in tried)]
+    names += dict.fromkeys(n for scores in tried for n in scores[OURS] if n.startswith("delivered"))
+    tried = [{v: {n: s[n] for n in names if n in s} for v, s in each.items()} for each in tried]
+    table = {variant: [scores[variant] for scores in tried] for variant in tried[0]}
+    if len(tried) >= _FOLDS:
+        table["cross-validated"] = cross_validated(tried, _FOLDS)
+    return {
+        variant: {name: summary([s[name] for s in scores if name in s]) for name in names}
+        for variant, scores in table.items()
+    }
+
+
 def _percentiles(rows: Sequence[Row], name: str) -> dict[str, float]:
     times = [row["ms"][name] for row in rows]
     return {f"p{share}": round(float(np.percentile(times, share)), 1) for share in (50, 95)}
@@ -89,7 +114,7 @@ def _table(title: str, rows: list[list[str]]) -> Iterator[str]:
 
 def _lines(result: Row) -> Iterator[str]:
     metrics = result["metrics"]
-    systems = [system for system in metrics if not system.startswith(_ABLATED)]
+    systems = list(metrics)
     ours = metrics.get(OURS, {_ALL: {}})
 
     def across(name: str, group: str) -> list[str]:
@@ -102,14 +127,12 @@ def _lines(result: Row) -> Iterator[str]:
     for name in sorted(ours[_ALL], key=lambda name: name not in _headline(result)):
         rows = [[group, *across(name, group)] for group in ours if name in ours[group]]
         yield from _table(name, [["type", "n", *systems], *rows])
-    if ablated := [system for system in metrics if system.startswith(_ABLATED)]:
-        names = [name for name in metrics[ablated[0]][_ALL] if not name.startswith("official")]
-        names = [name for name in names if name in _headline(result) or name == "ndcg@10"]
+    if variants := result["variants"]:
         rows = [
-            [system, *(f"{100 * metrics[system][_ALL][name]['mean']:.1f}" for name in names)]
-            for system in (OURS, *ablated)
+            [variant, *(f"{100 * figure['mean']:.1f}" for figure in figures.values())]
+            for variant, figures in variants.items()
         ]
-        yield from _table("Ablation", [["", *names], *rows])
+        yield from _table("Other weights", [["", *variants[OURS]], *rows])
     rows = [[name, *map(str, times.values())] for name, times in result["latency_ms"].items()]
     yield from _table("Latency", [["ms", "p50", "p95"], *rows])
     totals = result["cost"] | {"seconds": result["seconds"], "resumed questions": result["resumed"]}
@@ -121,7 +144,7 @@ def _chart(result: Row, path: Path) -> None:
     from matplotlib.figure import Figure
 
     metrics, names = result["metrics"], _headline(result)
-    systems = [system for system in metrics if not system.startswith(_ABLATED)]
+    systems = list(metrics)
     groups = list(metrics[OURS])
     figure = Figure(figsize=(2 + 2.6 * len(names), 1.5 + 0.6 * len(groups)), layout="constrained")
     panels = figure.subplots(1, len(names), sharey=True, squeeze=False)[0]

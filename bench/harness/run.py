@@ -17,12 +17,13 @@ from typing import Any
 from bench.harness import answers, report
 from bench.harness.cache import Cache, CachedEmbedder
 from bench.harness.data import Haystack, haystacks
-from bench.harness.trial import Row, Trial
+from bench.harness.trial import Row, Trial, variants
 from graphmem import ConfigError, Embedder, Extractor, Memory
 from graphmem.engine import load_embedder, setting
 from graphmem.paths import cache_home
 
 _PLUG_IN = "py:"
+_SETTINGS = ("reranker", "reader", "judge", "budgets", "ablate", "sweep")
 
 
 def _positive(text: str) -> int:
@@ -46,6 +47,7 @@ def _options(argv: list[str], name: str, summary: str, file_help: str) -> argpar
     add("--reader", help="a model that answers each question from the largest context")
     add("--judge", help="a model that marks the answers")
     add("--ablate", action="store_true", help="also score with each signal turned off")
+    add("--sweep", action="store_true", help="also score with each weight lowered and raised")
     add("--cache", type=Path, default=cache_home() / "bench", help="an empty one makes a cold run")
     options = parser.parse_args(argv)
     if options.judge and not options.reader:
@@ -116,7 +118,8 @@ def _trial(options: argparse.Namespace, cache: Cache, opened: ExitStack) -> Tria
         for role, model in (("READER", options.reader), ("JUDGE", options.judge))
     )
     setup = json.dumps([options.extractor, embedder and embedder.name])
-    return Trial(memory, embedder, setup, options.budgets, options.ablate, reader, judge)
+    weights = variants(options.ablate, options.sweep)
+    return Trial(memory, embedder, setup, options.budgets, weights, reader, judge)
 
 
 def _key(haystack: Haystack) -> str:
@@ -145,7 +148,7 @@ def main(
             "store": "neo4j" if "://" in options.store else "embedded",
             "extractor": options.extractor or "offline",
             "embedder": trial.embedder and trial.embedder.name,
-        } | {k: vars(options)[k] for k in ("reranker", "reader", "judge", "budgets", "ablate")}
+        } | {name: vars(options)[name] for name in _SETTINGS}
         kind = json.dumps([settings, _code_digest([options.extractor, options.embedder])])
         for haystack in _chosen(haystacks(path, parse), options):
             key = _key(haystack)

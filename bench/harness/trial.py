@@ -21,6 +21,17 @@ _HITS = 100
 """Sessions are ranked by their first appearance among this many hits."""
 
 
+def variants(ablate: bool, sweep: bool) -> dict[str, Signals]:
+    """Other weights to score: each turned off, and each halved and raised by half."""
+    factors = {"without {}": 0.0} if ablate else {}
+    factors |= {"{} x 0.5": 0.5, "{} x 1.5": 1.5} if sweep else {}
+    return {
+        label.format(name): Signals(**{name: factor * weight})
+        for label, factor in factors.items()
+        for name, weight in dataclasses.asdict(Signals()).items()
+    }
+
+
 @dataclass
 class Trial:
     """`setup` names the extractor and the embedder, so that each pair has its own spaces."""
@@ -29,7 +40,7 @@ class Trial:
     embedder: CachedEmbedder | None
     setup: str
     budgets: list[int]
-    ablate: bool
+    variants: dict[str, Signals]
     reader: answers.Model | None
     judge: answers.Model | None
     _cost: Counter[str] = field(default_factory=Counter)
@@ -83,10 +94,11 @@ class Trial:
                 view.context(question.text, budget=max(self.budgets))
         ranked, contexts = recall()
         scores = {OURS: _scores(question, ranked, contexts)}
-        for signal in dataclasses.fields(Signals) if self.ablate else ():
-            with self._without(signal.name):
-                scores[f"without {signal.name}"] = _scores(question, *recall())
-        row = {"id": question.id, "type": question.type, "answerable": question.answerable}
+        row: Row = {"id": question.id, "type": question.type, "answerable": question.answerable}
+        row["variants"] = {}
+        for name, signals in self.variants.items():
+            with self._weighted(signals):
+                row["variants"][name] = _scores(question, *recall())
         row |= {"retrieved": ranked[: max(metrics.DEPTHS)], "scores": scores, "ms": latency}
         if self.reader:
             with self._counted("reader", self.reader):
@@ -99,10 +111,10 @@ class Trial:
         return row
 
     @contextlib.contextmanager
-    def _without(self, signal: str) -> Iterator[None]:
+    def _weighted(self, signals: Signals) -> Iterator[None]:
         """The weights are no part of the public API: only an ablation reaches them."""
         recall = self.memory._engine.recall
-        usual, recall.signals = recall.signals, dataclasses.replace(recall.signals, **{signal: 0})
+        usual, recall.signals = recall.signals, signals
         try:
             yield
         finally:
