@@ -149,14 +149,21 @@ class Upkeep(Reader):
 
 @contextmanager
 def _lines(file: str | os.PathLike[str] | IO[str] | IO[bytes]) -> Iterator[Iterator[str]]:
-    """A file's lines, in whichever encoding it was saved. A line past the limit is cut."""
+    """A file's lines, in whichever encoding it was saved."""
     from graphmem.ingest.readers.decoding import Source
 
     named = isinstance(file, str | os.PathLike)
     try:
         with open(os.path.expanduser(file), "rb") if named else nullcontext(file) as stream:
             _, text = Source(stream).text()
-            yield iter(partial(text.readline, limits.EXPORT_LINE_CHARS), "")
+            yield _bounded(text)
     except (OSError, UnicodeError) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"cannot read {file if named else 'the input'}: {cause}") from None
+
+
+def _bounded(text: IO[str]) -> Iterator[str]:
+    lines = iter(partial(text.readline, limits.EXPORT_LINE_CHARS + 1), "")
+    for number, line in enumerate(lines, 1):
+        limits.check(f"line {number} of the export, so far,", len(line), limits.EXPORT_LINE_CHARS)
+        yield line

@@ -77,6 +77,12 @@ def test_a_file_past_a_limit_is_not_read_to_its_end(start, unit, message, monkey
     assert stream.tell() < len(data)
 
 
+def test_a_line_of_an_export_past_the_limit_is_refused(memory, monkeypatch):
+    monkeypatch.setattr(limits, "EXPORT_LINE_CHARS", 1000)
+    with pytest.raises(LimitError, match="line 2 of the export, so far, has 1,001 characters"):
+        memory.import_(io.StringIO("\n" + "a" * 5000))
+
+
 def test_an_archive_that_expands_too_far_is_not_unpacked():
     with pytest.raises(LimitError, match=r"^a\.zip: unpacked, this archive .* 17,000,002 bytes"):
         conversations(zipped({"a.txt": "Hi", "b.txt": " " * 17_000_000}), "a.zip")
