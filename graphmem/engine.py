@@ -124,6 +124,11 @@ class Engine:
                 self._recall = Recall(self.embedder, self._reranker)
             return self._recall
 
+    def written(self, scope: Scope) -> None:
+        """Call it after a write, with the writer's view of the result."""
+        if recall := self._recall:
+            recall.refresh(scope)
+
     def pipeline(self, ledger: Ledger) -> "Pipeline":
         from graphmem.ingest.pipeline import Pipeline
 

@@ -175,6 +175,7 @@ class Intake:
     def _receipt(self, outcome: Outcome) -> Receipt:
         head = outcome.head
         scope = Scope(self.ledger.store, head, self.ledger.author, now(head), latest(head))
+        self.engine.written(scope)
         facts = lookup.by_id(scope, [*outcome.added, *outcome.replaced])
         added = [facts[i] for i in outcome.added if i in facts]
         replaced = [facts[i] for i in dict.fromkeys(outcome.replaced) if i in facts]

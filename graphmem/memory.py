@@ -215,7 +215,7 @@ class Memory(Upkeep):
             supersedes=arguments.optional_name("supersedes", supersedes),
             corrects=arguments.optional_name("corrects", corrects),
             extends=extends,
-            derives=[derives] if isinstance(derives, str) else list(derives),
+            derives=[derives] if isinstance(derives, str) else list(derives or ()),
             visibility=visibility and arguments.visibility(visibility, self._actor),
             fields={
                 "confidence": arguments.fraction("confidence", confidence),
@@ -325,7 +325,8 @@ class Memory(Upkeep):
         recorded_at: When | None = None,
     ) -> Fact:
         done = self._commit(operation, work, key, recorded_at)
-        if fact := lookup.by_id(self._scope(done.head), [done.result]).get(done.result):
+        self._engine.written(scope := self._scope(done.head))
+        if fact := lookup.by_id(scope, [done.result]).get(done.result):
             return fact
         raise ConflictError("this write was made before, and its fact has since been erased")
 

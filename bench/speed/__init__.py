@@ -29,6 +29,7 @@ def main(argv: list[str]) -> int:
     option("--spaces", type=int, default=1000, help="small spaces, of one session each")
     option("--versions", type=int, default=10_000, help="of the long slot")
     option("--queries", type=int, default=200, help="timed in each store")
+    option("--sessions", type=int, default=15, help="timed as they are added")
     option("--data", type=Path, default=cache_home() / "speed", help="keeps the filled stores")
     option("--fill-only", action="store_true", help="make the stores, and time nothing")
     option("--out", type=Path, help="write every figure here, as JSON")
@@ -47,7 +48,7 @@ def main(argv: list[str]) -> int:
     slot, slotted = Layout(1, options.versions), ours if "slot" in options.parts else []
     results: report.Results = {}
     with model.serve() as scripted:
-        lab = Lab(options.data.resolve(), scripted, options.queries)
+        lab = Lab(options.data.resolve(), scripted, options.queries, options.sessions)
         stores = {(system, layout): lab.filled(system, layout) for system, layout in searched}
         slots = {system: lab.filled(system, slot, "fill_slots") for system in slotted}
         if options.fill_only:
@@ -92,7 +93,7 @@ def _ingest(lab: "Lab", system: str) -> dict[str, float]:
     lab.model.calls = lab.model.prompt_tokens = 0
     with lab.site(system) as site:
         figures = lab.work("ingest", site, Layout(1, 0))
-    sessions = figures.pop("sessions")
+    sessions = 2 * lab.sessions
     return figures | {
         "calls a session": lab.model.calls / sessions,
         "prompt tokens a session": lab.model.prompt_tokens / sessions,

@@ -59,6 +59,7 @@ class Lab:
     folder: Path
     model: Model
     queries: int
+    sessions: int
 
     def work(self, task: str, site: Site, layout: Layout, source: Path | None = None) -> Figures:
         print(f"{site.system}, {layout.name}: {task}", file=sys.stderr, flush=True)
@@ -67,6 +68,7 @@ class Lab:
             system=site.system,
             address=site.address,
             queries=self.queries,
+            sessions=self.sessions,
             model_url=self.model.url,
             source=str(source or self.folder / "vectors"),
             **asdict(layout),

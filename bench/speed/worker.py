@@ -1,4 +1,7 @@
-"""One task for one system, in a process of its own. It reads a `Job` and prints its figures."""
+"""One task for one system, in a process of its own. It reads a `Job` and prints its figures.
+
+Whatever is timed is done twice as often as it is counted: the first half warms up.
+"""
 
 import json
 import resource
@@ -22,10 +25,6 @@ from graphmem.recall import embedders
 Figures = dict[str, float]
 System = ours.Graphmem | peers.Graphiti | peers.Mem0
 
-_SESSIONS = 20
-_WARMING_SESSIONS = 5
-_APPENDS = 40
-
 
 @dataclass(frozen=True)
 class Job:
@@ -35,6 +34,7 @@ class Job:
     spaces: int
     facts: int
     queries: int
+    sessions: int
     model_url: str
     source: str
     """Where `fill` keeps its vectors, or the store that `copy` reads."""
@@ -94,7 +94,7 @@ def fill_slots(job: Job, system: ours.Graphmem) -> Figures:
 
 
 def search(job: Job, system: System) -> Figures:
-    """Each question once, after as many to warm up, turn about with the floor."""
+    """Each question once, turn about with the floor."""
     embedder, layout, times = embedders.load(embedders.DEFAULT), job.layout, Times()
     matrix = np.random.default_rng(0).random((layout.facts, 384), np.float32)
     questions, found = layout.questions(2 * job.queries), []
@@ -129,7 +129,7 @@ def _agent_turns(job: Job, system: ours.Graphmem) -> Figures:
     figures = times.figures(skip=len(questions) // 2)
     times.clear()
     asked, session = iter(reversed(questions)), len(layout.sessions)
-    for _ in range(_WARMING_SESSIONS + _SESSIONS):
+    for _ in range(2 * job.sessions):
         with times.of("add"):
             system.add(space, session)
         with times.of("search after add"):
@@ -141,7 +141,7 @@ def _agent_turns(job: Job, system: ours.Graphmem) -> Figures:
         with times.of("search between writes"):
             memory.search(next(asked).question)
         session += 1
-    return figures | times.figures(skip=_WARMING_SESSIONS)
+    return figures | times.figures(skip=job.sessions)
 
 
 def touch(job: Job, system: ours.Graphmem) -> Figures:
@@ -149,7 +149,7 @@ def touch(job: Job, system: ours.Graphmem) -> Figures:
     layout = job.layout
     for session in layout.sessions[:: layout.facts // texts.FACTS_A_SESSION]:
         system.search(layout.space_of(session), "Who is new here?")
-    system.add(layout.space_of(0), len(layout.sessions) + 2 * _SESSIONS)
+    system.add(layout.space_of(0), len(layout.sessions) + 2 * job.sessions)
     for space, fact in layout.questions(job.queries):
         system.search(space, fact.question)
     return {"peak MB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024}
@@ -158,14 +158,13 @@ def touch(job: Job, system: ours.Graphmem) -> Figures:
 def ingest(job: Job, system: System) -> Figures:
     """Sessions one after another, into an empty store."""
     times, stored = Times(), 0
-    for session in range(_WARMING_SESSIONS + _SESSIONS):
+    for session in range(2 * job.sessions):
         with times.of("session"):
             stored += system.add("space0", session)
-    seconds = sum(times["session"][_WARMING_SESSIONS:]) / 1000
+    seconds = sum(times["session"][job.sessions :]) / 1000
     return {
-        "sessions": _WARMING_SESSIONS + _SESSIONS,
-        "facts a session": stored / (_WARMING_SESSIONS + _SESSIONS),
-        "facts a second": _SESSIONS * texts.FACTS_A_SESSION / seconds,
+        "facts a session": stored / (2 * job.sessions),
+        "facts a second": job.sessions * texts.FACTS_A_SESSION / seconds,
     }
 
 
@@ -176,12 +175,12 @@ def append(job: Job, system: ours.Graphmem) -> Figures:
     with Memory(job.address, llm=False, embedder=False) as memory:
         long = memory.in_space(str(job.facts))
         written -= long.cypher(count)[0]["edges"]
-        for step in range(2 * _APPENDS):
+        for step in range(4 * job.sessions):
             for name, size in ("short slot", ours.SHORT_SLOT), ("long slot", job.facts):
                 with times.of(name):
                     ours.remember(memory.in_space(str(size)), texts.move(size + step), size + step)
         written += long.cypher(count)[0]["edges"]
-    return times.figures(skip=_APPENDS) | {"Edges written": written / (2 * _APPENDS)}
+    return times.figures(skip=2 * job.sessions) | {"Edges written": written / (4 * job.sessions)}
 
 
 if __name__ == "__main__":

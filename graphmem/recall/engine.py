@@ -56,6 +56,7 @@ class Recall:
         _check_count("limit", limit)
         question = self._question(scope, query)
         with self._shelf.open(scope) as everything:
+            self._shelf.expect(scope, history)
             view = everything.narrowed(where)
             ranking = Ranking(view, question, history, self.signals)
             results = self._reranked(Results(ranking, history), ranking, question, history)
@@ -78,6 +79,7 @@ class Recall:
         question = self._question(scope, query)
         history = question.is_about_the_past if history is None else history
         with self._shelf.open(scope) as everything:
+            self._shelf.expect(scope, history)
             ranking = Ranking(everything.narrowed(where, without), question, history, self.signals)
             composer = Composer(ranking, scope, budget, history)
             if session_id is not None:
@@ -103,6 +105,10 @@ class Recall:
             ] = -np.inf
             rows = [result.fact for result in itertools.islice(Results(ranking, False), limit)]
             return [fact_at(view, row, scope.valid_at) for row in rows if row is not None]
+
+    def refresh(self, scope: Scope) -> None:
+        """After a write: keep the index's upkeep off the search that comes next."""
+        self._shelf.refresh(scope)
 
     def drop(self, store: Store, space: str) -> None:
         """After an erasure: keep nothing of the space, in memory or on disk."""

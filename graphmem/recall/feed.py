@@ -52,7 +52,7 @@ def catch_up(index: Index, store: Store, head: SpaceRecord) -> None:
         index.revision = last
         step = max(1, min(4 * step, step * _PAGE_ROWS // (len(rows) + 1)))
     index.recorded = micros(head.recorded_at) if head.recorded_at else 0
-    index.postings.settle()
+    index.settle()
 
 
 def _changes(rows: list[Row]) -> Changes:

@@ -96,7 +96,8 @@ class Index:
         )
         self.vectors = Table(vector=np.int8, row=np.intp, scale=np.float32)
         """An item may have several. `scale` is 1 / the vector's length."""
-        self.postings = Postings()
+        self.postings = Postings(count=np.float32)
+        self.claims_by_chunk, self.edges_by_slot = Postings(), Postings()
         self.edges = Table(
             fact=i4,
             audience=i4,
@@ -155,6 +156,8 @@ class Index:
         self._add_terms(items, first)
         self._add_vectors(items, first)
         self._find_prompts(first)
+        claims = first + (self.items["sort"][first:] == CLAIM).nonzero()[0]
+        self.claims_by_chunk.extend({"key": self.items["chunk"][claims], "row": claims})
         self.links.append(
             [
                 {"fact": row, "other": self.rows[other]}
@@ -166,6 +169,11 @@ class Index:
         )
         self._add_edges(changes)
         self._add_marks_and_merges(changes)
+
+    def settle(self) -> None:
+        """Call it after a run of `add`s."""
+        for postings in self.postings, self.claims_by_chunk, self.edges_by_slot:
+            postings.settle()
 
     def _json(self, record: Record) -> bytes:
         text = record.model_dump_json(exclude_defaults=True, exclude={"embedding", "embedded_by"})
@@ -223,7 +231,7 @@ class Index:
         self.items["length"][first:] = [counts.total() for counts in counted]
         self.postings.extend(
             {
-                "term": [self.terms[term] for counts in counted for term in counts],
+                "key": [self.terms[term] for counts in counted for term in counts],
                 "row": np.repeat(np.arange(first, self.items.size), [len(c) for c in counted]),
                 "count": [count for counts in counted for count in counts.values()],
             }
@@ -259,7 +267,8 @@ class Index:
     def _add_edges(self, changes: Changes) -> None:
         edges = [edge for edge in changes.edges if edge.fact_id in self.rows]
         edges.sort(key=lambda edge: (edge.revision, edge.valid_from, self.rows[edge.fact_id]))
-        for row, edge in enumerate(edges, self.edges.size):
+        first = self.edges.size
+        for row, edge in enumerate(edges, first):
             self.edge_rows[edge.id] = row
         self.edge_json += map(self._json, edges)
         self.edges.append(
@@ -278,6 +287,8 @@ class Index:
                 for edge in edges
             ]
         )
+        rows = np.arange(first, self.edges.size)
+        self.edges_by_slot.extend({"key": self.edges["slot"][rows], "row": rows})
         for edge_id, moment in changes.expired.items():
             if edge_id in self.edge_rows:
                 self.edges["expired"][self.edge_rows[edge_id]] = micros(moment)

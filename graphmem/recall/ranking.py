@@ -7,6 +7,7 @@ import numkong
 import numpy as np
 
 from graphmem.recall.corpus import Corpus
+from graphmem.recall.index import REPLY
 from graphmem.recall.question import Question
 from graphmem.recall.signals import Signals
 from graphmem.recall.tables import DAY, Array, micros
@@ -19,6 +20,7 @@ _RELATED = 0.2
 """Below this cosine, and with no word in common, an item has nothing to do with the question."""
 _LINKED = 10
 """How many of the best facts pass their score along links."""
+_LAST_TURNS = 4
 _OUT = np.float32(-np.inf)
 
 
@@ -31,10 +33,10 @@ class Ranking:
         self._corpus = corpus = view.corpus(history)
         self.weights: dict[str, float] = {}
         """How telling each of the question's words is."""
-        self._words, session_words = self._by_words(question, corpus)
+        self.words, session_words = self._by_words(question, corpus)
         self._cosine = self._by_meaning(question) if signals.meaning else None
 
-        own = np.float32(signals.words) * self._words
+        own = np.float32(signals.words) * self.words
         session = signals.words * session_words
         if self._cosine is not None:
             own += np.float32(signals.meaning) * self._cosine
@@ -44,15 +46,21 @@ class Ranking:
             # A fact that was stated on its own is a session of one.
             around = session.astype(np.float32).take(corpus.session)
             score += np.float32(signals.session) * np.where(corpus.alone, own, around)
-        if signals.period and question.periods:
-            score += np.float32(signals.period) * self._by_period(question)
+        self._named: Array = np.zeros(len(score), np.bool_)
+        """The items that the question points to by their time or by a link."""
+        if question.periods:
+            near = self._by_period(question)
+            score += np.float32(signals.period) * near
+            if question.is_about_the_past or self._cosine is None:
+                self._named = near == 1
+        if question.is_about_the_last_words:
+            self._raise_last_words(score)
         score += np.float32(signals.firsthand) * self._index.items["firsthand"]
         score += np.float32(signals.importance) * self._index.items["weight"]
         if self._cosine is None:
-            score[(self._words == 0) & ~self._in_period(question)] = _OUT
+            score[(self.words == 0) & ~self._named] = _OUT
         self.own = own
         self.score: Array = np.where(corpus.eligible, score, _OUT)
-        self._linked: set[int] = set()
         if signals.links:
             self._follow_links(score, signals.links, history)
 
@@ -62,7 +70,7 @@ class Ranking:
     def is_relevant(self, row: int) -> bool:
         """Whether an item has anything to do with the question, however well it ranks."""
         near = self._cosine is None or self._cosine[row] >= _RELATED
-        return bool(near or self._words[row] or row in self._linked)
+        return bool(near or self.words[row] or self._named[row])
 
     def best_first(self) -> Iterator[int]:
         """Rows by score; among equals, the latest said and then the latest stored."""
@@ -86,7 +94,7 @@ class Ranking:
         for term in question.terms:
             if term not in index.terms:
                 continue
-            rows, counts = index.postings.find(index.terms[term])
+            rows, counts = index.postings.find(index.terms[term], "count")
             holders = np.count_nonzero(corpus.eligible[rows])
             if not holders and not (self.view.standing[rows] == PAST).any():
                 continue
@@ -133,12 +141,13 @@ class Ranking:
         near: Array = np.exp(gap.clip(0, 50 * _SLACK) / np.float32(-_SLACK))
         return near
 
-    def _in_period(self, question: Question) -> Array:
-        """Words alone can answer "What happened yesterday?"."""
-        if not question.periods:
-            return np.zeros(self._index.items.size, np.bool_)
-        inside: Array = self._by_period(question) == 1
-        return inside
+    def _raise_last_words(self, score: Array) -> None:
+        """Nothing in "What did I just say?" resembles its answer: the latest turns come first."""
+        items = self._index.items
+        rows = (self._corpus.eligible & (items["sort"] <= REPLY)).nonzero()[0]
+        rows = rows[np.argsort(items["said"][rows], kind="stable")[-_LAST_TURNS:]]
+        score[rows] += np.linspace(1, 2, len(rows), dtype=np.float32)
+        self._named[rows] = True
 
     def _follow_links(self, unfiltered: Array, share: float, history: bool) -> None:
         """Asking after an old value finds the new one, and a fact brings its neighbours."""
@@ -155,7 +164,7 @@ class Ranking:
         for row, other in passed:
             if self._corpus.eligible[other] and self.is_relevant(row) and unfiltered[row] > _OUT:
                 self.score[other] = max(self.score[other], share * unfiltered[row])
-                self._linked.add(other)
+                self._named[other] = True
 
 
 def _idf(holders: int, among: int) -> float:

@@ -36,7 +36,7 @@ def save(index: Index, store: Store, space: str) -> None:
     if folder is None:
         return
     arrays: dict[str, Any] = {}
-    plain: dict[str, Any] = {"ordered": index.postings.ordered}
+    plain: dict[str, Any] = {}
     for name, part in vars(index).items():
         if isinstance(part, Table):
             arrays |= {f"{name}.{column}": array for column, array in part.arrays().items()}
@@ -86,7 +86,6 @@ def load(store: Store, space: str) -> Index | None:
                     setattr(
                         index, name, Codes(plain[name]) if isinstance(part, Codes) else plain[name]
                     )
-        index.postings.ordered = plain["ordered"]
     except (
         OSError,
         ValueError,

@@ -30,6 +30,8 @@ class _Held:
     views: list[Visible] = field(default_factory=list)
     saved_items: int = 0
     counted_bytes: int = 0
+    expected: bool | None = None
+    """The `history` of the last search, if there has been one since the last `refresh`."""
 
     def follow(self, head: SpaceRecord) -> Index:
         """The index, at or past the head."""
@@ -86,6 +88,19 @@ class Shelf:
             if held.views is not before:
                 self._count(held, view.index.nbytes + sum(kept.nbytes for kept in held.views))
             yield view
+
+    def expect(self, scope: Scope, history: bool) -> None:
+        """Note a search, as a sign that another will follow the next write."""
+        if held := self._held.get((scope.store, scope.space)):
+            held.expected = history
+
+    def refresh(self, scope: Scope) -> None:
+        """After a write, do now what the next search would have to. A run of writes pays once."""
+        held = self._held.get((scope.store, scope.space))
+        if held and (history := held.expected) is not None:
+            held.expected = None
+            with contextlib.suppress(StoreError), self.open(scope) as view:
+                view.corpus(history)
 
     def _count(self, held: _Held, size: int) -> None:
         with self._lock:

@@ -69,29 +69,35 @@ class Codes(dict[str, int]):
 
 
 class Postings(Table):
-    """Which rows hold each term, and how often.
+    """Which rows have each key: a term, say, or a slot. More columns may go beside them.
 
-    The first `ordered` entries are sorted by term. Later ones are scanned, until they are many
-    enough to be worth a merge; so adding a row costs the same in a space of any size.
+    The first entries are sorted by key. Later ones are scanned, until they are many enough to be
+    worth a merge; so adding a row costs the same in a space of any size.
     """
 
-    def __init__(self) -> None:
-        super().__init__(term=np.int32, row=np.int32, count=np.float32)
-        self.ordered = 0
+    def __init__(self, **more: type) -> None:
+        super().__init__(key=np.int32, row=np.int32, **more)
+        self._ordered = 0
+
+    def replace(self, arrays: Mapping[str, Array]) -> None:
+        super().replace(arrays)
+        falls = (self["key"][1:] < self["key"][:-1]).nonzero()[0]
+        self._ordered = int(falls[0]) + 1 if len(falls) else self.size
 
     def settle(self) -> None:
-        if self.size - self.ordered > 2000 + self.ordered // 32:
-            order = np.argsort(self["term"], kind="stable")
+        if self.size - self._ordered > 2000 + self._ordered // 128:
+            order = np.argsort(self["key"], kind="stable")
             for column in self.arrays().values():
                 column[:] = column[order]
-            self.ordered = self.size
+            self._ordered = self.size
 
-    def find(self, term: int) -> tuple[Array, Array]:
-        """The rows that hold a term, in order, and its count in each."""
-        terms, rows, counts = self["term"], self["row"], self["count"]
-        first, last = terms[: self.ordered].searchsorted(np.array([term, term + 1], np.int32))
-        late = self.ordered + (terms[self.ordered :] == term).nonzero()[0]
+    def find(self, key: int, *more: str) -> tuple[Array, ...]:
+        """The rows that have a key, in order, and their entries in `more` columns."""
+        keys, ordered = self["key"], self._ordered
+        first, last = keys[:ordered].searchsorted(np.array([key, key + 1], np.int32))
+        late = ordered + (keys[ordered:] == key).nonzero()[0]
+        rows, *columns = (self[name] for name in ("row", *more))
         return (
             np.concatenate((rows[first:last], rows[late]), dtype=np.intp),
-            np.concatenate((counts[first:last], counts[late])),
+            *(np.concatenate((column[first:last], column[late])) for column in columns),
         )

@@ -5,7 +5,6 @@ Ranking starts from here, so nothing outside a reader's view can move a score or
 
 import copy
 from collections.abc import Collection
-from functools import cached_property
 
 import numpy as np
 
@@ -46,7 +45,8 @@ class Visible:
         now = micros(scope.valid_at)
         items, edges = index.items, index.edges
         self._seen = self._readable(items)
-        self.live = self._live_edges()
+        self._believed = self._believed_edges()
+        self.live = self._believed.nonzero()[0]
         """The rows of the Edges that the reader believes."""
         starts, ends = edges["start"][self.live], edges["end"][self.live]
         self.edge = np.full(items.size, NONE, np.intp)
@@ -109,23 +109,20 @@ class Visible:
 
     def facts_from(self, chunk: int) -> list[int]:
         """The claims drawn from a passage that the reader knows of."""
-        return [row for row in self._claims_by("chunk", chunk) if self.standing[row]]
+        (rows,) = self.index.claims_by_chunk.find(chunk)
+        return [row for row in rows.tolist() if self.standing[row]]
 
     def facts_in(self, session: int) -> list[int]:
-        return [row for row in self._claims_by("session", session) if self.standing[row]]
-
-    def _claims_by(self, column: str, code: int) -> list[int]:
         items = self.index.items
-        rows = (items[column] == code).nonzero()[0]
-        found: list[int] = rows[items["sort"][rows] == CLAIM].tolist()
-        return found
+        rows = (items["session"] == session).nonzero()[0]
+        return [row for row in rows[items["sort"][rows] == CLAIM].tolist() if self.standing[row]]
 
     def version(self, row: int) -> int | None:
         """A fact's place in its slot's timeline, from 1."""
         edges, edge = self.index.edges, self.edge[row]
         if edge == NONE:
             return None
-        rivals = self.live[self._live_slots == edges["slot"][edge]]
+        rivals = self._in_slot_of(edge)
         starts, start = edges["start"][rivals], edges["start"][edge]
         earlier = (starts < start) | (starts == start) & (
             edges["fact"][rivals] < edges["fact"][edge]
@@ -145,26 +142,26 @@ class Visible:
             return None
         if self.standing[closer] == CURRENT:
             return closer
-        facts = edges["fact"][self.live[self._live_slots == edges["slot"][edge]]]
+        facts = edges["fact"][self._in_slot_of(edge)]
         current = facts[self.standing[facts] == CURRENT]
         return int(current[0]) if len(current) == 1 else None
 
-    @cached_property
-    def _live_slots(self) -> Array:
-        slots: Array = self.index.edges["slot"][self.live]
-        return slots
+    def _in_slot_of(self, edge: int) -> Array:
+        (rows,) = self.index.edges_by_slot.find(self.index.edges["slot"][edge])
+        believed: Array = rows[self._believed[rows]]
+        return believed
 
     def _readable(self, table: Table) -> Array:
         audience = table["audience"]
         readable: Array = (audience == 0) | (audience == self._mine)
         return readable & (table["recorded"] <= self._known)
 
-    def _live_edges(self) -> Array:
+    def _believed_edges(self) -> Array:
         edges, overlays = self.index.edges, self.index.overlays
         live = self._readable(edges) & (self._known < edges["expired"])
         if len(own := overlays["slot"][self._readable(overlays)]):
             live &= (edges["audience"] != 0) | ~np.isin(edges["slot"], own)
-        return live.nonzero()[0]
+        return live
 
     def _merged_names(self) -> Array:
         """For each name, the name that it stands for."""

@@ -64,7 +64,8 @@ def _check(tokens: list[str]) -> None:
             if name not in _PROCEDURES:
                 _refuse(f"the procedure {name} is not a plain read")
         elif before != "CALL" and following == "(" and "." in name:
-            if name.partition(".")[0] not in _FUNCTIONS:
+            library = name.partition(".")[0]
+            if library not in _FUNCTIONS:
                 _refuse(f"the function {name} is not built into Cypher")
     if words[1] not in _OPENERS:
         _refuse(f"a query starts with MATCH, WITH, UNWIND or RETURN, not {tokens[0][:40]}")

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
-from graphmem.errors import NotFoundError
+from graphmem.errors import InputError, NotFoundError
 from graphmem.store.aliases import Aliases
 from graphmem.store.base import Runner
 from graphmem.store.covering import covering
@@ -44,7 +44,9 @@ class Reading:
         self.aliases = aliases or Aliases(run, head, known_at)
 
     def fact(self, fact_id: str) -> Held:
-        if held := isinstance(fact_id, str) and self.facts([storable(fact_id)]).get(fact_id):
+        if not isinstance(fact_id, str):
+            raise InputError(f"give a fact's id, as in fact.id, not a {type(fact_id).__name__}")
+        if held := self.facts([storable(fact_id)]).get(fact_id):
             return held
         raise NotFoundError(f"no fact {fact_id!r} in space {self.head.id!r}")
 

@@ -6,7 +6,7 @@ Every time is UTC, and an open end is `FOREVER`. A field that is None is not sto
 from datetime import datetime
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from graphmem.model import Kind, Precision, Role, Visibility
@@ -190,16 +190,16 @@ class FactRecord(Embedded):
     stated_from: datetime | None = None
     stated_to: datetime | None = None
     ongoing: bool = False
-    event_date: list[datetime] = []
-    event_date_end: list[datetime] = []
-    event_date_precision: list[Precision] = []
+    event_date: list[datetime] = Field(default_factory=list)
+    event_date_end: list[datetime] = Field(default_factory=list)
+    event_date_precision: list[Precision] = Field(default_factory=list)
     utc_offset: int = 0
     link: Literal["supersedes", "corrects"] | None = None
     target_id: str | None = None
     target_slot: str | None = None
     target_value_id: str | None = None
     extends: str | None = None
-    premises: list[str] = []
+    premises: list[str] = Field(default_factory=list)
     heard: int
     """The revision that stored its words; with `position`, the order in which text was stored."""
     position: int = 0
@@ -209,7 +209,7 @@ class FactRecord(Embedded):
     gist: str | None = None
     """For an extracted fact: a digest by which a re-extraction knows it again."""
     speaker: str | None = None
-    entity_ids: list[str] = []
+    entity_ids: list[str] = Field(default_factory=list)
     confidence: float = 1.0
     importance: float = 0.5
     rationale: str | None = None

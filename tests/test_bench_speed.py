@@ -1,0 +1,43 @@
+"""`python -m bench speed` runs, on real results. Nothing here depends on how long it takes."""
+
+import json
+import sys
+
+import pytest
+
+from bench.speed import main, texts
+from graphmem.store.embedded import EmbeddedStore
+from graphmem.store.neo4j import Neo4jStore
+
+
+def test_the_texts_read_back_and_the_questions_differ():
+    assert texts.read(" ".join(texts.turns(3))) == [texts.statement(n) for n in range(60, 80)]
+    assert len({texts.statement(number).subject for number in range(0, 100_000, 199)}) == 503
+    assert len({fact.question for _, fact in texts.Layout(1, 1000).questions(400)}) == 400
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads peak memory as Linux gives it")
+def test_a_small_run(tmp_path, capsys, embedded_folder):
+    options = "--systems embedded --sizes 200 --spaces 0 --versions 200 --queries 20 --sessions 2"
+    assert main([*options.split(), "--data", str(tmp_path), "--out", f"{tmp_path}/out.json"]) == 0
+    search, ingest, slot = json.loads((tmp_path / "out.json").read_text())
+    assert search["found"] == 1 and search["search p95"] >= search["search p50"] > 0
+    assert (ingest["facts a session"], ingest["calls a session"]) == (20, 1)
+    assert slot["Edges written"] == 2
+    assert "embedded append, long slot / short" in capsys.readouterr().out
+
+
+def test_a_write_between_searches_updates_the_index_and_a_run_of_them_does_so_once(
+    memory, monkeypatch
+):
+    kind = Neo4jStore if isinstance(memory._engine.store, Neo4jStore) else EmbeddedStore
+    queries, read = [], kind.read
+    monkeypatch.setattr(kind, "read", lambda s, q, /, **p: queries.append(q) or read(s, q, **p))
+    memory.search("tea")
+    memory.remember("Ana likes tea.")
+    queries.clear()
+    assert memory.search("tea")[0].text == "Ana likes tea." and queries == ["read_head"]
+    for drink in "coffee", "cocoa", "milk":
+        memory.add(f"I like {drink}.")
+    assert queries.count("index_revisions") == 1
+    assert "milk" in memory.search("milk")[0].text
