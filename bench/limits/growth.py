@@ -55,7 +55,10 @@ def warm_up() -> None:
 
 
 # Each measurement opens a store, so `add` gets the texts that give most facts, and a mixture.
-_FULL_OF_FACTS = ("ordinary chat", "relatives", "one fact, repeated", "one slot, many values")
+_FULL_OF_FACTS = (
+    *("ordinary chat", "relatives", "one fact, repeated", "one slot, many values"),
+    *("corrections", "decisions"),
+)
 _MIXTURE = Shape("".join(f"{shape.text(350)}.\n" for shape in inputs.TEXTS.values()))
 _ADDS: dict[str, Case] = {
     **{name: partial(_add, inputs.TEXTS[name]) for name in _FULL_OF_FACTS},

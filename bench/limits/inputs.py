@@ -90,6 +90,8 @@ TEXTS = {
     "negations": Shape("not ", "I do ", "like tea."),
     "one fact, repeated": Shape("I live in Rome. "),
     "one slot, many values": Shape("I live in A<w>. "),
+    "corrections": Shape("I live in A<w>. Correction: I live in B<w>, not A<w>. "),
+    "decisions": Shape("We decided to use A<w>. We rejected B<w> because it is slow. "),
     "passwords": Shape("password is token="),
     "key prefixes": Shape("sk-eyJ"),
     "private key headers": Shape("-----BEGIN PRIVATE KEY-----"),
