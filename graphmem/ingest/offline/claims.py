@@ -163,7 +163,8 @@ def _news(clause: Clause, rest: Tokens, notable: bool) -> bool:
 
 def _brief(clause: Clause) -> Clause:
     """The clause without a comment that follows it: ", and it adds a nice touch"."""
-    tokens, long = clause.tokens, len(clause.rest) > _LONGEST_EVENT
+    tokens = clause.tokens
+    long = len(clause.rest) > _LONGEST_EVENT or tokens[clause.opening].word == "who"
     ends = (
         at
         for at in range(clause.verb.end, clause.end)
@@ -194,6 +195,7 @@ def _habit(reading: Reading) -> Iterator[Candidate]:
     if rate is None:
         usual = practised or has(clause.tokens[clause.opening : verb.at], "usually")
         leaning = has(rest, "anaphor", "wh") or len(rest) > _LONGEST_HABIT or clause.recalled
+        leaning = leaning or word_at(clause.tokens, clause.end) in words("temporal")
         if not usual or leaning or verb.progressive or not all(map(is_clock, dated.when)):
             return
     elif rate > _LONGEST_HABIT or has(rest[:rate], "hedge"):

@@ -177,7 +177,7 @@ def _clause_at(sentence: str, tokens: Tokens, opening: int, last: Clause | None)
         lead = _lead(tokens, at)
         if lead < 2 and (read := read_subject(tokens, at)):
             subject, verb_start = read
-            if subject.name == "it" and last and _leaves_open(last):
+            if last and subject.name == _stands_for(last):
                 subject = last.subject
             if (group := verb_group(tokens, verb_start)) and _agrees(subject, tokens, verb_start):
                 return Clause(sentence, tokens, opening, verb_start, len(tokens), subject, group)
@@ -187,11 +187,16 @@ def _clause_at(sentence: str, tokens: Tokens, opening: int, last: Clause | None)
     return _without_subject(sentence, tokens, opening, at, last)
 
 
-def _leaves_open(clause: Clause) -> bool:
-    """After "the deadline is not Friday" or "has changed", "it" is the deadline."""
-    verb = clause.verb
+def _stands_for(clause: Clause) -> str | None:
+    """The pronoun that can only mean the clause's subject, if the next clause opens with it.
+
+    After "the deadline is not Friday" or "has changed", "it" is the deadline.
+    """
+    subject, verb = clause.subject, clause.verb
+    if subject.kind == "relative":
+        return "they" if subject.relation.endswith("s") and verb.base == "be" else None
     over = verb.negated or verb.tense != "present"
-    return clause.subject.kind == "attribute" and verb.base in ("be", "change") and over
+    return "it" if subject.kind == "attribute" and verb.base in ("be", "change") and over else None
 
 
 def _lead(tokens: Tokens, at: int) -> int:

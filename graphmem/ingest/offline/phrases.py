@@ -77,6 +77,9 @@ def thing(tokens: Tokens, start: int, stops: Collection[str]) -> int:
     loose = any(t.word in words("pointer") and not t.text.isupper() for t in phrase[counted:])
     noun = next(token for token in reversed(phrase) if token.word == head(phrase))
     unnamed = noun.word in words("vague", "determiner", "possessive", "frequency")
+    unnamed = unnamed or (
+        len(phrase) == 1 and (noun.word in words("quality") or noun.word.isdecimal())
+    )
     theirs = phrase[0].word in ("his", "her", "their", "of") or noun.word.endswith("%")
     loose = loose or word_at(tokens, end) in ("one", "ones")
     return start if loose or theirs or (unnamed and not noun.capitalised) else end

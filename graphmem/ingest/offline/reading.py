@@ -17,6 +17,7 @@ from graphmem.temporal.phrases import Tense, resolve
 Stance = Literal["holds", "ended", "former", "future"]
 CONFIDENCE = 0.8
 _YEARS = re.compile(r"\d{4}|year")
+_BOUT = re.compile(r"minute|hour")
 _CLOCK = re.compile(r"(?:\w+ )?(?:noon|midday|midnight|[\d-]{1,5}(?::\d\d| ?[ap]\.?m)).{0,9}", re.I)
 
 
@@ -155,7 +156,8 @@ def dates(reading: Reading, match: Match, stance: Stance, ends: bool) -> dict[st
         return {}
     if match.changes or verb.phase != "holds" or stance == "future":
         return {"since": next(iter(dated.since + dated.when), None), "until": until, "tense": tense}
-    return {"since": next(iter(dated.since + dated.length), None), "until": until}
+    lengths = [phrase for phrase in dated.length if not _BOUT.search(phrase)]
+    return {"since": next(iter(dated.since + lengths), None), "until": until}
 
 
 def _settled(reading: Reading, phrase: str) -> bool:

@@ -80,6 +80,8 @@ def states(reading: Reading, match: Match, stance: Stance) -> Iterator[Candidate
             else:
                 update["old_value"] = _value(reading, old)
             yield fact.model_copy(update=update)
+            if ends and "twin" in slot and has(item.tokens, "game"):
+                yield fact.model_copy(update=update | {"predicate": slot["twin"]})
 
 
 def _beside_another(reading: Reading, item: Filled) -> bool:

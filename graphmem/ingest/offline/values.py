@@ -153,7 +153,12 @@ def _interest(tokens: Tokens, start: int, stops: Collection[str]) -> int:
     end = thing(tokens, start, stops)
     other = has(tokens[start:end], "determiner", "possessive", "nowhere", "school", "place")
     doing = "ing" in verb(tokens[start].word)[1] and not has(tokens[start:end], "pastime")
-    return start if other or doing else end
+    return start if other or doing or _narrowed(tokens, start, end) else end
+
+
+def _narrowed(tokens: Tokens, start: int, end: int) -> bool:
+    """True of "events" in "events that run in summer", which says little by itself."""
+    return end == start + 1 and word_at(tokens, end) in ("that", "who", "where")
 
 
 def _count(tokens: Tokens, start: int, stops: Collection[str]) -> int:
@@ -244,14 +249,18 @@ def _activity(tokens: Tokens, start: int, stops: Collection[str]) -> int:
 def _taste(tokens: Tokens, start: int, stops: Collection[str]) -> int:
     """Not "the food", which is the one at hand."""
     end = _activity(tokens, start, stops)
-    if end == start or tokens[end - 1].text in words("quality", "kin"):
+    if (
+        end == start
+        or tokens[end - 1].text in words("quality", "kin")
+        or _narrowed(tokens, start, end)
+    ):
         return start
     if word_at(tokens, end) in ("with", "without") and not tokens[end - 1].capitalised:
         reach = thing(tokens, end + 1, stops)
         end = reach if reach > end + 1 else end
     definite = end > start + 1 and tokens[start].word == "the"
     lasting = definite and (
-        tokens[end - 1].capitalised or tokens[end - 1].word in words("generic_the")
+        tokens[end - 1].capitalised or head(tokens[start:end]) in words("generic_the")
     )
     return start if definite and not lasting else end
 
@@ -265,7 +274,8 @@ def _pursuit(tokens: Tokens, start: int, stops: Collection[str]) -> int:
     doing = "ing" in verb(phrase[-1].word)[1] and (
         len(phrase) > 1 or not listed_verb(phrase[0].word)
     )
-    return end if doing or _belongs(phrase, "pastime") else start
+    art = phrase[-1].word.endswith("graphy")
+    return end if doing or art or _belongs(phrase, "pastime") else start
 
 
 def _amount(tokens: Tokens, start: int, stops: Collection[str]) -> int:

@@ -7,7 +7,7 @@ from graphmem.ingest.offline.clauses import Clause
 from graphmem.ingest.offline.lexicon import third_person, verb, words
 from graphmem.ingest.offline.people import spoken
 from graphmem.ingest.offline.reading import Stance
-from graphmem.ingest.offline.tokens import TIME, Token, Tokens, starts
+from graphmem.ingest.offline.tokens import TIME, Token, Tokens, starts, word_at
 
 
 def sentence(text: str) -> str:
@@ -76,8 +76,11 @@ def retold_clause(clause: Clause, subject: str, speaker: str, dated: Sequence[st
     rest = [t for t in group if t.word not in words("filler")]
     rest += [*clause.tokens[clause.verb.at : clause.end], *lead]
     rest = [t for t in rest if t.text.lower() not in stale]
-    while stale and len(rest) > 1 and rest[-1].word in (",", "back", "just", "earlier", "about"):
+    rest = [t for at, t in enumerate(rest) if not t.word == "," == word_at(rest, at + 1)]
+    while stale and len(rest) > 1 and rest[-1].word in words("dangling"):
         rest.pop()
+    if rest[-1].word in ("was", "were"):
+        rest[-1] = Token("took place", "took place", rest[-1].start, rest[-1].end)
     who, other = spoken(subject), clause.subject.companion
     if clause.subject.kind == "attribute":
         who += f"'s {clause.subject.attribute} {clause.subject.qualifier}".rstrip()
