@@ -80,14 +80,28 @@ def fill(memory: Memory, facts: int) -> None:
 
 
 def measure(page: "Page", url: str) -> None:
-    began = time.perf_counter()
+    """Each time by the clock, and as the CPU time of the page's main thread."""
+    tools = page.context.new_cdp_session(page)
+    tools.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+    def busy() -> float:
+        metrics = tools.send("Performance.getMetrics")["metrics"]
+        return float(next(m["value"] for m in metrics if m["name"] == "TaskDuration"))
+
+    began, serving = time.perf_counter(), time.process_time()
+    page.set_default_timeout(600_000)
     page.goto(url)
     page.wait_for_selector("#canvas .bar")
     print(f"first bars        {time.perf_counter() - began:5.1f} s")
-    page.wait_for_selector("#connection.live", timeout=600_000)
-    print(f"every revision    {time.perf_counter() - began:5.1f} s")
+    page.wait_for_selector("#connection.live")
+    print(
+        f"every revision    {time.perf_counter() - began:5.1f} s; "
+        f"CPU {busy():.1f} s in the page, {time.process_time() - serving:.1f} s in the server"
+    )
     print(f"bars in document  {page.locator('#canvas .bar').count():5}")
     for name, element in ("scroll", "rows"), ("true at", "valid"), ("known at", "known"):
+        before = busy()
         times = page.evaluate(TIME_INPUTS, [element, STEPS])
-        p95 = statistics.quantiles(times, n=20)[-1]
-        print(f"{name:17} {statistics.median(times):5.0f} ms a step, p95 {p95:.0f} ms")
+        median, p95 = statistics.median(times), statistics.quantiles(times, n=20)[-1]
+        cpu = (busy() - before) * 1000 / STEPS
+        print(f"{name:17} {median:5.0f} ms a step, p95 {p95:.0f} ms; CPU {cpu:.0f} ms")

@@ -236,10 +236,12 @@ def test_only_the_rows_in_sight_are_drawn(page, visit, memory):
     for number in range(40):
         lives(memory, f"City {number}", subject=f"Person {number}")
     visit(memory)
-    expect(page.locator("#graph-note")).to_have_text("24 of 40 links")
+    expect(page.locator("#graph-note")).to_have_text("16 of 40 links")
     assert 0 < holding(page).count() < 20
     page.get_by_role("listbox", name="Facts").press("End")
     expect(page.get_by_role("option", name="City 39")).to_be_in_viewport()
+    page.keyboard.press("Enter")
+    page.wait_for_function(f"() => {GRAPH_LABELS}.includes('City 39')")
     page.get_by_label("Filter the timeline").fill("person 17")
     expect(holding(page)).to_have_text(["City 17"])
 

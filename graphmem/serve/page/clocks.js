@@ -87,7 +87,7 @@ onDraw((scene) => {
   const facts = count(holding.length, "fact");
   const caption = revision
     ? dotted(
-        `Revision ${revision.number}`,
+        `Revision ${revision.number.toLocaleString("en")}`,
         revision.operation,
         revision.author,
       )

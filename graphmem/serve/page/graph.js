@@ -4,8 +4,11 @@
 import { $, count, setText, spaced } from "./dom.js";
 import { holds } from "./space.js";
 import { memo, onDraw, openFact, state, update } from "./state.js";
+import { clamp } from "./time.js";
 
-const MOST_LINKS = 24;
+const MOST_LINKS = 16;
+const MOST_SHRINKING = 1.4;
+const LABEL_PX = 44;
 const SETTLE_MS = 80;
 const FORCES = {
   name: "cose",
@@ -72,14 +75,21 @@ function fit() {
   graph.resize();
   const nodes = graph.nodes();
   if (!nodes.length || !graph.width()) return;
-  const room = Math.max(1, Math.sqrt((nodes.length * 6000) / (graph.width() * graph.height())));
   const scaled = (axis, size) => {
     const all = nodes.map((node) => node.position(axis));
     const [low, high] = [Math.min(...all), Math.max(...all)];
-    return all.map((value) => (high - low > 1 ? (value - low) / (high - low) : 0.5) * size * room);
+    return all.map((value) => (high - low > 1 ? (value - low) / (high - low) : 0.5) * size);
   };
   const [x, y] = [scaled("x", graph.width() - 110), scaled("y", graph.height() - 48)];
-  nodes.positions((_, index) => ({ x: x[index], y: y[index] }));
+  // How much further apart two nodes must be to clear each other, and their link's label.
+  const crowding = (a, i, b, j) => {
+    const gap = a.edgesWith(b).length ? LABEL_PX : 4;
+    const across = ((a.width() + b.width()) / 2 + gap) / Math.abs(x[i] - x[j]);
+    return Math.min(across, (a.height() + gap) / Math.abs(y[i] - y[j]));
+  };
+  const needs = nodes.map((a, i) => nodes.slice(0, i).map((b, j) => crowding(a, i, b, j)));
+  const room = clamp(Math.max(...needs.flat()), 1, MOST_SHRINKING);
+  nodes.positions((_, index) => ({ x: x[index] * room, y: y[index] * room }));
   graph.viewport({ zoom: 1 / room, pan: { x: 55, y: 20 } });
 }
 
@@ -87,6 +97,7 @@ const show = memo((shown, valid, fact) => {
   const holding = distinct(shown.filter((bar) => isLink(bar) && holds(bar, valid)));
   const subject = holding.size > MOST_LINKS && shown.find((bar) => bar.factId === fact)?.subjectId;
   const links = around([...holding.values()], subject);
+  for (const [key, bar] of holding) if (bar.factId === fact) links.set(key, bar);
   const signature = [...links].map(([key, bar]) => key + bar.subject).join();
   if (signature !== laidOut) layOut(links);
   laidOut = signature;
