@@ -1,5 +1,6 @@
 -- Types and indexes for the embedded store, in ArcadeDB's SQL. Indexed properties and times must
--- be declared. A composite index also serves a lookup by its first property.
+-- be declared. A composite index serves a lookup by its first property only in a query's opening
+-- MATCH; after UNWIND or inside CALL, a lookup needs an index on exactly its properties.
 
 CREATE VERTEX TYPE `Store` IF NOT EXISTS;
 CREATE PROPERTY `Store`.id IF NOT EXISTS STRING;
@@ -86,7 +87,9 @@ CREATE PROPERTY `Fact`.statedTo IF NOT EXISTS DATETIME_MICROS;
 CREATE PROPERTY `Fact`.recordedAt IF NOT EXISTS DATETIME_MICROS;
 CREATE INDEX IF NOT EXISTS ON `Fact` (id) UNIQUE;
 CREATE INDEX IF NOT EXISTS ON `Fact` (space, revision) NOTUNIQUE;
+CREATE INDEX IF NOT EXISTS ON `Fact` (slot) NOTUNIQUE;
 CREATE INDEX IF NOT EXISTS ON `Fact` (slot, valueId) NOTUNIQUE;
+CREATE INDEX IF NOT EXISTS ON `Fact` (targetSlot) NOTUNIQUE;
 CREATE INDEX IF NOT EXISTS ON `Fact` (targetSlot, targetValueId) NOTUNIQUE;
 CREATE INDEX IF NOT EXISTS ON `Fact` (valueId) NOTUNIQUE;
 CREATE INDEX IF NOT EXISTS ON `Fact` (targetValueId) NOTUNIQUE;
@@ -106,8 +109,10 @@ CREATE PROPERTY `Edge`.recordedAt IF NOT EXISTS DATETIME_MICROS;
 CREATE PROPERTY `Edge`.expiredAt IF NOT EXISTS DATETIME_MICROS;
 CREATE INDEX IF NOT EXISTS ON `Edge` (id) UNIQUE;
 CREATE INDEX IF NOT EXISTS ON `Edge` (space, revision) NOTUNIQUE;
+CREATE INDEX IF NOT EXISTS ON `Edge` (slot) NOTUNIQUE;
 CREATE INDEX IF NOT EXISTS ON `Edge` (slot, valueId) NOTUNIQUE;
 CREATE INDEX IF NOT EXISTS ON `Edge` (space, kind) NOTUNIQUE;
+CREATE INDEX IF NOT EXISTS ON `Edge` (subjectId) NOTUNIQUE;
 CREATE INDEX IF NOT EXISTS ON `Edge` (subjectId, predicate) NOTUNIQUE;
 
 CREATE VERTEX TYPE `Overlay` IF NOT EXISTS;

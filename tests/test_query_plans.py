@@ -1,6 +1,7 @@
-"""PROFILE, on Neo4j, every query in cypher/ as graphmem really calls it."""
+"""No query in cypher/ reads more than it needs to."""
 
 import io
+import re
 from collections import defaultdict
 from datetime import UTC, datetime, timedelta
 from importlib.resources import files
@@ -73,7 +74,22 @@ def use_everything(memory, proposer):
     memory.import_(io.StringIO(export.getvalue()))
 
 
-def test_no_query_scans_beyond_its_space(neo4j_url, space, plans):
+def test_every_lookup_has_an_index_of_its_own_on_the_embedded_store():
+    """Without one it scans every space. The space alone leads a composite index."""
+    folder = files("graphmem.cypher")
+    schema = folder.joinpath("schema.embedded.sql").read_text()
+    indexes = set(re.findall(r"INDEX IF NOT EXISTS ON `(\w+)` \((.*?)\)", schema))
+    indexes |= {(label, "space") for label, keys in indexes if keys.startswith("space,")}
+    lookups = {
+        (label, ", ".join(re.findall(r"(\w+):", properties)))
+        for path in folder.iterdir()
+        if path.name.endswith(".cypher")
+        for label, properties in re.findall(r"\(\w*:(\w+) \{(.*?)\}", path.read_text())
+    }
+    assert ("Fact", "slot") in lookups and lookups - indexes == set()
+
+
+def test_no_query_scans_beyond_its_space_on_neo4j(neo4j_url, space, plans):
     proposer = Proposer()
     with Memory(neo4j_url, space=space, llm=proposer, embedder=ToyEmbedder()) as memory:
         use_everything(memory, proposer)
