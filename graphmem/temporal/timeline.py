@@ -3,6 +3,7 @@
 It is pure, and the order of its input does not matter. `docs/time.md` states its rules.
 """
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -64,10 +65,11 @@ def _sweep(claims: list[Claim], links: set[Link]) -> list[Interval]:
 
 def _unbeaten(claims: list[Claim], rivals: list[Claim], links: set[Link]) -> list[Claim]:
     """The claims that no rival said later contradicts. `rivals` is in the order said."""
-    strongest = {(r.value, r.ends, r.supersedes): r for r in rivals}.values()
+    strongest = sorted({(r.value, r.ends, r.supersedes): r for r in rivals}.values(), key=_rank)
     unbeaten = []
     for claim in claims:
-        winner = next((r for r in strongest if r.rank > claim.rank and r.denies(claim)), None)
+        later = range(bisect_right(strongest, claim.rank, key=_rank), len(strongest))
+        winner = next((strongest[i] for i in later if strongest[i].denies(claim)), None)
         if winner is None:
             unbeaten.append(claim)
         elif not claim.ends:
