@@ -31,6 +31,12 @@ _RESUMING = re.compile(
     r"|(?:do|work on) next|left to do)\b",
     re.IGNORECASE,
 )
+_LAST_WORDS = re.compile(
+    r"\b(?:(?:did|were|was) (?:i|you|we) just (?:say|tell|ask|mention|write|talk|discuss)"
+    r"|(?:i|you|we) just (?:said|told|asked|mentioned|wrote|discussed)"
+    r"|(?:my|your) (?:last|latest) (?:message|reply|answer|question))",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -49,7 +55,7 @@ class Question:
         found = (phrases.resolve(text[a:b], self.asked_at) for a, b in phrases.find(text))
         return [period for period in found if period]
 
-    @property
+    @cached_property
     def is_about_the_past(self) -> bool:
         """Whether what used to be true may be the answer. "What did we decide?" is about now."""
         text = self.text[:_READ_CHARS]
@@ -61,3 +67,7 @@ class Question:
     @property
     def is_about_resuming(self) -> bool:
         return bool(_RESUMING.search(self.text, 0, _READ_CHARS))
+
+    @property
+    def is_about_the_last_words(self) -> bool:
+        return bool(_LAST_WORDS.search(self.text, 0, _READ_CHARS))

@@ -64,7 +64,7 @@ def marking_rejected(text: str, options: Iterable[str]) -> str:
     names = sorted(filter(None, map(str.strip, options)), key=len, reverse=True)
     if not names:
         return text
-    named = rf"(?<![\w-])(?:{'|'.join(map(re.escape, names))})(?![\w+#-]|\.\w| \(rejected)"
+    named = rf"(?<![\w-])(?:{'|'.join(map(re.escape, names))})(?![\w+#-]|\.\w| \(?rejected)"
     return re.sub(named, r"\g<0> (rejected)", text, flags=re.IGNORECASE)
 
 

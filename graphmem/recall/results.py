@@ -110,7 +110,9 @@ class Results:
             return None  # It only restates what is already there.
         best = max(fresh, key=lambda fact: ranking.own[fact], default=None)
         if best is not None and (
-            len(passage.sentences) == 1 or ranking.own[best] >= _AS_GOOD * ranking.own[row]
+            len(passage.sentences) == 1
+            or ranking.own[best] >= _AS_GOOD * ranking.own[row]
+            or ranking.words[best] >= ranking.words[row] > 0
         ):
             return Result(score, best, row, passage)
         return Result(score, None, row, passage)
