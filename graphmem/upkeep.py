@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import timedelta
 from functools import partial
-from typing import IO, TypeVar
+from typing import IO, Any, TypeVar
 
 from graphmem import arguments, limits
 from graphmem.display import Rows
@@ -154,12 +154,19 @@ def _lines(file: str | os.PathLike[str] | IO[str] | IO[bytes]) -> Iterator[Itera
 
     named = isinstance(file, str | os.PathLike)
     try:
-        with open(os.path.expanduser(file), "rb") if named else nullcontext(file) as stream:
+        with _opened(file) as stream:
             _, text = Source(stream).text()
             yield _bounded(text)
     except (OSError, UnicodeError) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"cannot read {file if named else 'the input'}: {cause}") from None
+
+
+def _opened(file: str | os.PathLike[str] | IO[Any]) -> AbstractContextManager[IO[Any]]:
+    """A stream that the caller gave is left open."""
+    if isinstance(file, str | os.PathLike):
+        return open(os.path.expanduser(file), "rb")
+    return nullcontext(file)
 
 
 def _bounded(text: IO[str]) -> Iterator[str]:

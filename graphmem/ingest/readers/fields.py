@@ -56,8 +56,8 @@ def role_named(name: object) -> Role | None:
 
 def is_record(value: object) -> bool:
     """Whether the value is a mapping or an object with fields, rather than plain data."""
-    plain = str | bytes | bytearray | int | float | list | set | frozenset | None
-    return not isinstance(value, plain) and type(value) is not tuple
+    plain = str, bytes, bytearray, int, float, list, set, frozenset
+    return value is not None and not isinstance(value, plain) and type(value) is not tuple
 
 
 class Fields:

@@ -140,7 +140,7 @@ def _is_date(text: str) -> bool:
 def _front(lines: list[Line]) -> tuple[str | None, str | None, list[Line]]:
     """The title and date at the top of a file, and the lines that follow or hold anything else."""
     title = at = None
-    rest = []
+    rest: list[Line] = []
     in_matter = False
     for index, line in enumerate(lines[:40]):
         field = _FIELD.fullmatch(line.text)

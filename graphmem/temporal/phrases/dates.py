@@ -141,8 +141,6 @@ def _times_ago(now: Now, count: float, span: Span) -> Span:
 
 for _symbol, _recurring in (("DAY", "WEEKDAY|HOLIDAY"), ("SEASON", "NAMED_SEASON")):
     add(_symbol, f"the? {_recurring} before the? last", lambda now, s: _times_ago(now, 2, s))
-add("DAY", "NUMBER WEEKDAYS ago", lambda now, n, day: _times_ago(now, n, _weekday(now, day)))
-add("SEASON", "NUMBER SEASONS ago", lambda now, n, first: _times_ago(now, n, _season(now, first)))
 add("WEEKEND", "the? past BARE_WEEKEND", lambda now, weekend: _stepped(now, -1, weekend))
 
 
@@ -184,6 +182,7 @@ def _season(now: Now, first: int) -> Span:
     return _yearly(now, first, "season")
 
 
+add("SEASON", "NUMBER SEASONS ago", lambda now, n, first: _times_ago(now, n, _season(now, first)))
 add("NAMED_SEASON", "HALF_NUMBER", lambda now, n: _yearly(now, 6 * n - 6, "quarter", 2))
 add("SEASON", "the? NAMED_SEASON")
 add("SEASON", "the? NAMED_SEASON of|in|,|-? YEAR|THE_YEAR", within)
@@ -196,6 +195,9 @@ add("SEASON", "YEAR ,|-|in? the? NAMED_SEASON", lambda now, year, part: within(n
 @rule("WEEKDAY", "WEEKDAY_NAME")
 def _weekday(now: Now, weekday: int) -> Span:
     return recurring(now, "week", lambda at: lasting(floor(at, "week") + timedelta(weekday), "day"))
+
+
+add("DAY", "NUMBER WEEKDAYS ago", lambda now, n, day: _times_ago(now, n, _weekday(now, day)))
 
 
 @rule("HOLIDAY", "HOLIDAY_NAME")

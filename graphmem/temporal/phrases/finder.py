@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from graphmem.temporal.phrases import grammar  # noqa: F401 - importing it adds its rules
 from graphmem.temporal.phrases.chart import LONGEST
-from graphmem.temporal.phrases.grammar import ENGLISH
 from graphmem.temporal.phrases.offsets import HEDGES
 from graphmem.temporal.phrases.words import (
     CHAT_SPELLINGS,
     DECADES,
+    ENGLISH,
     MONTHS,
     PLURALS,
     SEASONS,

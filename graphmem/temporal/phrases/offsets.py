@@ -15,6 +15,7 @@ from graphmem.temporal.phrases.spans import (
 )
 
 HEDGES = ("like", "maybe", "perhaps", "probably", "some")
+_ONE_DAY = Duration(((1, "day"),))
 
 
 # Durations
@@ -89,7 +90,6 @@ add("OFFSET", "in SPREAD", lambda now, spread: not_narrated(now, _spread(now, sp
 add("DAY", "the? next|following day", lambda now: _later_on(now, _ONE_DAY))
 add("OFFSET", "the? same UNIT", lambda now, unit: not_narrated(now, holding(now.said, unit)))
 table("SIDE", {"after|from": 1, "before": -1, "prior to": -1})
-_ONE_DAY = Duration(((1, "day"),))
 
 
 @rule("OFFSET", "in? LENGTH SIDE DAY|TIME")
