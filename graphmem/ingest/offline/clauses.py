@@ -69,7 +69,10 @@ def disowned(tokens: Tokens) -> set[int]:
             continue
         # A report ends at "but" or a semicolon. A supposition may run on past them.
         ends = (i for i in range(at, len(tokens)) if tokens[i].word in ("but", ";"))
-        end = len(tokens) if starts(tokens, at, "unreal") else next(ends, len(tokens))
+        supposes = starts(tokens, at, "unreal") and word_at(tokens, at - 1) not in words(
+            "enquiring"
+        )
+        end = len(tokens) if supposes else next(ends, len(tokens))
         places.update(range(at, end))
         at = end
     return places
@@ -107,9 +110,8 @@ def _asserted(clause: Clause, asking: int | None) -> bool:
     tokens, at = clause.tokens, clause.verb.at
     if clause.verb.unreal or has(tokens[clause.opening : at], "hedge"):
         return False
-    if has(clause.tokens[clause.opening : clause.verb_start], "negation") and (
-        clause.verb_start > clause.opening and word_at(tokens, clause.verb_start - 1) != "longer"
-    ):
+    lead = tokens[clause.opening + starts(tokens, clause.opening, "lead_in") : clause.verb_start]
+    if has(lead, "negation") and lead[-1].word != "longer":
         return False
     if any(_conditions(tokens, place) for place in range(clause.opening, clause.end)):
         return False
@@ -125,6 +127,9 @@ def _conditions(tokens: Tokens, at: int) -> bool:
 
 
 def _trimmed(tokens: Tokens, verb_at: int, end: int) -> int:
+    """A clause's end, without a request that follows it: "I'm vegan, any ideas for tonight?"."""
+    joints = (at for at in range(verb_at + 1, end) if tokens[at].word in (*_BREAKS, "so"))
+    end = next((at for at in joints if word_at(tokens, at + 1) in words("request")), end)
     while end > verb_at + 1 and (
         tokens[end - 1].word in _BREAKS - {")"} | {"?"}
         or tokens[end - 1].word in words("chatter")
@@ -163,6 +168,8 @@ def _next_opening(tokens: Tokens, at: int, loose: bool) -> int:
 def _governs(tokens: Tokens, at: int) -> bool:
     """Whether the word needs what follows it: "hope i", "with my", "the car i"."""
     word = tokens[at].word
+    if at == 1 and tokens[0].word in words("preposition") - {"to"} and listed_verb(word):
+        return False  # "For work I use a laptop."
     relative = word_at(tokens, at - 1) in ("the", "that", "this")
     return (
         relative
@@ -240,8 +247,9 @@ def _without_subject(
             return None
         return Clause(sentence, tokens, opening, at, len(tokens), Subject("speaker"), group)
     joined = {t.word for t in tokens[opening - 1 : at]} & {"and", "but", "then", "so", "now"}
-    if terse and group.tense == "past" and tokens[opening - 1].word in _BREAKS:
-        joined = {","}
+    listed = word in words("listing") and last.verb.tense == "present"
+    if ((terse and group.tense == "past") or listed) and tokens[opening - 1].word in _BREAKS:
+        joined |= {","}
     resumed = word_at(tokens, last.opening) == "who" and tokens[opening - 1].word == ","
     if not (joined or resumed) or (tokens[at].capitalised and at > 0):
         return None

@@ -52,11 +52,13 @@ class Reading:
         return Candidate(text=text, **fields)
 
     def times(self, taken: Tokens = ()) -> Times:
-        """Leave out those in a value, in a relative clause, or after "not"."""
+        """Leave out those in a value, in a relative clause, after "not", or of another matter."""
         clause, found = self.clause, Times([], [], [], [])
         other = first(clause.rest, "relative", "contrast")
         for at in range(clause.opening, clause.end if other is None else clause.verb.end + other):
             token = clause.tokens[at]
+            if taken and token.start > taken[-1].start and _turns_away(clause.tokens, at):
+                break
             if token.word != TIME or token in taken:
                 continue
             around = {word_at(clause.tokens, at - 1), token.text.lower().split()[0]}
@@ -78,6 +80,14 @@ class Reading:
         """Whether one of the phrases names a time to come."""
         periods = (resolve(phrase, self.said, tense) for phrase in phrases)
         return any(period and period.start > self.said for period in periods)
+
+
+def _turns_away(tokens: Tokens, at: int) -> bool:
+    """True at "and the weather is grim today" and at ", off work until Monday"."""
+    if tokens[at].word not in ("and", ",") or at + 1 == len(tokens):
+        return False
+    following = tokens[at + 1]
+    return not (following.capitalised or following.word in (TIME, *words("time_lead", "adverb")))
 
 
 def stance(reading: Reading, match: Match) -> Stance | None:

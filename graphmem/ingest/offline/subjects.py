@@ -111,6 +111,8 @@ def read_relative(tokens: Tokens, at: int) -> Read:
     if word_at(tokens, at) not in ("my", "our"):
         return None
     end = at + 1
+    aged = word_at(tokens, end).endswith(("-year-old", "-month-old", "-week-old"))
+    end += aged
     while end < at + 4 and word_at(tokens, end) in words("kin_modifier"):
         if not starts(tokens, end + 1, "kin", "animal", "kin_modifier"):
             break
@@ -118,7 +120,7 @@ def read_relative(tokens: Tokens, at: int) -> Read:
     if not (size := starts(tokens, end, "kin", "animal")):
         return None
     end += size
-    relation = " ".join(token.word for token in tokens[at + 1 : end] if token.word != "new")
+    relation = " ".join(token.word for token in tokens[at + 1 + aged : end] if token.word != "new")
     comma = word_at(tokens, end) == ","
     after = name_end(tokens, end + comma)
     closed = word_at(tokens, after) in (",", ".", "!", "?", "")
