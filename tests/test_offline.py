@@ -62,6 +62,7 @@ def table(text):
     I'm a midwife at St. Anne's Hospital. -> occupation=midwife; employer=St. Anne's Hospital
     Hi, I'm Thandi, a Cork-based architect. -> name=Thandi; residence=Cork; occupation=architect
     I'm doing my master's in geology at Emory. -> studies=geology; school=Emory
+    I'm vegan, any ideas for dinner tonight? -> diet=vegan
     I've been teaching myself Korean. -> studies=Korean
     I own a small sailboat. -> owns=small sailboat
     I've got 38 coins in my collection. -> number_of_coins=38
@@ -114,6 +115,7 @@ def life(_embedded):
     Our dog Rex died on Sunday. -> -pet=Rex
     We got a cat called Ziggy. -> +pet=Ziggy
     I can't stand olives. -> -likes=olives; +dislikes=olives
+    I've given up chess. -> -plays=chess
     I stopped playing chess. -> -plays=chess
     My rent went up to $950. -> -rent=$900; +rent=$950
     The deadline is now July 19. -> -deadline=July 5; +deadline=July 19
@@ -199,6 +201,10 @@ def test_a_move_is_dated_by_its_words_and_history_keeps_both_homes(memory):
     assert (receipt.extractor, receipt.calls, values(receipt.replaced)) == ("offline", 0, ["Leeds"])
     assert values(memory.as_of("2024-02").facts("user", "residence")) == ["Leeds"]
     assert values(memory.as_of("2024-04").facts("user", "residence")) == ["York"]
+
+
+def test_a_place_is_known_by_its_initials(hear):
+    assert held(hear("I live in New York City.", "I don't live in NYC any more.")) == set()
 
 
 def test_a_scheduled_change_waits_for_its_day(hear):

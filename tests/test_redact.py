@@ -31,6 +31,7 @@ PREFIXES += ["xoxb-", "AIza", "hf_", "npm_", "gsk_", "eyJhbGciOiJI.eyJzdWIi."]
         ("AWS_SECRET_ACCESS_KEY={}", BODY[:20] + "/+" + BODY[:18]),
         ("My API key for the weather service is {}.", BODY),
         ("My password is {}.", "hunter2"),
+        ("My bank PIN is {}.", "4417"),
         ("DB_PASSWORD={}", "swordfish"),
     ],
 )
@@ -45,6 +46,7 @@ def test_a_credential_is_replaced(template, secret):
         "The id is 123e4567-e89b-12d3-a456-426614174000.",
         "A risk-assessment-framework-for-2024-projects, and sk-learn-is-a-python-library.",
         "The secret is patience, and the password is required.",
+        "The reset pin is 1024 on this board, and our PIN code is 560001.",
         "The token is refreshed hourly. The bearer instrument matured.",
         "api_key = os.environ['API_KEY_2']; password = get_password(user1)",
         "password: ${DB_PASSWORD} and api_key=<your-key-goes-here-123>",

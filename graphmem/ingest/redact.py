@@ -65,6 +65,7 @@ _LABELLED = re.compile(
     r"[ *]{0,4}[\"'`]?)(?P<value>[^\s\"'`]{6,2000}+)",
     re.IGNORECASE,
 )
+_PIN = re.compile(r"(\b(?:PIN|[Mm]y pin)(?: number)?(?: is(?: now)?|:) )\d{4,8}\b")
 _NOT_A_SECRET = re.compile(
     r"[$<{\[%(/~]|\w+://|[\w.]+[(\[]|[A-Za-z_]+(?:\.[A-Za-z_]\w*)+$|(?i:your|my_|xxx)|\d+-[a-z-]+$"
 )
@@ -72,7 +73,7 @@ _NOT_A_SECRET = re.compile(
 
 
 def redact(text: str) -> str:
-    """Replace API keys, tokens, private keys and passwords with a marker."""
+    """Replace API keys, tokens, private keys, passwords and PINs with a marker."""
     if "PRIVATE KEY" in text:
         text = _PRIVATE_KEY.sub(MARKER, text)
     if any(prefix in text for prefix in _ISSUED):
@@ -85,7 +86,7 @@ def redact(text: str) -> str:
         text = _HEADER.sub(lambda m: m[0] if _is_wordlike(m[2]) else m[1] + MARKER, text)
     if any(label in lower for label in _LABELS):
         text = _LABELLED.sub(_labelled, text)
-    return text
+    return _PIN.sub(rf"\1{MARKER}", text) if "pin" in lower else text
 
 
 def _is_wordlike(value: str) -> bool:

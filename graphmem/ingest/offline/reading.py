@@ -133,7 +133,7 @@ def stance(reading: Reading, match: Match) -> Stance | None:
         brief = dated.when or (dated.length and not has(clause.own, "change"))
         return None if brief or clause.recalled else "holds"
     if verb.tense == "perfect":
-        lasting = verb.progressive or verb.base == "be" or dated.since or dated.length
+        lasting = verb.progressive or verb.base == "be" or bool(dated.since or dated.length)
         lasting = lasting or has(clause.tokens[clause.opening : clause.end + 1], "lasting")
         return "holds" if lasting else None
     # "I worked at Acme yesterday" does not say that the job is over.

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from graphmem.ingest.offline import phrases, values
 from graphmem.ingest.offline.attributes import attribute_slot
 from graphmem.ingest.offline.frames import ATTRIBUTE, IGNORED, SETTING, Filled, Match, slots
-from graphmem.ingest.offline.lexicon import words
+from graphmem.ingest.offline.lexicon import table, words
 from graphmem.ingest.offline.people import Cast, relation_type, spoken
 from graphmem.ingest.offline.reading import CONFIDENCE, Reading, Stance, dates
 from graphmem.ingest.offline.tokens import (
@@ -81,7 +81,9 @@ def states(reading: Reading, match: Match, stance: Stance) -> Iterator[Candidate
                 update["old_value"] = _value(reading, old)
             yield fact.model_copy(update=update)
             if ends and "twin" in slot and has(item.tokens, "game"):
-                yield fact.model_copy(update=update | {"predicate": slot["twin"]})
+                says = slots()[slot["twin"]]["says"]
+                text = stated(spoken(reading.subject), says, fact.value or "", "ended")
+                yield fact.model_copy(update=update | {"predicate": slot["twin"], "text": text})
 
 
 def _beside_another(reading: Reading, item: Filled) -> bool:
@@ -181,7 +183,7 @@ def _values(
         value = None  # "I sold my car" ends whichever it was.
     named = bool(value and core and slot.get("entity") and not core[0].text.islower())
     if named and value:
-        cast.mention(value, slot["entity"], *_short_names(reading, predicate, core))
+        cast.mention(value, slot["entity"], *_other_names(reading, predicate, core))
     denied = ends and clause.verb.negated and not has(clause.own, "ceased")
     manner: Stance | Literal["denied"] = "denied" if denied else "ended" if ends else stance
     if "label" in slot:
@@ -210,8 +212,10 @@ def _day(reading: Reading, phrase: Tokens) -> str:
     return f" ({period.start:%Y-%m-%d})" if period and period.precision == "day" else ""
 
 
-def _short_names(reading: Reading, predicate: str, core: Tokens) -> list[str]:
-    """A "2019 Honda Civic" is later sold as "my Civic"."""
+def _other_names(reading: Reading, predicate: str, core: Tokens) -> list[str]:
+    """ "NYC" is New York City, and a "2019 Honda Civic" is later sold as "my Civic"."""
+    if len(core) == 1 and (full := table("nouns")["initials"].get(core[0].text)):
+        return [full]
     tails = (core[at:] for at in range(1, len(core)) if core[at].text.istitle())
     return [span(reading.clause.sentence, tail) for tail in tails if predicate == "vehicle"]
 

@@ -87,7 +87,7 @@ def _inverted(sentence: Sentence, auxiliary: int, position: int) -> bool:
 def conditional(sentence: Sentence, position: int) -> bool:
     """Whether a condition stands anywhere beside it: "I'm off to Rome if I get the job"."""
     words = sentence.words
-    return any(
+    return ("if" in words or "unless" in words) and any(
         word in ("if", "unless")
         and words[i + 1 : i + 2] in (["i"], ["we"], ["my"], ["the"], ["they"])
         and (i == 0 or (i > position and i in sentence.clauses[position]))
