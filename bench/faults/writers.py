@@ -31,8 +31,8 @@ class Target:
     store: str
     space: str
 
-    def open(self, **options: Any) -> Memory:
-        return Memory(self.store, space=self.space, **{"llm": False, "embedder": False} | options)
+    def open(self, llm: str | None = None) -> Memory:
+        return Memory(self.store, space=self.space, llm=llm or False, embedder=False)
 
 
 def write_session(memory: Memory, number: int) -> None:

@@ -117,8 +117,15 @@ def _store(write: Write, slot: slots.Slot, change: Difference) -> None:
     for edge in change.new_edges:
         write.put("Edge", edge)
     for (newer, older, effect), audience in change.new_links:
-        where = {"space": write.space, "audience": audience, "recorded_at": write.recorded_at}
-        write.link(UpdateRecord(id=newer, older=older, effect=effect, **where))
+        update = UpdateRecord(
+            id=newer,
+            older=older,
+            effect=effect,
+            space=write.space,
+            audience=audience,
+            recorded_at=write.recorded_at,
+        )
+        write.link(update)
     for audience in change.new_overlays:
         overlay = OverlayRecord(
             id=digest(slot.id, audience), **write.stamp, slot=slot.id, audience=audience

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from graphmem.ledger.write import Write
 from graphmem.store.aliases import predicate_of
 from graphmem.store.records import EdgeRecord, FactRecord, TailRecord
-from graphmem.temporal.claims import Effect, Timeline
+from graphmem.temporal.claims import Claim, Effect, Timeline
 
 _LONG = 16
 
@@ -88,7 +88,8 @@ def next_tail(write: Write, slot: Slot, result: Timeline) -> TailRecord | None:
     struck_at = slot.tail.struck_at if slot.from_tail and slot.tail else max(strikes, default=None)
     changes = {run.start: run.claim.id for run in result.intervals}
     claims = sorted(result.standing, key=lambda claim: claim.start)
-    cut, reaching = None, []
+    cut = None
+    reaching: list[Claim] = []
     for claim in claims:
         reaching = [c for c in reaching if c.vouches(claim.start)]
         if changes.get(claim.start) == claim.id and all(c.start == claim.start for c in reaching):

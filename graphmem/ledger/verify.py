@@ -1,6 +1,6 @@
 """Checks a space's graph against its invariants, and against a recomputation of its timelines."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 

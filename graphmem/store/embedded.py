@@ -21,7 +21,7 @@ from graphmem.store.guard import check_read_only
 _PLAIN = (str, int, float, bool, type(None))
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)?")
 _TEXT_COLUMN = re.compile(r"(text|value|name|subject|summary|source)$|tostring", re.IGNORECASE)
-_JAVA_CLASS = re.compile(r"(Query failed: |(\w+\.)+\w+Exception: )+")
+_JAVA_CLASS = re.compile(r"(Query failed: |(\w+\.)+\w+Exception: )+| \(caused by null\)")
 
 
 class EmbeddedStore(Store):
