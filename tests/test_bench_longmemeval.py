@@ -5,6 +5,8 @@ import gzip
 import json
 import lzma
 import re
+import sys
+from types import SimpleNamespace
 
 import huggingface_hub
 import pytest
@@ -148,6 +150,20 @@ def test_a_text_is_embedded_once_across_runs(bench, tmp_path):
     assert Spy.seen.count("Explain tide tables.") == 1
     assert bench("--embedder", SPY, "--limit", 2, "--budgets", 500)["resumed"] == 0
     assert Spy.seen.count("Explain tide tables.") == 1
+
+
+def test_a_reranker_reads_each_pair_once(bench, monkeypatch):
+    read = []
+
+    def predict(pairs, **_):
+        read.extend(pairs)
+        return [float("cedar" in text) for _, text in pairs]
+
+    library = SimpleNamespace(CrossEncoder=lambda *_, **__: SimpleNamespace(predict=predict))
+    monkeypatch.setitem(sys.modules, "sentence_transformers", library)
+    result = bench("--reranker", "any", "--limit", 1)
+    assert result["rows"][0]["retrieved"][0] == "answer_kayaks_0"
+    assert len(read) == len(set(read)) > 2
 
 
 @pytest.mark.parametrize("compress", [gzip.compress, lzma.compress, bz2.compress])

@@ -69,6 +69,15 @@ def test_repeats_go_and_long_passages_are_cut_to_the_point(memory):
     assert len(line) < 1300 and line.count("[…]") == 2
 
 
+def test_long_replies_leave_room_for_what_people_said(memory):
+    for n in range(12):
+        reply = f"Ferry pier tip {n}: " + "the ferry pier is a good place to wait. " * 8
+        memory.add([{"role": "assistant", "content": reply}])
+    memory.add("The ferry made Ida seasick.")
+    context = memory.context("ferry pier", budget=900)
+    assert lines(context, "seasick") and context.tokens > 600
+
+
 @pytest.fixture(scope="module")
 def moved(embedded_folder):
     with Memory(embedded_folder, space="test-moved", llm=False, embedder=False) as memory:
@@ -146,6 +155,11 @@ def test_a_rejected_option_is_marked_beside_its_name(memory):
     assert "MongoDB (rejected: no joins)" in text and "C++ (rejected)" in text
     assert "Kafka (rejected) needs a broker" in text
     assert not re.search(r"(?i)(?:mongodb|kafka)(?! \(rejected)", text)
+
+
+def test_an_option_that_is_called_rejected_gets_no_second_mark():
+    marked = render.marking_rejected("MIT rejected: too lax. MIT is short.", ["MIT"])
+    assert marked == "MIT rejected: too lax. MIT (rejected) is short."
 
 
 def test_a_question_about_resuming_gets_the_readers_open_handoffs(open_memory):

@@ -207,6 +207,33 @@ def test_a_named_period_picks_among_like_events(memory):
     assert "Linz" in memory.as_of("2024-05-15").search("What happened yesterday?")[0].text
 
 
+def test_a_counted_time_is_matched_by_date_and_not_by_its_words(memory):
+    memory.add("The boiler broke two weeks ago.", at="2024-01-20", session_id="winter")
+    memory.add("The boiler broke again.", at="2024-05-01", session_id="spring")
+    hits = memory.as_of("2024-05-15").search("What broke two weeks ago?")
+    assert [hit.session_id for hit in hits] == ["spring", "winter"]
+
+
+def test_the_rest_of_a_session_tells_like_turns_apart(memory):
+    memory.add(["The key is missing.", "Hello.", "That car rattles."], session_id="garage")
+    memory.add(["The key is missing.", "Hello.", "That piano rattles."], session_id="music")
+    hits = memory.search("automobile key")
+    assert next(hit.session_id for hit in hits if "key" in hit.text) == "garage"
+
+
+def test_the_turn_after_a_match_comes_before_the_others(memory):
+    said = ["How was the pottery course?", "Messy, but fun.", "Anyway.", "Rain again."]
+    memory.add([{"speaker": ["Ida", "Olu"][n % 2], "content": s} for n, s in enumerate(said)])
+    assert texts(memory.search("pottery course", limit=2)) == said[:2]
+
+
+def test_a_session_that_grew_between_searches_scores_as_if_read_at_once(memory, open_memory):
+    for text in ("The canteen is shut.", "Laksa is off.", "Work is slow."):
+        memory.add(text, session_id="a", at="2024-03-01")
+        memory.search("canteen")
+    assert everything_recalled(memory) == everything_recalled(open_memory(embedder=ToyEmbedder()))
+
+
 def test_a_fact_brings_what_extends_or_follows_from_it(open_memory):
     memory = open_memory()
     job = memory.remember("Ana works at Birch.")

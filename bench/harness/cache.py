@@ -1,4 +1,4 @@
-"""Keeps vectors, model replies and finished questions on disk, so that nothing is paid twice."""
+"""Keeps vectors, scores, replies and finished questions on disk, so that nothing is paid twice."""
 
 import contextlib
 import hashlib
@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphmem import Embedder
+from graphmem.recall.embedders import Reranker
 
 
 class Cache:
@@ -75,3 +76,22 @@ class CachedEmbedder:
             self._cache.put(kind, fresh.items())
             found |= fresh
         return np.array([np.frombuffer(found[text], np.float32) for text in texts])
+
+
+class CachedReranker(Reranker):
+    """A cross-encoder that reads each query with each text once."""
+
+    def __init__(self, model: str, cache: Cache) -> None:
+        super().__init__(model.removeprefix("st:"))
+        super().score("?", ["?"])  # The engine would go on without it, and the figures mislead.
+        self._name, self._cache = model, cache
+
+    def score(self, query: str, texts: Sequence[str]) -> list[float]:
+        kind = f"score {self._name} {query}"
+        found = {text: kept for text in texts if (kept := self._cache.get(kind, text))}
+        if missing := [text for text in dict.fromkeys(texts) if text not in found]:
+            scores = (repr(score).encode() for score in super().score(query, missing))
+            fresh = dict(zip(missing, scores, strict=True))
+            self._cache.put(kind, fresh.items())
+            found |= fresh
+        return [float(found[text]) for text in texts]

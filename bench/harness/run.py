@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from bench.harness import answers, report
-from bench.harness.cache import Cache, CachedEmbedder
+from bench.harness.cache import Cache, CachedEmbedder, CachedReranker
 from bench.harness.data import Haystack, haystacks
 from bench.harness.trial import Row, Trial, variants
 from graphmem import ConfigError, Embedder, Extractor, Memory
@@ -110,9 +110,10 @@ def _trial(options: argparse.Namespace, cache: Cache, opened: ExitStack) -> Tria
         space="bench",
         llm=extractor or False,
         embedder=embedder or False,
-        reranker=options.reranker,
     )
     opened.enter_context(memory)
+    if options.reranker:
+        memory._engine.recall._reranker = CachedReranker(options.reranker, cache)
     reader, judge = (
         opened.enter_context(closing(answers.Model(model, cache, role))) if model else None
         for role, model in (("READER", options.reader), ("JUDGE", options.judge))

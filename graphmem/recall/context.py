@@ -24,8 +24,8 @@ _CONVERSATION, _HANDOFFS, _SUMMARIES, _EXTRACTED_FACTS = 0.3, 0.4, 0.15, 0.15
 _PASSAGE_CHARS = 600
 _BEST = 3
 """So many of the best results may be longer."""
-_MISSES = 8
-"""The page is full when so many results in a row do not fit."""
+_NEARLY_FULL, _MISSES = 200, 8
+"""The page is full when fewer tokens are left, and so many results in a row do not fit."""
 
 
 class Composer:
@@ -79,7 +79,9 @@ class Composer:
     def add_results(self, results: Iterable[Result]) -> None:
         """Facts, each followed by its passage, and the summaries of the best sessions."""
         fact_room, summary_room = self._budget * _EXTRACTED_FACTS, self._budget * _SUMMARIES
+        reply_room = self._budget * (1 - self._ranking.signals.reserve)
         waiting: list[Result] = []
+        replies: list[Result] = []
         misses = 0
         for rank, result in enumerate(results):
             before = self._page.left
@@ -90,14 +92,26 @@ class Composer:
                 elif (cost := self._add_fact(result)) and result.passage:
                     fact_room -= cost
             if result.passage and result.chunk is not None:
-                self._add_passage(result, _PASSAGE_CHARS * (2 if rank < _BEST else 1))
+                # Replies are long, and mostly repeat or embroider what they were told.
+                is_reply = self._view.index.items["sort"][result.chunk] == REPLY
+                if is_reply and rank >= _BEST and reply_room <= 0:
+                    replies.append(result)
+                else:
+                    limit = _PASSAGE_CHARS * (2 if rank < _BEST else 1)
+                    reply_room -= self._add_passage(result, limit) * is_reply
                 session = self._view.index.items["session"][result.chunk]
                 summary_room -= self._add_summary(self._view.summary_of(session), summary_room)
-            misses = misses + 1 if self._page.left == before and self._page.left < 200 else 0
+            misses = (
+                misses + 1 if self._page.left == before and self._page.left < _NEARLY_FULL else 0
+            )
             if misses == _MISSES or rank > self._budget:
                 break
         for row in itertools.islice(self._matching_summaries(), _BEST):
             summary_room -= self._add_summary(row, summary_room)
+        for result in replies:
+            if self._page.left < _NEARLY_FULL:
+                break
+            self._add_passage(result, _PASSAGE_CHARS)
         for result in waiting:
             self._add_fact(result)
 
@@ -139,11 +153,13 @@ class Composer:
         text = trimmed(sentences(fact.text, limit), self._ranking.weights, limit)
         return fact.model_copy(update={"text": text})
 
-    def _add_passage(self, result: Result, limit: int) -> None:
+    def _add_passage(self, result: Result, limit: int) -> int:
         passage, row = result.passage, result.chunk
         assert passage is not None and row is not None
-        if passage.pieces(self._history) and self._is_new(row, _said(passage)):
-            self._quote(self._date(row, passage), (1, passage.record.document_date), result, limit)
+        if not (passage.pieces(self._history) and self._is_new(row, _said(passage))):
+            return 0
+        section = 1, passage.record.document_date
+        return self._quote(self._date(row, passage), section, result, limit)
 
     def _add_summary(self, row: int | None, room: float) -> int:
         if row is None or not self._is_new(row):

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from graphmem.recall.centres import Centres
 from graphmem.recall.index import NONE, REPLY, SUMMARY, TURN, Index
 from graphmem.recall.tables import Array
 
@@ -31,11 +32,4 @@ class Corpus:
         self.session_lengths = np.bincount(self.session, lengths * self.voice, count)
         self.sessions = int(np.count_nonzero(self.session_lengths))
         self.session_length = float(self.session_lengths.sum()) / (self.sessions or 1)
-        self._turns = (embedded & (sort == TURN)).nonzero()[0]
-        self._turn_sessions = self.session[self._turns]
-        self._turn_counts = np.maximum(np.bincount(self._turn_sessions, minlength=count), 1)
-
-    def session_means(self, values: Array) -> Array:
-        """For each session, the mean of its turns' values."""
-        sums = np.bincount(self._turn_sessions, values[self._turns], len(self._turn_counts))
-        return sums / self._turn_counts
+        self.centres = Centres(index, eligible)

@@ -99,7 +99,7 @@ class Recall:
         """The current facts nearest to a text, to show an extractor."""
         question = self._question(scope, text[-limits.QUERY_CHARS :])
         with self._shelf.open(scope) as view:
-            ranking = Ranking(view, question, False, Signals(session=0, period=0))
+            ranking = Ranking(view, question, False, Signals(session=0, period=0, neighbours=0))
             ranking.score[
                 (view.index.items["sort"] != CLAIM) | (view.standing != CURRENT)
             ] = -np.inf
@@ -122,13 +122,13 @@ class Recall:
         if not isinstance(query, str):
             raise InputError(f"a query must be text, not {type(query).__name__}")
         limits.check("the query", len(query), limits.QUERY_CHARS)
-        embedder, vector = self._embedder, None
+        embedder, question = self._embedder, Question(query, scope.valid_at)
         if embedder and embedder.name == scope.head.embedder and query.strip():
             try:
-                vector = embedders.quantised(embedder, [query])[0]
+                question.vector = embedders.quantised(embedder, [question.topic])[0]
             except ModelError as error:
                 self._warn("searching by words alone", error)
-        return Question(query, scope.valid_at, vector)
+        return question
 
     def _reranked(
         self, results: Iterable[Result], ranking: Ranking, question: Question, history: bool

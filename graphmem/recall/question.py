@@ -13,6 +13,9 @@ from graphmem.temporal import phrases
 _READ_CHARS = 2000
 """Only so much of a query is read for time phrases and intent."""
 
+_COUNTED_TIME = re.compile(r"\b(?:day|week|month|year)s?\b", re.IGNORECASE)
+_HOW_MUCH = re.compile(r"\bhow (?:many|much|long|often)\b", re.IGNORECASE)
+
 # Words such as "old", "change" and "before" are as common in questions about the present.
 _PAST = re.compile(
     r"\b(?:used to|previous(?:ly)?|former(?:ly)?|original(?:ly)?|initial(?:ly)?|earlier|ago|ever"
@@ -39,7 +42,7 @@ _LAST_WORDS = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@dataclass
 class Question:
     text: str
     asked_at: datetime
@@ -47,13 +50,26 @@ class Question:
 
     @cached_property
     def terms(self) -> list[str]:
-        return list(dict.fromkeys(terms(self.text)))
+        return list(dict.fromkeys(terms(_HOW_MUCH.sub("", self.topic)) or terms(self.text)))
+
+    @cached_property
+    def topic(self) -> str:
+        """The text without phrases such as "two weeks ago", which meant other days when said."""
+        text = self.text
+        for start, end in reversed(self._times):
+            if _COUNTED_TIME.search(text, start, end):
+                text = text[:start] + text[end:]
+        return text if text == self.text or terms(text) else self.text
 
     @cached_property
     def periods(self) -> list[Period]:
+        return list(self._times.values())
+
+    @cached_property
+    def _times(self) -> dict[tuple[int, int], Period]:
         text = self.text[:_READ_CHARS]
-        found = (phrases.resolve(text[a:b], self.asked_at) for a, b in phrases.find(text))
-        return [period for period in found if period]
+        found = {(a, b): phrases.resolve(text[a:b], self.asked_at) for a, b in phrases.find(text)}
+        return {span: period for span, period in found.items() if period}
 
     @cached_property
     def is_about_the_past(self) -> bool:

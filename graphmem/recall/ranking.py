@@ -7,7 +7,7 @@ import numkong
 import numpy as np
 
 from graphmem.recall.corpus import Corpus
-from graphmem.recall.index import REPLY
+from graphmem.recall.index import REPLY, TURN
 from graphmem.recall.question import Question
 from graphmem.recall.signals import Signals
 from graphmem.recall.tables import DAY, Array, micros
@@ -19,7 +19,7 @@ _SLACK = 2 * DAY
 _RELATED = 0.2
 """Below this cosine, and with no word in common, an item has nothing to do with the question."""
 _LINKED = 10
-"""How many of the best facts pass their score along links."""
+"""How many of the best items pass their score to their neighbours."""
 _LAST_TURNS = 4
 _OUT = np.float32(-np.inf)
 
@@ -28,19 +28,20 @@ class Ranking:
     """`score` has an entry for each item: minus infinity for one that may not be a result."""
 
     def __init__(self, view: Visible, question: Question, history: bool, signals: Signals) -> None:
-        self.view = view
+        self.view, self.signals = view, signals
         self._index = view.index
         self._corpus = corpus = view.corpus(history)
         self.weights: dict[str, float] = {}
         """How telling each of the question's words is."""
         self.words, session_words = self._by_words(question, corpus)
-        self._cosine = self._by_meaning(question) if signals.meaning else None
+        cosines = self._by_meaning(question) if signals.meaning else None
+        self._cosine = None if cosines is None else self._nearest(cosines)
 
         own = np.float32(signals.words) * self.words
         session = signals.words * session_words
-        if self._cosine is not None:
+        if cosines is not None and self._cosine is not None:
             own += np.float32(signals.meaning) * self._cosine
-            session += signals.meaning * corpus.session_means(self._cosine)
+            session += signals.meaning * corpus.centres.cosines(cosines)
         score = own.copy()
         if signals.session:
             # A fact that was stated on its own is a session of one.
@@ -61,6 +62,8 @@ class Ranking:
             score[(self.words == 0) & ~self._named] = _OUT
         self.own = own
         self.score: Array = np.where(corpus.eligible, score, _OUT)
+        if signals.neighbours and corpus.sessions:
+            self._raise_answers(signals.neighbours)
         if signals.links:
             self._follow_links(score, signals.links, history)
 
@@ -95,7 +98,7 @@ class Ranking:
             if term not in index.terms:
                 continue
             rows, counts = index.postings.find(index.terms[term], "count")
-            holders = np.count_nonzero(corpus.eligible[rows])
+            holders = int(np.count_nonzero(corpus.eligible[rows]))
             if not holders and not (self.view.standing[rows] == PAST).any():
                 continue
             weight = self.weights[term] = _idf(holders, corpus.size)
@@ -112,15 +115,21 @@ class Ranking:
         return items, sessions / (session_weight or 1)
 
     def _by_meaning(self, question: Question) -> Array | None:
+        """The question's cosine with each vector."""
         index, vector = self._index, question.vector
         if vector is None or not self._corpus.has_vectors:
             return None
         if len(vector) != index.vectors["vector"].shape[1] or not vector.any():
             return None
         products = numkong.cdist(vector[None], index.vectors["vector"], metric="dot")
-        cosines = np.asarray(products)[0].astype(np.float32)
+        cosines: Array = np.asarray(products)[0].astype(np.float32)
         cosines *= index.vectors["scale"]
         cosines /= np.float32(np.linalg.norm(vector))
+        return cosines
+
+    def _nearest(self, cosines: Array) -> Array:
+        """For each item, the best cosine among its vectors."""
+        index = self._index
         cosine = np.zeros(index.items.size, np.float32)
         np.maximum.at(cosine, index.vectors["row"], cosines)
         # A long reply has no vector: it is taken to be about what it answers.
@@ -148,6 +157,17 @@ class Ranking:
         rows = rows[np.argsort(items["said"][rows], kind="stable")[-_LAST_TURNS:]]
         score[rows] += np.linspace(1, 2, len(rows), dtype=np.float32)
         self._named[rows] = True
+
+    def _raise_answers(self, share: float) -> None:
+        """Between people, one turn names a subject and the next says "it" of it."""
+        items = self._index.items
+        rows = self._top(self.score, _LINKED)[:_LINKED]
+        rows = rows[items["sort"][rows] == TURN]
+        for row in rows.tolist():
+            same = (self._corpus.session == items["session"][row]).nonzero()[0]
+            after = same[items["position"][same] == items["position"][row] + 1]
+            after = after[items["sort"][after] == TURN]
+            self.score[after] += share * (self.own[row] - self.own[after]).clip(0)
 
     def _follow_links(self, unfiltered: Array, share: float, history: bool) -> None:
         """Asking after an old value finds the new one, and a fact brings its neighbours."""

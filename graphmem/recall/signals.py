@@ -11,13 +11,17 @@ class Signals:
     """The cosine between the question and the item."""
     words: float = 0.5
     """BM25, as a share of the weight of all the question's words."""
-    session: float = 0.4
-    """The same two measures, for the item's whole session."""
+    session: float = 0.5
+    """The same two measures for the item's whole session."""
     period: float = 0.2
     """The item was said, or its event happened, in a period that the question names."""
     firsthand: float = 0.1
     """Facts and statements about oneself come before other turns, and those before replies."""
+    neighbours: float = 0.6
+    """The share of its lead that one of the best turns passes to the turn that follows."""
     links: float = 0.9
     """The share of a fact's score that passes to what replaced, extends or follows from it."""
     importance: float = 0.02
     """Importance times confidence: a tie-breaker."""
+    reserve: float = 0.7
+    """Not a score: the share of a context that replies get only if nothing else needs it."""
