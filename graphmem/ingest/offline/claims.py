@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import timedelta
 from itertools import pairwise
 
 from graphmem.ingest.offline import frames
@@ -28,6 +29,8 @@ from graphmem.protocols import Candidate
 
 _LONGEST_EVENT = 30
 _LONGEST_HABIT = 8
+_TODAY = timedelta(hours=23)
+"""A turn dated by its day alone is said at midnight, before "this afternoon"."""
 
 
 def claims(reading: Reading) -> Iterator[Candidate]:
@@ -112,7 +115,7 @@ def _event(reading: Reading, match: Match | None, found: list[Candidate]) -> Ite
     clause, verb = reading.clause, reading.clause.verb
     dated = reading.times()
     planned = verb.tense in ("future", "present")
-    when = [phrase for phrase in dated.when if planned or not reading.ahead([phrase], "past")]
+    when = [p for p in dated.when if planned or not reading.ahead([p], "past", _TODAY)]
     rest = [token for token in clause.rest if token.word != TIME]
     if verb.negated or verb.phase == "former" or (verb.tense == "perfect" and verb.progressive):
         return

@@ -10,7 +10,7 @@ from typing import Any
 from graphmem.ingest.offline import values
 from graphmem.ingest.offline.clauses import Clause
 from graphmem.ingest.offline.lexicon import table, words
-from graphmem.ingest.offline.tokens import TIME, Tokens, has, is_number, starts, word_at
+from graphmem.ingest.offline.tokens import TIME, Tokens, adverb, has, is_number, starts, word_at
 
 ATTRIBUTE, SETTING, IGNORED = "?", "=", "_"
 _SHAPES = {ATTRIBUTE: "thing", SETTING: "any|activity", IGNORED: "thing"}
@@ -156,7 +156,7 @@ def _filler(tokens: Tokens, at: int) -> int:
         return 2
     if word_at(tokens, at) in ("over", "here", "right") and word_at(tokens, at + 1) in ("at", "in"):
         return 1
-    return word_at(tokens, at) == TIME or starts(tokens, at, "adverb")
+    return word_at(tokens, at) == TIME or adverb(tokens, at)
 
 
 def _next_words(pattern: tuple[Element, ...]) -> frozenset[str]:

@@ -12,11 +12,12 @@ from graphmem.ingest.offline.people import Cast
 from graphmem.ingest.offline.subjects import read_relative
 from graphmem.ingest.offline.tokens import TIME, Tokens, first, has, span, word_at
 from graphmem.protocols import Candidate
-from graphmem.temporal.phrases import Tense, resolve
+from graphmem.temporal.phrases import Tense, bounds, resolve
 
 Stance = Literal["holds", "ended", "former", "future"]
 CONFIDENCE = 0.8
 _YEARS = re.compile(r"\d{4}|year")
+_STOPGAP = timedelta(days=45)
 _BOUT = re.compile(r"minute|hour")
 _CLOCK = re.compile(r"(?:\w+ )?(?:noon|midday|midnight|[\d-]{1,5}(?::\d\d| ?[ap]\.?m)).{0,9}", re.I)
 
@@ -76,10 +77,12 @@ class Reading:
                 found.when.append(token.text)
         return found
 
-    def ahead(self, phrases: list[str], tense: Tense = "present") -> bool:
+    def ahead(
+        self, phrases: list[str], tense: Tense = "present", beyond: timedelta = timedelta()
+    ) -> bool:
         """Whether one of the phrases names a time to come."""
         periods = (resolve(phrase, self.said, tense) for phrase in phrases)
-        return any(period and period.start > self.said for period in periods)
+        return any(period and period.start > self.said + beyond for period in periods)
 
 
 def _turns_away(tokens: Tokens, at: int) -> bool:
@@ -131,6 +134,10 @@ def stance(reading: Reading, match: Match) -> Stance | None:
         if reading.ahead(opening):
             return "future"
         brief = dated.when or (dated.length and not has(clause.own, "change"))
+        if dated.until and (verb.progressive or verb.base == "have"):
+            # "I have a Nissan until Monday" would leave no car once it is given back.
+            end = bounds(None, dated.until[0], reading.said, "present")[1]
+            return None if brief or not end or end - reading.said < _STOPGAP else "holds"
         return None if brief or clause.recalled else "holds"
     if verb.tense == "perfect":
         lasting = verb.progressive or verb.base == "be" or bool(dated.since or dated.length)

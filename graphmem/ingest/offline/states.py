@@ -125,6 +125,8 @@ def _slot(reading: Reading, match: Match, item: Filled) -> dict[str, Any] | None
     subject = reading.clause.subject
     if name in words("of_others" if not subject.third_person else "of_oneself"):
         return None
+    if subject.kind == "we" and name == "age":
+        return None
     if subject.kind == "name" and name in words("personal") and not _is_person(reading):
         return None
     if name == "count":

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from graphmem.ingest.offline.lexicon import phrases, table, words
+from graphmem.ingest.offline.lexicon import listed_verb, phrases, table, words
 from graphmem.temporal.phrases import find
 
 TIME = "<time>"
@@ -109,6 +109,15 @@ def starts(tokens: Tokens, at: int, *classes: str) -> int:
         if len(phrase) == 1 or [token.word for token in tokens[at : at + len(phrase)]] == phrase:
             return len(phrase)
     return 0
+
+
+def adverb(tokens: Tokens, at: int) -> int:
+    """The length of an adverb that leaves a statement true: a listed one, or any in -ly."""
+    if size := starts(tokens, at, "adverb"):
+        return size
+    word = word_at(tokens, at)
+    regular = len(word) > 4 and word.endswith("ly") and not tokens[at].capitalised
+    return regular and word not in words("hedge", "no_adverb") and not listed_verb(word)
 
 
 def first(tokens: Tokens, *classes: str) -> int | None:

@@ -307,7 +307,7 @@ def _years(tokens: Tokens, start: int, stops: Collection[str]) -> int:
     word = word_at(tokens, start)
     alone = phrase_end(tokens, start, stops) == start + 1
     counts = word_at(tokens, start + 1) in words("preposition")
-    spelled = is_number(tokens[start]) and word[0].isalpha() and ("years" in stops or "-" in word)
+    spelled = is_number(tokens[start]) and word[0].isalpha() and word != "one"
     return start + ((spelled or (word.isdecimal() and len(word) <= 2)) and alone and not counts)
 
 

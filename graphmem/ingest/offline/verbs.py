@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from graphmem.ingest.offline.lexicon import Form, listed_verb, verb, words
-from graphmem.ingest.offline.tokens import Tokens, is_number, starts, word_at
+from graphmem.ingest.offline.tokens import Tokens, adverb, starts, word_at
 
 Tense = Literal["past", "perfect", "present", "future"]
 Phase = Literal["holds", "starts", "stops", "former"]
@@ -41,7 +41,7 @@ def _skip_adverbs(tokens: Tokens, at: int, group: Verb) -> int:
             group.unreal |= word_at(tokens, at + 1) in ("only", "just")
         elif size := starts(tokens, at, "hedge"):
             group.unreal = True
-        elif not (size := starts(tokens, at, "adverb")):
+        elif not (size := adverb(tokens, at)):
             return at
         at += size
 
@@ -129,7 +129,10 @@ def _governed(tokens: Tokens, at: int, group: Verb) -> int | None:
 
 
 def _opens_object(tokens: Tokens, at: int) -> bool:
-    return at < len(tokens) and (tokens[at].word in words("determiner") or is_number(tokens[at]))
+    """Tells "got asthma" from "got married" and "got into chess"."""
+    word = word_at(tokens, at)
+    other = word in words("preposition", "adverb", "bygone") or word in ("", "rid", "myself")
+    return not (other or "participle" in verb(word)[1])
 
 
 def _has_object(tokens: Tokens, at: int) -> bool:
