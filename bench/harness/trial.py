@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import hashlib
+import itertools
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -17,19 +18,19 @@ from graphmem.recall.signals import Signals
 
 Row = dict[str, Any]
 OURS = "graphmem"
+_FITTED = ("words", "session", "period", "firsthand", "neighbours", "reserve")
+"""The weights that were chosen by their scores on these benchmarks."""
 _HITS = 100
 """Sessions are ranked by their first appearance among this many hits."""
 
 
 def variants(ablate: bool, sweep: bool) -> dict[str, Signals]:
-    """Other weights to score: each turned off, and each halved and raised by half."""
-    factors = {"without {}": 0.0} if ablate else {}
-    factors |= {"{} x 0.5": 0.5, "{} x 1.5": 1.5} if sweep else {}
-    return {
-        label.format(name): Signals(**{name: factor * weight})
-        for label, factor in factors.items()
-        for name, weight in dataclasses.asdict(Signals()).items()
-    }
+    """Other weights to score: each turned off; each fitted one lowered and raised by half."""
+    usual = dataclasses.asdict(Signals())
+    tried = {f"without {name}": Signals(**{name: 0}) for name in usual if ablate}
+    for name, factor in itertools.product(_FITTED if sweep else (), (0.5, 1.5)):
+        tried[f"{name} x {factor}"] = Signals(**{name: factor * usual[name]})
+    return tried
 
 
 @dataclass

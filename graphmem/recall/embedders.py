@@ -36,6 +36,8 @@ _STATEMENTS = 8
 _APART = "\x1e"
 """Separates the pieces of a text that each get a vector."""
 _HOSTED_BATCH = 64
+_RERANKED_BATCH = 4
+"""A batch is padded to its longest text, so on a CPU small ones take half the time."""
 _HUB_TIMEOUT = 5.0
 _RETRY_AFTER = 60.0
 """Seconds for which a failed load is remembered, so that an outage does not slow every call."""
@@ -222,7 +224,8 @@ class Reranker:
         model = self._model.get()
         pairs = [(query[:_PASSAGE_CHARS], text[:_PASSAGE_CHARS]) for text in texts]
         with self._running:
-            return [float(score) for score in model.predict(pairs, show_progress_bar=False)]
+            scores = model.predict(pairs, batch_size=_RERANKED_BATCH, show_progress_bar=False)
+        return [float(score) for score in scores]
 
 
 _creating = threading.Lock()
