@@ -103,12 +103,14 @@ def life(_embedded):
     I left Oakley and I'm at Birch now. -> -employer=Oakley; +employer=Birch
     Birch hired me last week. -> -employer=Oakley; +employer=Birch
     I quit my job. -> -employer=Oakley
+    I've retired! -> -employer=Oakley; -occupation=nurse
     Friday was my last day at Oakley. -> -employer=Oakley
     They promoted me to ward manager. -> -occupation=nurse; +occupation=ward manager
     I traded the Kia for a Volvo XC40. -> -vehicle=Kia Ceed; +vehicle=Volvo XC40
     I sold my car. -> -vehicle=Kia Ceed
     I just got myself an iPhone 15. -> -phone=Pixel 7; +phone=iPhone 15
     Sam and I split up. -> -partner=Sam
+    We broke up. -> -partner=Sam; -marital_status=married
     Our divorce came through. -> -partner=Sam; -marital_status=married; +marital_status=divorced
     I'm not vegan any more. -> -diet=vegan
     I just turned 35. -> -age=34; +age=35

@@ -216,7 +216,7 @@ _DETAILS = {"confidence", "importance", "rationale", "if_forgotten", "recipient"
 
 def _gist(turn: Turn, draft: Draft) -> str:
     """What makes a fact the same one when its turn is extracted again."""
-    words = [draft.subject, draft.predicate, draft.value] if draft.value else [draft.text]
+    words = [draft.subject, draft.predicate, draft.value] if draft.predicate else [draft.text]
     times = [draft.start, draft.end, *(p.start for p in draft.event_dates if draft.kind == "event")]
     return digest(
         *(turn.index, draft.kind == "event", draft.action, draft.link, *draft.premises),

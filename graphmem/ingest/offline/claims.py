@@ -181,6 +181,8 @@ def _self_contained(rest: Tokens, milestone: bool) -> bool:
     content = [token for token in rest if token.word not in words("preposition", "adverb")]
     if not content or any(token.word == OMITTED for token in content):
         return milestone and not content
+    if has(content[:3], "substitute"):
+        return False
     pointing = content[0].word in words("anaphor")
     return not pointing or (content[0].word in ("this", "these") and len(content) > 2)
 

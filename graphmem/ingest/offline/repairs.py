@@ -63,7 +63,7 @@ def _sort(phrase: str) -> str:
     phrase = _LEAD.sub("", phrase)
     if {*phrase.lower().split()} & words("pointer", "auxiliary", "wh", "possessive"):
         return "clause"
-    if find(f"in {phrase}") or find(f"on {phrase}"):
+    if not phrase.isdecimal() and (find(f"in {phrase}") or find(f"on {phrase}")):
         return "time"
     if any(map(str.isdigit, phrase[:2])) or phrase.lower() in words("number"):
         return "number"

@@ -235,6 +235,6 @@ def _core(phrase: Tokens) -> Tokens:
 
 def _value(reading: Reading, phrase: Tokens) -> str | None:
     said = span(reading.clause.sentence, _core(phrase))
-    if said and phrase[0].word == TIME and said.split()[0] in ("on", "at", "in", "for"):
+    if said and phrase[0].word == TIME and said.split()[0] in ("on", "at", "in", "for", "until"):
         return said.partition(" ")[2]
     return said.strip(",. ") or None

@@ -59,9 +59,11 @@ def read_subject(tokens: Tokens, at: int) -> Read:
         reach = _qualifier_end(tokens, end)
         said = ("the" if t.word in ("my", "our") else t.text for t in tokens[end:reach])
         return Subject("attribute", "", "", " ".join(nouns), " ".join(said), word), reach
-    if at == 0 and word in words("attribute", "occasion") - words("ambiguous"):
+    if at == 0 and word_at(tokens, word == "new") in words("attribute", "occasion") - words(
+        "ambiguous"
+    ):
         nouns = [token.word for token in tokens[: _noun_end(tokens, 0)]]  # "Rent is now $900."
-        if word_at(tokens, len(nouns)) in ("is", "moved", "changed", "has", "got"):
+        if word_at(tokens, len(nouns)) in ("is", "'s", "moved", "changed", "has", "got"):
             return Subject("attribute", attribute=" ".join(nouns), determiner="the"), len(nouns)
     return None
 

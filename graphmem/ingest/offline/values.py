@@ -260,7 +260,8 @@ def _taste(tokens: Tokens, start: int, stops: Collection[str]) -> int:
         end = reach if reach > end + 1 else end
     definite = end > start + 1 and tokens[start].word == "the"
     lasting = definite and (
-        tokens[end - 1].capitalised or head(tokens[start:end]) in words("generic_the")
+        (tokens[end - 1].capitalised and word_at(tokens, end) != "and")
+        or head(tokens[start:end]) in words("generic_the")
     )
     return start if definite and not lasting else end
 
