@@ -58,6 +58,8 @@ def main(argv: list[str]) -> int:
                 figures = lab.work("search", site, layout)
                 if system in ours:
                     figures |= lab.work("touch", site, layout) | _new_processes(site)
+                if system == "embedded" and layout.spaces == 1:
+                    figures |= lab.work("rounding", site, layout)
             results[system, layout.name] = figures
         for system in options.systems if "ingest" in options.parts else []:
             results[system, "ingest"] = _ingest(lab, system)

@@ -15,6 +15,7 @@ _TABLES = {
         "search after add p50",
         "search after remember p50",
     ],
+    "8-bit vectors against floats": ["same first", "share of the ten"],
     "A new process": ["facts s", "search s", "search with no saved index s", "peak MB"],
     "Ingestion": [
         "facts a second",

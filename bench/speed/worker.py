@@ -9,10 +9,12 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -37,7 +39,7 @@ class Job:
     sessions: int
     model_url: str
     source: str
-    """Where `fill` keeps its vectors, or the store that `copy` reads."""
+    """Where vectors are cached, or the store that `copy` reads."""
 
     @property
     def layout(self) -> Layout:
@@ -45,7 +47,7 @@ class Job:
 
     def open(self) -> System:
         embedder = embedders.load(embedders.DEFAULT)
-        if self.task == "fill":
+        if self.task in ("fill", "rounding"):
             embedder = CachedEmbedder(embedder, Cache(Path(self.source)))
         if self.system == "graphiti":
             return peers.Graphiti(self.address, embedder, self.model_url)
@@ -153,6 +155,24 @@ def touch(job: Job, system: ours.Graphmem) -> Figures:
     for space, fact in layout.questions(job.queries):
         system.search(space, fact.question)
     return {"peak MB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024}
+
+
+def rounding(job: Job, system: ours.Graphmem) -> Figures:
+    """Search scores every vector, stored in 8 bits: how its ten nearest compare with floats'."""
+    facts = [texts.statement(number).text for number in range(job.facts)]
+    questions = [fact.question for _, fact in job.layout.questions(job.queries)]
+
+    def nearest(embed: Callable[[list[str]], Any]) -> Any:
+        vectors, asked = (np.asarray(embed(batch), np.float32) for batch in (facts, questions))
+        cosines = asked @ vectors.T / np.linalg.norm(vectors, axis=1)
+        return np.argsort(-cosines, kind="stable")[:, :10]
+
+    exact = nearest(system.embedder.embed)
+    rounded = nearest(partial(embedders.quantised, system.embedder))
+    return {
+        "same first": float(np.mean(exact[:, 0] == rounded[:, 0])),
+        "share of the ten": float(np.mean(list(map(np.isin, exact, rounded)))),
+    }
 
 
 def ingest(job: Job, system: System) -> Figures:
