@@ -28,7 +28,7 @@ Run = Callable[[Memory, Scenario], Verdict]
 
 def _gives(memory: Memory, fact: Fact, value: str) -> bool:
     """Some scenarios label a whole turn as the value. A fact from that turn then gives it."""
-    if (fact.value or "").casefold() == value.casefold().rstrip("."):
+    if (fact.value or "").casefold().rstrip(".") == value.casefold().rstrip("."):
         return True
     return value in [source.text for source in memory.why(fact.id).sources]
 
