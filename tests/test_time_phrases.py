@@ -279,6 +279,7 @@ Call me [tomorrow at 3], or [tomorrow] at 5 Main Street.
 On the following Monday we left, and that Friday we came back.
 It opens a week on Friday, or tomorrow week, and ends [by the end of Q3].
 I moved [in 2019 or 2020], and ran [last week on Friday].
+I bought 3 [last month], and get a Pixel 8 [next month].
 I swim on Mondays and every other Friday.
 You may be right, and this may help.
 I sat in the sun, then we march on.

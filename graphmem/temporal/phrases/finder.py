@@ -149,6 +149,8 @@ def _credible(tokens: list[Token], start: int, end: int) -> bool:
         return False
     if words[-1] in _HOURS and "at" in words[-2:] and not _alone(after):
         return False  # "Tomorrow at 5 Main Street"
+    if words[0].isdigit() and words[1:2] in (["last"], ["this"], ["next"]):
+        return False  # "I bought 3 last month"
     if any(_ordinary(word, words, i) for i, word in enumerate(written)):
         return False
     split = next((i for i, word in enumerate(words) if word not in _PREPOSITIONS), 0)
