@@ -6,8 +6,6 @@ import sys
 import pytest
 
 from bench.speed import main, texts
-from graphmem.store.embedded import EmbeddedStore
-from graphmem.store.neo4j import Neo4jStore
 
 
 def test_the_texts_read_back_and_the_questions_differ():
@@ -25,19 +23,3 @@ def test_a_small_run(tmp_path, capsys, embedded_folder):
     assert (ingest["facts a session"], ingest["calls a session"]) == (20, 1)
     assert slot["Edges written"] == 2
     assert "embedded append, long slot / short" in capsys.readouterr().out
-
-
-def test_a_write_between_searches_updates_the_index_and_a_run_of_them_does_so_once(
-    memory, monkeypatch
-):
-    kind = Neo4jStore if isinstance(memory._engine.store, Neo4jStore) else EmbeddedStore
-    queries, read = [], kind.read
-    monkeypatch.setattr(kind, "read", lambda s, q, /, **p: queries.append(q) or read(s, q, **p))
-    memory.search("tea")
-    memory.remember("Ana likes tea.")
-    queries.clear()
-    assert memory.search("tea")[0].text == "Ana likes tea." and queries == ["read_head"]
-    for drink in "coffee", "cocoa", "milk":
-        memory.add(f"I like {drink}.")
-    assert queries.count("index_revisions") == 1
-    assert "milk" in memory.search("milk")[0].text

@@ -11,6 +11,8 @@ import pytest
 
 from graphmem import Extraction, InputError, Memory
 from graphmem.paths import cache_home
+from graphmem.store.embedded import EmbeddedStore
+from graphmem.store.neo4j import Neo4jStore
 from tests.toy_models import Summariser, ToyEmbedder
 
 
@@ -399,3 +401,19 @@ def test_a_cache_that_the_eraser_could_not_reach_goes_too(memory, open_memory, m
     else:
         memory.close()
     assert cache_files(store, marker) == []
+
+
+def test_a_write_between_searches_updates_the_index_and_a_run_of_them_does_so_once(
+    memory, monkeypatch
+):
+    kind = Neo4jStore if isinstance(memory._engine.store, Neo4jStore) else EmbeddedStore
+    queries, read = [], kind.read
+    monkeypatch.setattr(kind, "read", lambda s, q, /, **p: queries.append(q) or read(s, q, **p))
+    memory.search("tea")
+    memory.remember("Ana likes tea.")
+    queries.clear()
+    assert memory.search("tea")[0].text == "Ana likes tea." and queries == ["read_head"]
+    for drink in "coffee", "cocoa", "milk":
+        memory.add(f"I like {drink}.")
+    assert queries.count("index_revisions") == 1
+    assert "milk" in memory.search("milk")[0].text

@@ -83,8 +83,7 @@ class Ranking:
             done, size = len(rows), 8 * len(rows)
 
     def _top(self, score: Array, count: int) -> Array:
-        floor = np.partition(score, -count)[-count] if count < len(score) else _OUT
-        rows = (score >= floor if floor > _OUT else score > _OUT).nonzero()[0]
+        rows = _highest(score, count)
         order = np.lexsort((rows, self._index.items["said"][rows], score[rows]))
         top: Array = rows[order[::-1]]
         return top
@@ -174,6 +173,7 @@ class Ranking:
         passed: list[tuple[int, int]] = []
         replaced = self._corpus.replaced
         if len(replaced):
+            replaced = replaced[_highest(unfiltered[replaced], _LINKED)]
             best = np.argsort(-unfiltered[replaced], kind="stable")[:_LINKED]
             heirs = ((row, self.view.heir(row)) for row in replaced[best].tolist())
             passed += [(row, heir) for row, heir in heirs if heir is not None]
@@ -185,6 +185,12 @@ class Ranking:
             if self._corpus.eligible[other] and self.is_relevant(row) and unfiltered[row] > _OUT:
                 self.score[other] = max(self.score[other], share * unfiltered[row])
                 self._named[other] = True
+
+
+def _highest(score: Array, count: int) -> Array:
+    """Where the `count` highest scores are, and any that tie with them, in no order."""
+    floor = np.partition(score, -count)[-count] if count < len(score) else _OUT
+    return (score >= floor if floor > _OUT else score > _OUT).nonzero()[0]
 
 
 def _idf(holders: int, among: int) -> float:
