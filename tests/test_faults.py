@@ -28,7 +28,7 @@ def test_a_killed_writer_loses_nothing(target):
 
 
 def test_a_writer_carries_on_after_ctrl_c(target):
-    assert "interrupts" in crashes.interrupts(target, 5)
+    assert "interrupts" in crashes.interrupts(target, 20)
 
 
 def test_a_model_that_hangs_loses_nothing(target):

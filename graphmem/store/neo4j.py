@@ -17,6 +17,7 @@ from graphmem.errors import ConfigError, InputError, StoreError
 from graphmem.paths import cache_home
 from graphmem.store.base import Row, Runner, Store, T, query_text
 from graphmem.store.guard import check_read_only
+from graphmem.store.interrupts import cancelling
 from graphmem.text import digest
 
 _RETRY_SECONDS = 20.0
@@ -136,7 +137,8 @@ class Neo4jStore(Store):
     @contextmanager
     def _errors(self) -> Iterator[None]:
         try:
-            yield
+            with cancelling():
+                yield
         except exceptions.AuthError:
             raise StoreError(
                 f"Neo4j at {self.address} refused the password for user {self._user!r}: "
