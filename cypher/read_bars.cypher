@@ -8,7 +8,7 @@ CALL () {
   MATCH (e:Edge {id: id}) RETURN e
   UNION ALL
   UNWIND $slots AS slot
-  MATCH (e:Edge {slot: slot}) RETURN e
+  MATCH (e:Edge {slot: slot}) WHERE e.valueId IS NOT NULL RETURN e
 }
 WITH e
 WHERE e.audience IN $audiences
