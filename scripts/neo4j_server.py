@@ -60,6 +60,7 @@ class Neo4jServer:
             server.start()                      # same address, same data
 
     The password counts only when the folder is new. `memory` sizes the heap and the page cache.
+    A `brief` server skips Java's optimising compiler, which pays only in a long run.
     """
 
     def __init__(
@@ -70,6 +71,7 @@ class Neo4jServer:
         port: int | None = None,
         version: str = DEFAULT_VERSION,
         memory: str = "512m",
+        brief: bool = False,
     ) -> None:
         if not re.fullmatch(r"\d+\.\d+\.\d+", version):
             raise LaunchError(f"{version!r} is not a Neo4j version such as {DEFAULT_VERSION}.")
@@ -80,6 +82,7 @@ class Neo4jServer:
         self.port = _free_port(port or 0)
         self.version = version
         self.memory = memory
+        self.brief = brief
         self.url = f"bolt://{HOST}:{self.port}"
         self.log = self.folder / "console.log"
         self._process: subprocess.Popen[bytes] | None = None
@@ -97,6 +100,7 @@ class Neo4jServer:
             raise LaunchError(f"Neo4j is already running at {self.url}.")
         java = [_find_java(17 if self._is_5 else 21), "-cp", str(_fetch_jars(self.version) / "*")]
         java += [f"--add-opens=java.base/{name}=ALL-UNNAMED" for name in _OPENED_PACKAGES]
+        java += ["-XX:TieredStopAtLevel=1"] if self.brief else []
         self._write_settings()
         if not (self.folder / "data" / "databases").exists():
             self._set_password(java)

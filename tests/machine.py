@@ -31,7 +31,7 @@ def missing(reason: str) -> NoReturn:
 @contextmanager
 def launched_neo4j(folder: Path) -> Iterator[Neo4jServer]:
     """A throwaway server run by Java on this machine."""
-    server = Neo4jServer(folder, version=NEO4J_VERSION)
+    server = Neo4jServer(folder, version=NEO4J_VERSION, brief=True)
     try:
         server.start()
     except MissingToolError as error:
