@@ -105,7 +105,6 @@ def _mistakes(
     """The claim that `claim` strikes, then the restatements that fall with it; and their run."""
     assert claim.strike is not None
     target_id, value, effect = claim.strike
-    runs = [run for lane in _lanes(earlier, many) for run in _sweep(lane, set())]
     if target_id is not None:
         target = next((c for c in earlier if c.id == target_id), by_id.get(target_id))
     else:
@@ -113,6 +112,10 @@ def _mistakes(
         target = max(named, key=_rank, default=None)
     if target is None:
         return [], None
+    bearing = (c for c in earlier if c.value == target.value or c.start > target.start)
+    if target.stop == FOREVER and all(c is target for c in bearing):
+        return [target], None  # Nothing repeats it or can close it, so its run is not needed.
+    runs = [run for lane in _lanes(earlier, many) for run in _sweep(lane, set())]
     run = next((run for run in reversed(runs) if target.id in run.support), None)
     repeats = [c for c in earlier if run and c.id in run.support]
     if target_id is None:
