@@ -78,7 +78,8 @@ def read(view: Visible, row: int) -> Passage:
 def stating(fact: FactRecord, words: list[set[str]]) -> int:
     """Which sentence a fact was most likely drawn from, given each sentence's terms."""
     value, text = set(terms(fact.value or "")), set(terms(fact.text))
-    return max(range(len(words)), key=lambda at: (len(value & words[at]), len(text & words[at])))
+    overlaps = [(len(value & held), len(text & held)) for held in words]
+    return overlaps.index(max(overlaps))
 
 
 def _repeating(fact: FactRecord, words: list[set[str]]) -> set[int]:

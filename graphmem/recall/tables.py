@@ -93,11 +93,12 @@ class Postings(Table):
 
     def find(self, key: int, *more: str) -> tuple[Array, ...]:
         """The rows that have a key, in order, and their entries in `more` columns."""
-        keys, ordered = self["key"], self._ordered
-        first, last = keys[:ordered].searchsorted(np.array([key, key + 1], np.int32))
-        late = ordered + (keys[ordered:] == key).nonzero()[0]
-        rows, *columns = (self[name] for name in ("row", *more))
-        return (
-            np.concatenate((rows[first:last], rows[late]), dtype=np.intp),
-            *(np.concatenate((column[first:last], column[late])) for column in columns),
-        )
+        keys, ordered = self._columns["key"], self._ordered
+        first, last = keys[:ordered].searchsorted(np.array([key, key + 1], np.int32)).tolist()
+        late = (keys[ordered : self.size] == int(key)).nonzero()[0]
+        found = []
+        for name in "row", *more:
+            column = self._columns[name]
+            early = column[first:last]
+            found.append(np.concatenate((early, column[ordered + late])) if len(late) else early)
+        return found[0].astype(np.intp), *found[1:]
