@@ -64,19 +64,23 @@ def settle(
     again = chosen(whole)
     while news or again:
         loaded, news, again = slots.load(write, news, again), {}, set()
+        changes: list[Difference] = []
         # A slot that leans on others reads their Edges from the store, so it goes after them.
         for slot in sorted(loaded, key=lambda slot: slot.leans):
             visits[slot.id] += 1
             if visits[slot.id] > _MOST_VISITS:
                 raise InputError("these facts would depend on one another in a cycle")
             if slot.leans:
+                _expire(write, changes)
+                changes.clear()
                 write.flush()
-            change = difference(write, slot)
+            changes.append(change := difference(write, slot))
             _store(write, slot, change)
             made += change.new_links
             if change.new_edges or change.old_edges or change.new_links or change.old_links:
                 entries = slot.entries.values()
                 again |= chosen(s for e in entries for pair in e.dependents for s in pair)
+        _expire(write, changes)
         # New facts that lean on one another were settled in no particular order.
         leaning = [slot.id for slot in loaded if slot.leans and visits[slot.id] == 1]
         again.update(leaning if len(leaning) > 1 else ())
@@ -136,12 +140,20 @@ def _store(write: Write, slot: slots.Slot, change: Difference) -> None:
         write.put("Tail", change.tail)
     elif slot.tail:
         write.run("write_tail_removal", slots=[slot.id])
-    if change.old_edges or change.old_links:
+
+
+def _expire(write: Write, changes: list[Difference]) -> None:
+    """End what some slots should no longer have, in one statement for them all."""
+    edges = [edge for change in changes for edge in change.old_edges]
+    links = [
+        {**link._asdict(), "audience": audience}
+        for change in changes
+        for link, audience in change.old_links
+    ]
+    if edges or links:
         write.changed = True
-        links = [{**link._asdict(), "audience": audience} for link, audience in change.old_links]
-        edges = [edge.id for edge in change.old_edges]
-        write.run("write_expiry", edges=edges, links=links, now=write.recorded_at)
-        write.expired_edges += [e.id for e in change.old_edges if e.revision < write.revision]
+        write.run("write_expiry", edges=[e.id for e in edges], links=links, now=write.recorded_at)
+        write.expired_edges += [e.id for e in edges if e.revision < write.revision]
         if write.flushed:
-            owners = {e.fact_id for e in change.old_edges} | {link["older"] for link in links}
+            owners = {e.fact_id for e in edges} | {link["older"] for link in links}
             write.run("write_discard", facts=list(owners))
