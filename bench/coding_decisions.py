@@ -16,10 +16,11 @@ from typing import Any
 
 from bench.vector_baseline import VectorBaseline
 from graphmem import Check, Context, Embedder, InputError, Memory
-from graphmem.model import Kind
-from graphmem.recall import embedders, tokens
-from graphmem.recall.checks import judge
-from graphmem.recall.render import inert
+from graphmem.kinds import Kind
+from graphmem.providers import embedders
+from graphmem.search import tokens
+from graphmem.search.checks import judge
+from graphmem.search.render import inert
 
 Item = dict[str, Any]
 _KINDS: dict[str, Kind] = {

@@ -17,8 +17,9 @@ from typing import Any, Protocol, get_args
 
 from bench.vector_baseline import VectorBaseline
 from graphmem import Embedder, InputError, Memory
-from graphmem.model import Kind
-from graphmem.recall import embedders, tokens
+from graphmem.kinds import Kind
+from graphmem.providers import embedders
+from graphmem.search import tokens
 
 Step = dict[str, Any]
 _DATE = re.compile(r"\{date:([+-]?\d+)\}")

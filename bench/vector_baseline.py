@@ -3,7 +3,7 @@
 import numpy as np
 
 from graphmem import Embedder
-from graphmem.recall import embedders
+from graphmem.providers import embedders
 
 
 class VectorBaseline:

@@ -1,7 +1,10 @@
-"""How results look in a notebook: compact HTML tables, with all stored text escaped."""
+"""How results look in a notebook: compact HTML tables, with all stored text escaped.
+
+A value gives its own columns, by `_repr_row_`.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import UTC, datetime, time, timedelta
+from datetime import UTC, datetime, time
 from html import escape
 from typing import Any, TypeVar
 
@@ -28,12 +31,12 @@ def html(value: object) -> str:
     return f"<div{_PLAIN}>{_body(value)}</div>"
 
 
-def _body(value: Any) -> str:
-    from graphmem.model import Context
+def preformatted(text: str, note: str) -> str:
+    body = f'<pre style="white-space:pre-wrap">{escape(text)}</pre><small>{note}</small>'
+    return f"<div{_PLAIN}>{body}</div>"
 
-    if isinstance(value, Context):
-        size = f"{value.tokens:,} tokens, {len(value.hits)} hits"
-        return f'<pre style="white-space:pre-wrap">{escape(value.text)}</pre><small>{size}</small>'
+
+def _body(value: Any) -> str:
     if isinstance(value, list):
         return _table(value)
     # A value's plain fields make one table, and each list of values in it another.
@@ -47,11 +50,9 @@ def _body(value: Any) -> str:
     return "".join([head, *sections]) or f"<i>An empty {type(value).__name__}</i>"
 
 
-def _is_table(field: object) -> bool:
-    from graphmem.model import Period
-
+def _is_table(field: Any) -> bool:
     first = field[0] if isinstance(field, list) and field else field
-    return isinstance(first, BaseModel) and not isinstance(first, Period)
+    return hasattr(first, "_repr_row_") and first._repr_row_() is not None
 
 
 def _table(items: Sequence[object], title: str = "") -> str:
@@ -68,40 +69,9 @@ def _table(items: Sequence[object], title: str = "") -> str:
     return f"{caption}<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>{more}"
 
 
-def _row(item: object) -> Row:
-    from graphmem.model import Fact, Hit, Replacement
-
-    match item:
-        case Fact():
-            return {
-                "text": item.text,
-                "kind": None if item.kind == "state" else item.kind,
-                "subject": item.subject,
-                "predicate": item.predicate,
-                "value": item.value,
-                "when": item.event_dates,
-                "valid from": item.valid_from,
-                "valid to": item.valid_to,
-                "status": item.status,
-                "id": item.id,
-            }
-        case Hit():
-            return {
-                "score": round(item.score, 3),
-                "text": item.text,
-                "status": item.fact.status if item.fact else "passage",
-                "valid from": item.fact and item.fact.valid_from,
-                "valid to": item.fact and item.fact.valid_to,
-                "said": item.document_date,
-                "session": item.session_id,
-            }
-        case Replacement():
-            return {"old": item.old.text, "new": item.new.text, "from": item.new.valid_from}
-        case BaseModel():
-            return {_label(name): field for name, field in item}
-        case Mapping():
-            return item
-    return {"value": item}
+def _row(item: Any) -> Row:
+    row = item._repr_row_() if _is_table(item) else item
+    return row if isinstance(row, Mapping) else {"value": item}
 
 
 def _label(name: str) -> str:
@@ -115,8 +85,6 @@ def _cell(value: object, most: int | None = _MOST_CHARS) -> str:
 
 
 def _text(value: object) -> str:
-    from graphmem.model import Period
-
     match value:
         case None:
             return ""
@@ -124,11 +92,7 @@ def _text(value: object) -> str:
             moment = value.astimezone(UTC) if value.tzinfo else value
             clock = "" if moment.time() == time.min else f" {moment:%H:%M:%S}"
             return moment.date().isoformat() + clock
-        case Period():
-            width = {"year": 4, "month": 7}.get(value.precision, 10)
-            ends = (value.start, value.end - timedelta(microseconds=1))
-            return " to ".join(dict.fromkeys(end.isoformat()[:width] for end in ends))
-        case BaseModel():
+        case BaseModel() if _is_table(value):
             return _pairs(value)
         case Mapping():
             return _pairs(value.items())

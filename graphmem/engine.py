@@ -16,9 +16,9 @@ from graphmem.ledger.vectors import Vectors, check_embedder, fill
 from graphmem.ledger.write import Ledger
 from graphmem.model import Fact, Hit
 from graphmem.protocols import Embedder, Extractor
-from graphmem.recall import embedders
-from graphmem.recall.housekeeping import record_use
-from graphmem.recall.scope import Scope
+from graphmem.providers import embedders
+from graphmem.query.housekeeping import record_use
+from graphmem.query.scope import Scope
 from graphmem.store.base import Store
 from graphmem.store.connect import connect
 from graphmem.store.head import now, read_head
@@ -28,7 +28,7 @@ from graphmem.store.records import SpaceRecord
 if TYPE_CHECKING:
     from graphmem.ingest.llm import Chat
     from graphmem.ingest.pipeline import Pipeline
-    from graphmem.recall.engine import Recall
+    from graphmem.search.searcher import Recall
 
 log = logging.getLogger("graphmem")
 
@@ -119,7 +119,7 @@ class Engine:
     def recall(self) -> "Recall":
         with self._lock:
             if self._recall is None:
-                from graphmem.recall.engine import Recall
+                from graphmem.search.searcher import Recall
 
                 self._recall = Recall(self.embedder, self._reranker)
             return self._recall
@@ -162,7 +162,7 @@ class Engine:
         for first in range(1, head.revision + 1, _REVISIONS_A_PAGE):
             last = min(first + _REVISIONS_A_PAGE - 1, head.revision)
             rows = self.store.read(
-                "read_unembedded",
+                "read/unembedded",
                 space=ledger.space,
                 first=first,
                 last=last,

@@ -12,12 +12,12 @@ from graphmem.ingest.bulk import extract_all
 from graphmem.ingest.pipeline import Outcome
 from graphmem.ingest.proposals import name_of
 from graphmem.ingest.readers import to_messages
-from graphmem.ingest.redact import redact
 from graphmem.ingest.sessions import Transcript
+from graphmem.language.redact import redact
 from graphmem.ledger.write import Ledger
 from graphmem.model import Conversation, Metadata, Receipt, Visibility
-from graphmem.recall import lookup
-from graphmem.recall.scope import Scope
+from graphmem.query import lookup
+from graphmem.query.scope import Scope
 from graphmem.store.head import latest, now
 from graphmem.store.records import SessionRecord, SpaceRecord
 from graphmem.store.sessions import read_sessions, sessions_named

@@ -8,22 +8,13 @@ from typing import TYPE_CHECKING, Any, Self
 from graphmem import arguments, limits
 from graphmem.engine import EmbedderChoice, Engine, LLMChoice, setting
 from graphmem.errors import ConflictError
-from graphmem.ingest.redact import redact
+from graphmem.kinds import Kind
+from graphmem.language.redact import redact
 from graphmem.ledger import entities, lifecycle
 from graphmem.ledger.facts import as_json
 from graphmem.ledger.write import Write
-from graphmem.model import (
-    Alternative,
-    Check,
-    Fact,
-    Kind,
-    Metadata,
-    Period,
-    Receipt,
-    Snapshot,
-    Visibility,
-)
-from graphmem.recall import audit, housekeeping, lookup
+from graphmem.model import Alternative, Check, Fact, Metadata, Period, Receipt, Snapshot, Visibility
+from graphmem.query import audit, housekeeping, lookup
 from graphmem.store.head import now
 from graphmem.temporal.instants import When
 from graphmem.text import predicate_name

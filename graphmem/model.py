@@ -1,28 +1,14 @@
 """The values that go into and come out of a memory. All are immutable."""
 
 from collections.abc import Iterator, Mapping
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
 from graphmem import display
+from graphmem.kinds import Kind
 
-Kind = Literal[
-    "state",
-    "event",
-    "preference",
-    "note",
-    "observation",
-    "reasoning",
-    "decision",
-    "debate",
-    "hazard",
-    "lesson",
-    "constraint",
-    "objective",
-    "handoff",
-]
 Visibility = Literal["team", "private"]
 Role = Literal["user", "assistant", "system", "tool"]
 Precision = Literal["second", "minute", "hour", "day", "week", "month", "season", "quarter", "year"]
@@ -41,6 +27,10 @@ class Value(BaseModel):
     def _repr_html_(self) -> str:
         return display.html(self)
 
+    def _repr_row_(self) -> display.Row | None:
+        """Its columns in a notebook's table, or None if it fits in one cell."""
+        return {name.replace("_", " "): value for name, value in self}
+
 
 class Period(Value):
     """A half-open span of time, and how exactly the words gave it."""
@@ -48,6 +38,15 @@ class Period(Value):
     start: datetime
     end: datetime
     precision: Precision
+
+    def __str__(self) -> str:
+        """As in "2024-03" or "2024-03-04 to 2024-03-10": days in its own zone."""
+        width = {"year": 4, "month": 7}.get(self.precision, 10)
+        ends = self.start, self.end - timedelta(microseconds=1)
+        return " to ".join(dict.fromkeys(end.isoformat()[:width] for end in ends))
+
+    def _repr_row_(self) -> None:
+        return None
 
 
 class Message(Value):
@@ -126,6 +125,20 @@ class Fact(Value):
     promoted_by: str | None = None
     outcome: str | None = None
 
+    def _repr_row_(self) -> display.Row:
+        return {
+            "text": self.text,
+            "kind": None if self.kind == "state" else self.kind,
+            "subject": self.subject,
+            "predicate": self.predicate,
+            "value": self.value,
+            "when": self.event_dates,
+            "valid from": self.valid_from,
+            "valid to": self.valid_to,
+            "status": self.status,
+            "id": self.id,
+        }
+
 
 class Source(Value):
     """A verbatim passage that a fact was drawn from."""
@@ -161,6 +174,17 @@ class Hit(Value):
     version: int | None = None
     """The fact's place in its slot's timeline, from 1."""
 
+    def _repr_row_(self) -> display.Row:
+        return {
+            "score": round(self.score, 3),
+            "text": self.text,
+            "status": self.fact.status if self.fact else "passage",
+            "valid from": self.fact and self.fact.valid_from,
+            "valid to": self.fact and self.fact.valid_to,
+            "said": self.document_date,
+            "session": self.session_id,
+        }
+
 
 class Context(Value):
     """Prompt-ready text, with the hits behind it. `str()` gives the text."""
@@ -172,6 +196,9 @@ class Context(Value):
 
     def __str__(self) -> str:
         return self.text
+
+    def _repr_html_(self) -> str:
+        return display.preformatted(self.text, f"{self.tokens:,} tokens, {len(self.hits)} hits")
 
 
 class CheckResult(Value):
@@ -259,6 +286,9 @@ class Snapshot(Value):
 class Replacement(Value):
     old: Fact
     new: Fact
+
+    def _repr_row_(self) -> display.Row:
+        return {"old": self.old.text, "new": self.new.text, "from": self.new.valid_from}
 
 
 class Diff(Value):

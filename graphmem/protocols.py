@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, Literal, Protocol, runtime_checkable
 
-from graphmem.model import Alternative, Kind, Role, Usage, Value
+from graphmem.kinds import Kind
+from graphmem.model import Alternative, Role, Usage, Value
 
 
 class Turn(Value):

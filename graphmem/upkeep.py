@@ -14,8 +14,8 @@ from graphmem.errors import InputError
 from graphmem.ledger import dump, erase, exporting, importing, verify
 from graphmem.ledger.write import Committed, Ledger, Write
 from graphmem.model import Erasure, Fact
-from graphmem.recall import housekeeping, lookup
-from graphmem.recall.scope import Scope
+from graphmem.query import housekeeping, lookup
+from graphmem.query.scope import Scope
 from graphmem.store.head import latest, now
 from graphmem.store.records import SpaceRecord, audience_of
 from graphmem.temporal.instants import When

@@ -9,6 +9,7 @@ from graphmem import arguments, limits
 from graphmem.display import Rows
 from graphmem.engine import Engine
 from graphmem.errors import InputError
+from graphmem.kinds import Kind
 from graphmem.model import (
     Ablation,
     CheckResult,
@@ -16,15 +17,14 @@ from graphmem.model import (
     Diff,
     Fact,
     Hit,
-    Kind,
     Metadata,
     Rejection,
     Revision,
     Snapshot,
     Why,
 )
-from graphmem.recall import audit, lookup
-from graphmem.recall.scope import Scope
+from graphmem.query import audit, lookup
+from graphmem.query.scope import Scope
 from graphmem.store.head import latest
 from graphmem.temporal.instants import When, parse_time
 from graphmem.text import predicate_name, storable
@@ -137,20 +137,20 @@ class Reader(ABC):
 
     def briefing(self, *, budget: int = 2000) -> Context:
         """What an agent starting work must know, most urgent first. It says what it left out."""
-        from graphmem.recall.briefing import briefing
+        from graphmem.search.briefing import briefing
 
         return briefing(self._scope(), arguments.count("budget", budget, least=0))
 
     def check(self, *, budget: int = 2000) -> list[CheckResult]:
         """Run the checks that facts carry against contexts of this budget, with no model."""
-        from graphmem.recall.checks import check
+        from graphmem.search.checks import check
 
         budget = arguments.count("budget", budget, least=0)
         return Rows(check(self._engine.recall, self._scope(), budget))
 
     def ablate(self, fact_id: str, *, budget: int = 2000) -> Ablation:
         """Which checks would fail, and what context would go, without a fact. Changes nothing."""
-        from graphmem.recall.checks import ablate
+        from graphmem.search.checks import ablate
 
         budget = arguments.count("budget", budget, least=0)
         return ablate(self._engine.recall, self._scope(), fact_id, budget)

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import graphmem
-from tests.machine import NOT_TESTED, launched_neo4j, missing, shared_neo4j
+from tests.support.machine import NOT_TESTED, launched_neo4j, missing, shared_neo4j
 
 # The same examples on every run. `--hypothesis-profile=thorough` looks for new ones.
 settings.register_profile(

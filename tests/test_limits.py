@@ -14,7 +14,7 @@ from graphmem import ExtractionRequest, LimitError, limits
 from graphmem.ingest.offline import OfflineExtractor
 from graphmem.ingest.readers import read, to_messages
 from graphmem.protocols import Turn
-from tests.chat_files import conversations, zipped
+from tests.support.chat_files import conversations, zipped
 
 
 def nested(depth):

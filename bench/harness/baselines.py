@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from bench.harness.data import Session
 from graphmem import Embedder
-from graphmem.recall import tokens
-from graphmem.recall.words import STOP_WORDS
+from graphmem.language.words import STOP_WORDS
+from graphmem.search import tokens
 
 Scores = NDArray[np.float64]
 _K1, _B = 1.5, 0.75

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphmem import Embedder
-from graphmem.recall.embedders import Reranker
+from graphmem.providers.embedders import Reranker
 
 
 class Cache:

@@ -14,7 +14,7 @@ from bench.harness import answers, baselines, metrics
 from bench.harness.cache import CachedEmbedder
 from bench.harness.data import Haystack, Question
 from graphmem import Conversation, Memory, View
-from graphmem.recall.signals import Signals
+from graphmem.search.signals import Signals
 
 Row = dict[str, Any]
 OURS = "graphmem"

@@ -9,7 +9,7 @@ from bench.limits import inputs
 from bench.limits.inputs import Shape, open_memory, read_through
 from bench.limits.measure import Case, Work
 from graphmem.ingest.offline import OfflineExtractor
-from graphmem.ingest.redact import redact
+from graphmem.language.redact import redact
 from graphmem.protocols import ExtractionRequest, Turn
 from graphmem.temporal.phrases import find, resolve
 

@@ -22,7 +22,7 @@ from bench.harness.cache import Cache, CachedEmbedder
 from bench.speed import ours, peers, texts
 from bench.speed.texts import Layout
 from graphmem import Memory
-from graphmem.recall import embedders
+from graphmem.providers import embedders
 
 Figures = dict[str, float]
 System = ours.Graphmem | peers.Graphiti | peers.Mem0

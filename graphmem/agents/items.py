@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from graphmem import limits
 from graphmem.errors import InputError
-from graphmem.ingest.redact import redact
+from graphmem.language.redact import redact
 from graphmem.memory import Memory
 from graphmem.model import Fact, Scalar
 from graphmem.text import digest

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from graphmem.language.memory_blocks import CLOSE, OPEN
 from graphmem.model import Fact, Hit, Receipt
-from graphmem.recall.echoes import CLOSE, OPEN
-from graphmem.recall.render import NOTHING, day, fact_line, inert
+from graphmem.search.render import NOTHING, day, fact_line, inert
 
 _LINE_CHARS = 2000
 _REPLY_CHARS = 30_000

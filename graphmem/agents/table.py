@@ -13,8 +13,9 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from graphmem.agents import replies
 from graphmem.arguments import moment
 from graphmem.errors import InputError
+from graphmem.kinds import Kind
 from graphmem.memory import Memory
-from graphmem.model import Kind, Visibility
+from graphmem.model import Visibility
 from graphmem.view import Reader
 
 _DATE = "An ISO date or time: 2024, 2024-03, 2024-03-10 or 2024-03-10T14:30Z."

@@ -26,7 +26,7 @@ from graphmem.cli import (
 )
 from graphmem.cli.run import Command, Commands, Group, Options, shared_options
 from graphmem.errors import GraphmemError
-from graphmem.ingest.redact import MARKER, redact
+from graphmem.language.redact import MARKER, redact
 
 FAILED, INTERRUPTED, PIPE_CLOSED = 1, 130, 141
 

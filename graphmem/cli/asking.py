@@ -12,7 +12,7 @@ from graphmem.errors import ModelError
 from graphmem.model import Visibility
 
 if TYPE_CHECKING:
-    from graphmem.answer import Answer
+    from graphmem.agents.answering import Answer
 
 commands = Commands("Read")
 
@@ -24,7 +24,7 @@ def ask(
     budget: Budget = 2000,
 ) -> None:
     """Answer a question from memory with the model, citing facts."""
-    from graphmem import answer
+    from graphmem.agents import answering as answer
 
     view = run.view()
     with output.working("Thinking"):
@@ -40,7 +40,7 @@ def chat(
     visibility: Annotated[Visibility, Option(help="Who may read the chat.")] = "team",
 ) -> None:
     """Chat with the model, which remembers across restarts."""
-    from graphmem.answer import Dialogue
+    from graphmem.agents.answering import Dialogue
 
     memory = run.memory(create=True)
     dialogue = Dialogue(memory, session_id, budget=budget, visibility=visibility)

@@ -20,7 +20,7 @@ from graphmem.errors import GraphmemError, StoreError
 from graphmem.memory import Memory
 from graphmem.model import Value
 from graphmem.paths import cache_home
-from graphmem.recall import embedders
+from graphmem.providers import embedders
 from graphmem.store.arcade import engine
 from graphmem.store.migrations import current_format
 from graphmem.store.sessions import read_sessions

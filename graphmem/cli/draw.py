@@ -12,7 +12,6 @@ from graphmem.model import (
     Erasure,
     Fact,
     Hit,
-    Period,
     Rejection,
     Snapshot,
     Source,
@@ -40,7 +39,7 @@ def described(fact: Fact) -> Text:
     marks = [
         fact.kind if fact.kind != "state" else None,
         triple,
-        ", ".join(map(_period, fact.event_dates)) if fact.kind == "event" else None,
+        ", ".join(map(str, fact.event_dates)) if fact.kind == "event" else None,
         "private" if fact.visibility == "private" else None,
         fact.recipient and f"for {fact.recipient}",
         fact.taken_by and f"taken by {fact.taken_by}",
@@ -100,7 +99,7 @@ def why(found: Why) -> None:
         "Id": f.id,
         "Holds from": moment(f.valid_from),
         "Until": moment(f.valid_to),
-        "Happened": ", ".join(map(_period, f.event_dates)),
+        "Happened": ", ".join(map(str, f.event_dates)),
         "Said": moment(f.document_date) + (f" by {f.speaker}" if f.speaker else ""),
         "Recorded": moment(f.recorded_at, exact=True) + (f" by {f.author}" if f.author else ""),
         "Rationale": f.rationale,
@@ -213,12 +212,6 @@ def _unfinished(snapshot: Snapshot) -> str:
 
 def _change(word: str, colour: str, changed: Fact) -> tuple[Text, str, Text]:
     return Text(word, colour), changed.id, line(changed.text)
-
-
-def _period(period: Period) -> str:
-    width = {"year": 4, "month": 7}.get(period.precision, 10)
-    first, last = day(period.start)[:width], day(period.end - timedelta(microseconds=1))[:width]
-    return first if first == last else f"{first} to {last}"
 
 
 def _quoted(text: str, style: str = "italic") -> Text:

@@ -16,7 +16,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from graphmem.ingest.redact import MARKER
+from graphmem.language.redact import MARKER
 
 if TYPE_CHECKING:
     from rich.progress import Progress

@@ -7,7 +7,8 @@ from typer import Argument, Option
 
 from graphmem.cli import draw, output
 from graphmem.cli.run import FILTERS, READS, Budget, Commands, FactId, Run
-from graphmem.model import Context, Fact, Kind
+from graphmem.kinds import Kind
+from graphmem.model import Context, Fact
 from graphmem.view import View
 
 commands = Commands("Read")

@@ -7,7 +7,8 @@ from typer import Argument, Option
 from graphmem import arguments
 from graphmem.cli import draw
 from graphmem.cli.run import WRITES, Commands, FactId, Key, Meta, RecordedAt, Run, pairs
-from graphmem.model import Check, Kind, Visibility
+from graphmem.kinds import Kind
+from graphmem.model import Check, Visibility
 
 commands = Commands("Write")
 

@@ -6,8 +6,8 @@ from concurrent.futures import Future
 from threading import Thread
 
 from graphmem.errors import ModelError
-from graphmem.ingest.llm.chat import Declined
 from graphmem.ingest.pipeline import Outcome
+from graphmem.providers.chat import Declined
 
 _FAILURES_IN_A_ROW = 3
 

@@ -3,11 +3,11 @@
 from datetime import datetime, timedelta
 from typing import Literal, NamedTuple
 
-from graphmem.model import Kind, Period
+from graphmem.kinds import LASTING_KINDS, Kind
+from graphmem.model import Period
 from graphmem.protocols import Candidate
 from graphmem.temporal.phrases import bounds, resolve
 
-STATES = ("state", "preference")
 _NEWS = timedelta(days=365)
 
 
@@ -23,13 +23,13 @@ class Dates(NamedTuple):
 def implied_start(kind: Kind, periods: list[Period], said: datetime) -> datetime | None:
     """A state starts when it happens. A plan or a deadline holds from when it was said."""
     first = min((period.start for period in periods), default=None)
-    return first if first is None or kind in STATES or first < said else None
+    return first if first is None or kind in LASTING_KINDS or first < said else None
 
 
 def date(candidate: Candidate, said: datetime) -> Dates:
     kind, tense = candidate.kind, candidate.tense
     # "I have lived here since March" is present tense, yet its March is behind.
-    leaning = "past" if tense == "present" and kind in STATES else tense
+    leaning = "past" if tense == "present" and kind in LASTING_KINDS else tense
     periods = [period for phrase in candidate.when if (period := resolve(phrase, said, leaning))]
     start, end = bounds(candidate.since, candidate.until, said, tense)
     if not periods and start and candidate.since:
@@ -38,7 +38,7 @@ def date(candidate: Candidate, said: datetime) -> Dates:
         return Dates(kind, "assert", periods, implied_start(kind, periods, said))
     start = start or implied_start(kind, periods, said)
 
-    if tense == "future" and kind in STATES and not (start and start > said):
+    if tense == "future" and kind in LASTING_KINDS and not (start and start > said):
         # "I'm moving to Rome" with no day ahead is a plan, and changes no state.
         return Dates("event", "assert", periods)
     if candidate.action == "end":

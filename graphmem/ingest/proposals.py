@@ -8,9 +8,9 @@ from itertools import groupby
 from pydantic import ValidationError
 
 from graphmem.errors import ModelError
-from graphmem.ingest.redact import redact
 from graphmem.ingest.validate import may_correct, validate
 from graphmem.ingest.vocabulary import Vocabulary
+from graphmem.language.redact import redact
 from graphmem.ledger.cardinality import Cardinality
 from graphmem.model import Fact, Rejection
 from graphmem.protocols import (
@@ -124,7 +124,7 @@ def extracted_from(
     run: Runner, session: SessionRecord, chunks: list[ChunkRecord]
 ) -> list[FactRecord]:
     """The facts that earlier extractions of these chunks left."""
-    rows = run("read_session_facts", uid=session.uid)
+    rows = run("read/session_facts", uid=session.uid)
     facts = [FactRecord.model_validate(row["fact"]) for row in rows]
     withdrawn = {fact.target_id for fact in facts if fact.action == "withdraw"}
     chunk_ids = {chunk.id for chunk in chunks}
@@ -135,7 +135,7 @@ def extracted_from(
 def _entities(reading: Reading, known: Known) -> list[Mention]:
     names = [name for fact in known for name in (fact.subject, fact.value) if name]
     ids = list(dict.fromkeys(name_id(reading.head.id, name) for name in names))
-    rows = reading.run("read_entities", ids=ids) if ids else []
+    rows = reading.run("read/entities", ids=ids) if ids else []
     entities = {row["entity"]["id"]: EntityRecord.model_validate(row["entity"]) for row in rows}
     return [
         Mention(name=entity.name, type=entity.type, aliases=entity.aliases[:5])

@@ -106,7 +106,7 @@ def _unerased(
 
     parts = [(message, split(message.content)) for message in messages]
     ids = [mark for message, texts in parts for text in texts for mark in marks(message, text)]
-    erased = {row["id"] for row in run("read_tombstones", ids=ids)}
+    erased = {row["id"] for row in run("read/tombstones", ids=ids)}
     kept = [(m, "".join(t for t in texts if erased.isdisjoint(marks(m, t)))) for m, texts in parts]
     return [message.model_copy(update={"content": text}) for message, text in kept if text.strip()]
 

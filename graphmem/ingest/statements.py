@@ -9,12 +9,13 @@ from graphmem.errors import InputError
 from graphmem.ingest.applying import cardinality_word
 from graphmem.ingest.dating import implied_start
 from graphmem.ingest.vocabulary import Vocabulary
+from graphmem.kinds import Kind
 from graphmem.ledger.facts import Draft, leans_in_a_cycle, record_facts
 from graphmem.ledger.lifecycle import copies, new_id
 from graphmem.ledger.predicates import Word
 from graphmem.ledger.vectors import Vectors
 from graphmem.ledger.write import Write
-from graphmem.model import Kind, Period, Visibility
+from graphmem.model import Period, Visibility
 from graphmem.store.records import FactRecord
 from graphmem.temporal.instants import When, parse_time
 from graphmem.temporal.phrases import resolve

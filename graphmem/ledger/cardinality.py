@@ -17,7 +17,7 @@ class Cardinality:
     def load(self, names: Iterable[str | None]) -> None:
         if wanted := [name for name in set(names) if name and name not in self._records]:
             self._records |= {name: [] for name in wanted}
-            for row in self._run("read_predicates", space=self._space, names=wanted):
+            for row in self._run("read/predicates", space=self._space, names=wanted):
                 record = PredicateRecord.model_validate(row["predicate"])
                 self._records[record.name].append(record)
 

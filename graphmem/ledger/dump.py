@@ -17,14 +17,14 @@ _REVISIONS_A_PAGE = 200
 
 
 def space_names(store: Store) -> list[str]:
-    return [row["name"] for row in store.read("read_spaces")]
+    return [row["name"] for row in store.read("read/spaces")]
 
 
 class Dump:
     def __init__(self, store: Store, space: str) -> None:
         def pin(run: Runner) -> tuple[SpaceRecord, list[Row]]:
             # Sessions and entities are edited in place, so writers wait while they are read.
-            return lock(run, space), run("read_dump_state", space=space)
+            return lock(run, space), run("dump/state", space=space)
 
         self._store, self.head = store, read_head(store, space)
         self.state: list[Labelled] = []
@@ -35,12 +35,12 @@ class Dump:
 
     def revisions(self) -> Iterator[Labelled]:
         """The other nodes, in order: each `Revision`, then what it wrote."""
-        for rows in self.pages("read_dump_revisions"):
+        for rows in self.pages("dump/revisions"):
             rows.sort(key=lambda row: row["node"]["revision"])
             yield from self._records(rows)
 
     def updates(self) -> Iterator[UpdateRecord]:
-        for rows in self.pages("read_dump_updates"):
+        for rows in self.pages("dump/updates"):
             for row in rows:
                 if row["link"]["recordedAt"] <= latest(self.head):
                     ends = {"id": row["id"], "older": row["older"], "space": self.head.id}

@@ -86,7 +86,7 @@ class Entities:
             raise NotFoundError(f"{name!r} is not merged into another entity")
         self._touch(merge.source)
         self.touched |= {write.aliases.slot(slot) for slot in self.touched}
-        write.run("write_alias_expiry", source=merge.source, ids=[merge.id], now=write.recorded_at)
+        write.run("write/alias_expiry", source=merge.source, ids=[merge.id], now=write.recorded_at)
         merge.expired_at, write.changed = write.recorded_at, True
         self._list_aliases(merge.source)
         self._list_aliases(write.aliases.root(merge.target))
@@ -116,7 +116,7 @@ class Entities:
         self._list_aliases(self._write.aliases.root(target.id))
 
     def _touch(self, source: str) -> None:
-        for row in self._write.run("read_named", ids=self._write.aliases.members(source)):
+        for row in self._write.run("read/named", ids=self._write.aliases.members(source)):
             self.touched.update(filter(None, (row["slot"], row["targetSlot"])))
 
     def _record(
@@ -175,7 +175,7 @@ class Entities:
     def _fetch(self, ids: set[str]) -> None:
         if wanted := list(ids - self._records.keys()):
             self._records |= dict.fromkeys(wanted)
-            for row in self._write.run("read_entities", ids=wanted):
+            for row in self._write.run("read/entities", ids=wanted):
                 self._records[row["entity"]["id"]] = EntityRecord.model_validate(row["entity"])
 
 

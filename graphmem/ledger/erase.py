@@ -67,7 +67,7 @@ class Selection:
         return {i for i, node in self.nodes[label].items() if test(node)}
 
     def passages(self) -> list[ChunkRecord]:
-        rows = self.reading.run("read_chunks", ids=list(self.chunks))
+        rows = self.reading.run("read/chunks", ids=list(self.chunks))
         chunks = [ChunkRecord.model_validate(row["chunk"]) for row in rows]
         return sorted(chunks, key=lambda chunk: (chunk.revision, chunk.position, chunk.part))
 
@@ -78,7 +78,7 @@ def select(
     """With none of the three, the whole space."""
     run, space = reading.run, reading.head.id
     chosen = Selection(reading, defaultdict(dict))
-    for row in run("erase_survey", space=space):
+    for row in run("erase/survey", space=space):
         chosen.nodes[row["label"]][row["node"]["id"]] = row["node"]
     if fact_id is not None:
         chosen.facts = {reading.fact(fact_id).record.id}
@@ -196,7 +196,7 @@ def remove(write: Write, chosen: Selection) -> None:
     write.head.erasures += 1
     write.head.epoch = uuid.uuid4().hex
     if chosen.everything:
-        write.run("erase_space", space=write.space)
+        write.run("erase/space", space=write.space)
         write.head.embedder, write.head.unembedded = None, False
         write.head.has_aliases = write.head.has_overlays = False
         write.head.importing = None
@@ -213,7 +213,7 @@ def remove(write: Write, chosen: Selection) -> None:
     replay.clear()
     used = {fact["predicate"] for i, fact in facts.items() if i not in chosen.facts}
     write.run(
-        "erase_nodes",
+        "erase/nodes",
         space=write.space,
         facts=list(chosen.facts | chosen.notes),
         chunks=list(chosen.chunks),
@@ -227,7 +227,7 @@ def remove(write: Write, chosen: Selection) -> None:
     )
     dropped = {alias.name for alias in aliases}
     listing = chosen.where("Entity", lambda node: dropped.intersection(node["aliases"] or ()))
-    for row in write.run("read_entities", ids=list(listing | chosen.heirs.keys())):
+    for row in write.run("read/entities", ids=list(listing | chosen.heirs.keys())):
         entity = EntityRecord.model_validate(row["entity"])
         entity.aliases = [name for name in entity.aliases if name not in dropped]
         if entity.id in chosen.heirs:

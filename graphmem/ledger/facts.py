@@ -7,11 +7,12 @@ from datetime import UTC, datetime
 from typing import Any, Literal
 
 from graphmem.errors import InputError
+from graphmem.kinds import Kind
 from graphmem.ledger.entities import Entities
 from graphmem.ledger.predicates import Word, learn
 from graphmem.ledger.settle import settle
 from graphmem.ledger.write import Write
-from graphmem.model import Kind, Period, Value, Visibility
+from graphmem.model import Period, Value, Visibility
 from graphmem.protocols import Mention
 from graphmem.store.aliases import name_id, predicate_of, slot_of
 from graphmem.store.records import TEAM, FactRecord

@@ -65,14 +65,14 @@ class _Staging:
     def _claim(self, space: str, run: Runner) -> SpaceRecord:
         head = lock(run, space)
         if head.revision or head.importing:
-            rows = run("read_dump_census", space=space, last=head.revision)
+            rows = run("dump/census", space=space, last=head.revision)
             # A space that was erased whole keeps that one revision.
             if sum(row["count"] for row in rows) > min(head.erasures, 1):
                 raise ConflictError(
                     f"space {space!r} is not empty in this store: import into another store, or "
                     "erase the space first"
                 )
-            run("erase_space", space=space)
+            run("erase/space", space=space)
         claimed = SpaceRecord(id=space, space=space, importing=self._token)
         send(run, [("Space", claimed)])
         return head
@@ -96,7 +96,7 @@ class _Staging:
     def abandon(self, run: Runner) -> None:
         for space, before in self._before.items():
             if lock(run, space).importing == self._token:
-                run("erase_space", space=space)
+                run("erase/space", space=space)
                 send(run, [("Space", SpaceRecord(id=space, space=space, erasures=before.erasures))])
 
 

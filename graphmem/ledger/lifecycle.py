@@ -160,7 +160,7 @@ def _open_version(write: Write, fact_id: str, kind: str) -> FactRecord:
 
 def _reword(write: Write, fact: FactRecord, **changes: Any) -> str:
     """Supersede a fact by a copy of itself."""
-    (row,) = write.run("read_vector", id=fact.id)
+    (row,) = write.run("read/vector", id=fact.id)
     start = max(write.recorded_at, fact.stated_from or fact.document_date)
     copy = fact.model_copy(
         update={

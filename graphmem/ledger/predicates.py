@@ -36,7 +36,7 @@ def learn(
         write.flush()
         ids = [record.id for record in replaced]
         write.run(
-            "write_predicate_expiry", space=write.space, name=name, ids=ids, now=write.recorded_at
+            "write/predicate_expiry", space=write.space, name=name, ids=ids, now=write.recorded_at
         )
         for record in replaced:
             record.expired_at = write.recorded_at
@@ -53,4 +53,4 @@ def learn(
     write.put("Predicate", record)
     if all(cardinality.many(name, a) == many for a, many in before.items()):
         return set()
-    return {row["slot"] for row in write.run("read_predicate_slots", space=write.space, name=name)}
+    return {row["slot"] for row in write.run("read/predicate_slots", space=write.space, name=name)}

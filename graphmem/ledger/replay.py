@@ -58,14 +58,14 @@ class Replay:
 
     def clear(self) -> None:
         home = [fact["id"] for fact in self._facts if fact["slot"] in self._slots]
-        self._old_edges = {row["id"] for row in self._write.run("erase_edge_ids", facts=home)}
-        self._write.run("erase_output", facts=home, slots=list(self._slots))
+        self._old_edges = {row["id"] for row in self._write.run("erase/edge_ids", facts=home)}
+        self._write.run("erase/output", facts=home, slots=list(self._slots))
 
     def run(self) -> None:
         write, run = self._write, self._write.run
         ids = [fact["id"] for fact in self._facts]
         news = defaultdict(list)
-        for row in run("read_claims", ids=ids, slots=[], values=[], knownAt=write.recorded_at):
+        for row in run("read/claims", ids=ids, slots=[], values=[], knownAt=write.recorded_at):
             news[row["fact"]["revision"]].append(FactRecord.model_validate(row["fact"]))
         names = _reach(self._neighbours, {name for fact in self._facts for name in _names(fact)})
         predicates = set(map(predicate_of, self._slots))
@@ -74,7 +74,7 @@ class Replay:
         upheavals = {node[time] for node in causes for time in ("recordedAt", "expiredAt")}
 
         amended = []
-        rows = run("read_revisions", space=write.space, first=1, last=write.head.revision)
+        rows = run("read/revisions", space=write.space, first=1, last=write.head.revision)
         for row in sorted(rows, key=lambda row: row["node"]["revision"]):
             revision = RevisionRecord.model_validate(row["node"])
             past = Write(run, write.head, revision.revision, revision.recorded_at)
@@ -85,7 +85,7 @@ class Replay:
             expired = [i for i in revision.expired_edges if i not in self._old_edges]
             if (expired := expired + past.expired_edges) != revision.expired_edges:
                 amended.append({"id": revision.id, "expired": expired})
-        run("erase_amend", revisions=amended)
+        run("erase/amend", revisions=amended)
 
 
 def _slots(fact: Row) -> set[str]:

@@ -139,7 +139,7 @@ def _store(write: Write, slot: slots.Slot, change: Difference) -> None:
     if change.tail:
         write.put("Tail", change.tail)
     elif slot.tail:
-        write.run("write_tail_removal", slots=[slot.id])
+        write.run("write/tail_removal", slots=[slot.id])
 
 
 def _expire(write: Write, changes: list[Difference]) -> None:
@@ -152,8 +152,8 @@ def _expire(write: Write, changes: list[Difference]) -> None:
     ]
     if edges or links:
         write.changed = True
-        write.run("write_expiry", edges=[e.id for e in edges], links=links, now=write.recorded_at)
+        write.run("write/expiry", edges=[e.id for e in edges], links=links, now=write.recorded_at)
         write.expired_edges += [e.id for e in edges if e.revision < write.revision]
         if write.flushed:
             owners = {e.fact_id for e in edges} | {link["older"] for link in links}
-            write.run("write_discard", facts=list(owners))
+            write.run("write/discard", facts=list(owners))

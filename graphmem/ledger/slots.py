@@ -53,10 +53,10 @@ def load(write: Write, news: dict[str, list[FactRecord]], whole: set[str]) -> li
     write.cardinality.load(map(predicate_of, old))
     many = {name for name in old if write.cardinality.many(predicate_of(name))}
     if old and write.head.has_overlays:
-        for row in write.run("read_overlays", slots=list(old), knownAt=write.recorded_at):
+        for row in write.run("read/overlays", slots=list(old), knownAt=write.recorded_at):
             old[row["slot"]].overlays.add(row["audience"])
     if single := list(old.keys() - many | whole):
-        for row in write.run("read_tails", slots=single):
+        for row in write.run("read/tails", slots=single):
             old[row["tail"]["id"]].tail = TailRecord.model_validate(row["tail"])
 
     for name, slot in old.items():
@@ -135,7 +135,7 @@ def _fetch(write: Write, slots: dict[str, Slot], wanted: dict[str, set[str] | No
         else:
             members = [member for value in values for member in aliases.members(value)]
             keys += [{"slot": s, "value": v} for s in aliases.spellings(name) for v in members]
-    rows = write.run("read_claims", ids=ids, slots=spoken, values=keys, knownAt=write.recorded_at)
+    rows = write.run("read/claims", ids=ids, slots=spoken, values=keys, knownAt=write.recorded_at)
     entries = [
         Entry(
             FactRecord.model_validate(row["fact"]),

@@ -52,9 +52,9 @@ def fill(
         head = lock(run, ledger.space)
         if not switch:
             check_embedder(head, embedder)
-        run("write_vectors", rows=rows, embedder=embedder)
+        run("write/vectors", rows=rows, embedder=embedder)
         run(
-            "write_embedder",
+            "write/embedder",
             space=ledger.space,
             embedder=embedder,
             unembedded=done_at != head.revision,

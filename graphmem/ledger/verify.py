@@ -84,7 +84,7 @@ class _Survey:
 
     def links(self) -> Iterator[str]:
         missing = self._expected
-        for rows in self._dump.pages("read_dump_relationships"):
+        for rows in self._dump.pages("dump/relationships"):
             for row in rows:
                 link = Relationship(row["type"], row["source"], row["target"])
                 if link not in missing or row["space"] != self._head.id:
@@ -103,7 +103,7 @@ class _Survey:
     def census(self) -> Iterator[str]:
         """Nodes that no revision accounts for: what a partial write would leave."""
         space = self._head.id
-        rows = self._store.read("read_dump_census", space=space, last=self._head.revision)
+        rows = self._store.read("dump/census", space=space, last=self._head.revision)
         newest = read_head(self._store, space).revision
         for row in rows:
             if row["count"] != self._counts[row["label"]] or (row["highest"] or 0) > newest:

@@ -79,8 +79,8 @@ def send(run: Runner, records: Iterable[tuple[str, Record]]) -> None:
             nodes.append((label, record.properties()))
             links += [(kind, {"a": a, "b": b}) for kind, a, b in relationships(record)]
     for query, names, items in (
-        ("write_nodes", LABELS, nodes),
-        ("write_links", RELATIONSHIPS, links),
+        ("write/nodes", LABELS, nodes),
+        ("write/links", RELATIONSHIPS, links),
     ):
         for start in range(0, len(items), _BATCH):
             run(query, **_grouped(items[start : start + _BATCH], names))
@@ -95,7 +95,7 @@ def _grouped(items: list[tuple[str, Any]], names: Iterable[str]) -> dict[str, li
 
 def lock(run: Runner, space: str) -> SpaceRecord:
     """Hold off the space's other writers until this transaction ends. Returns its head."""
-    return SpaceRecord.model_validate(run("write_lock", space=space, key="")[0]["head"])
+    return SpaceRecord.model_validate(run("write/lock", space=space, key="")[0]["head"])
 
 
 @dataclass(frozen=True)
@@ -127,7 +127,7 @@ class Ledger:
         revision_id = self.revision_id(key or uuid.uuid4().hex)
 
         def transaction(run: Runner) -> Committed[T]:
-            (row,) = run("write_lock", space=self.space, key=revision_id)
+            (row,) = run("write/lock", space=self.space, key=revision_id)
             head = SpaceRecord.model_validate(row["head"])
             if row["operation"] is not None:
                 if row["operation"] != operation:

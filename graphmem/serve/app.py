@@ -87,7 +87,7 @@ def spaces(request: Request, token: Caller) -> list[str]:
     if token.spaces is not None:
         return token.spaces
     memory: Memory = request.app.state.memory
-    return [row["name"] for row in memory._engine.store.read("read_spaces")]
+    return [row["name"] for row in memory._engine.store.read("read/spaces")]
 
 
 @general.head("/health", status_code=204, include_in_schema=False)
@@ -95,7 +95,7 @@ def spaces(request: Request, token: Caller) -> list[str]:
 def health(request: Request) -> None:
     """Succeeds while the server can read its store. It needs no token."""
     memory: Memory = request.app.state.memory
-    memory._engine.store.read("read_format")
+    memory._engine.store.read("read/format")
 
 
 @general.get("/", include_in_schema=False)

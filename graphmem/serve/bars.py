@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
 
-from graphmem.recall.scope import Scope
+from graphmem.query.scope import Scope
 from graphmem.serve.access import Readable
 from graphmem.store.base import Row
 from graphmem.store.records import TEAM
@@ -47,13 +47,13 @@ def bars(memory: Readable, after: Annotated[int, Query(ge=0)] = 0, epoch: str = 
 
 def _changes(scope: Scope, first: int, last: int) -> tuple[list[Row], list[Row]]:
     read, span = scope.store.read, {"space": scope.space, "first": first, "last": last}
-    revisions = read("read_bar_revisions", **span, reader=scope.reader)
+    revisions = read("page/revisions", **span, reader=scope.reader)
     expired = [i for revision in revisions for i in revision.pop("expiredEdges") or ()]
     overlays = []
     if scope.head.has_overlays:
-        overlays = read("read_bar_overlays", space=scope.space, audience=scope.audience)
+        overlays = read("page/overlays", space=scope.space, audience=scope.audience)
     edges = read(
-        "read_bars",
+        "page/bars",
         **span,
         ids=expired if first > 1 else [],
         slots=[o["slot"] for o in overlays if first <= o["revision"] <= last],

@@ -8,6 +8,7 @@ from pydantic import Field
 from pydantic_core import to_jsonable_python
 
 from graphmem.errors import InputError
+from graphmem.kinds import Kind
 from graphmem.model import (
     Ablation,
     CheckResult,
@@ -15,7 +16,6 @@ from graphmem.model import (
     Diff,
     Fact,
     Hit,
-    Kind,
     Metadata,
     Rejection,
     Revision,

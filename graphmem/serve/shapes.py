@@ -8,8 +8,9 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StrictFloat, StrictInt
 
+from graphmem.kinds import Kind
 from graphmem.memory import Memory
-from graphmem.model import Alternative, Check, Kind, Period, Scalar, Visibility
+from graphmem.model import Alternative, Check, Period, Scalar, Visibility
 from graphmem.view import View
 
 Time = Annotated[

@@ -68,12 +68,12 @@ class Tokens:
             "createdAt": token.created_at.isoformat(),
             "hash": _hash(secret),
         }
-        self._engine.store.write(lambda run: run("write_token", token=stored))
+        self._engine.store.write(lambda run: run("write/token", token=stored))
         return secret, token
 
     def list(self) -> list[Token]:
         """The live tokens, oldest first."""
-        tokens = (_token(row["token"]) for row in self._engine.store.read("read_tokens"))
+        tokens = (_token(row["token"]) for row in self._engine.store.read("read/tokens"))
         return sorted(tokens, key=lambda token: token.created_at)
 
     def revoke(self, token_id: str) -> Token:
@@ -82,7 +82,7 @@ class Tokens:
         if stored is None:
             shown = "given (pass its id, not its secret)" if "gmt_" in token_id else repr(token_id)
             raise NotFoundError(f"no token has the id {shown}")
-        self._engine.store.write(lambda run: run("write_token_removal", id=token_id))
+        self._engine.store.write(lambda run: run("write/token_removal", id=token_id))
         return _token(stored)
 
     def authenticate(self, secret: str) -> Token | None:
@@ -94,7 +94,7 @@ class Tokens:
         return _token(stored)
 
     def _stored(self, token_id: str) -> Row | None:
-        rows = self._engine.store.read("read_token", id=token_id)
+        rows = self._engine.store.read("read/token", id=token_id)
         return rows[0]["token"] if rows else None
 
 

@@ -37,7 +37,7 @@ class Aliases:
         wanted = {i.partition("/")[0] for i in ids if i} - self._loaded if self._any else set()
         while wanted:
             self._loaded |= wanted
-            rows = self._run("read_aliases", ids=list(wanted))
+            rows = self._run("read/aliases", ids=list(wanted))
             found = [AliasRecord.model_validate(row["alias"]) for row in rows]
             for alias in found:
                 if alias.id not in self._from[alias.source]:

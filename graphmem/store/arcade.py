@@ -14,7 +14,7 @@ from typing import Any
 
 from graphmem.errors import ConfigError, StoreError
 from graphmem.paths import cache_home
-from graphmem.store.turns import POLL_SECONDS, Turns
+from graphmem.store.folder_lock import POLL_SECONDS, FolderLock
 
 _ENGINE_OPTIONS = (
     "-Xmx2g -Xmn64m -XX:ReservedAddressSpaceSize=4g -Darcadedb.maxPageRAM=192 "
@@ -24,7 +24,7 @@ _SHORTEST_TURN_SECONDS = 0.1
 
 _open: dict[Path, "Database"] = {}
 _registry = threading.Lock()
-_inherited: list[Turns] = []
+_inherited: list[FolderLock] = []
 
 
 def engine() -> Any:
@@ -64,7 +64,7 @@ class Database:
         self._start()
 
     def _start(self) -> None:
-        self._turns = Turns(self.folder)
+        self._folder_lock = FolderLock(self.folder)
         self._mutex = threading.RLock()
         self._handle: Any = None
         self._turn: object = None
@@ -99,7 +99,7 @@ class Database:
                 if handle is not None:
                     handle.close()
             finally:
-                self._turns.give_up()
+                self._folder_lock.give_up()
 
     def release(self) -> None:
         with _registry:
@@ -119,7 +119,7 @@ class Database:
                 self._scrub()
 
     def _take_turn(self) -> None:
-        self._turns.take()
+        self._folder_lock.take()
         try:
             began = time.monotonic()
             if not (self.folder / "graph").exists():
@@ -159,7 +159,7 @@ class Database:
         """Hand over when another process asks, even if this one is idle."""
         while self._turn is turn:
             time.sleep(2 * POLL_SECONDS)
-            if time.monotonic() > self._keep_until and self._turns.waiting():
+            if time.monotonic() > self._keep_until and self._folder_lock.waiting():
                 self._wanted = self._turn is turn
                 with self._mutex, suppress(self._engine.ArcadeDBError):
                     if self._turn is turn:
@@ -167,7 +167,7 @@ class Database:
 
 
 def create_schema(handle: Any) -> None:
-    script = files("graphmem.cypher").joinpath("schema.embedded.sql").read_text("utf-8")
+    script = files("graphmem.cypher").joinpath("schema/embedded.sql").read_text("utf-8")
     handle.command("sqlscript", script)
 
 
@@ -185,7 +185,7 @@ def _after_fork() -> None:
     for database in _open.values():
         if database._handle is not None:
             database._handle._closed = True
-        _inherited.append(database._turns)  # Collecting it would release the parent's lock.
+        _inherited.append(database._folder_lock)  # Collecting it would release the parent's lock.
         database._start()
     if native := sys.modules.get("arcadedb._native.lib"):
         vars(native).update(_lib=None, _lock=threading.Lock(), _local=threading.local())

@@ -10,7 +10,7 @@ BEGINNING = datetime.min.replace(tzinfo=UTC)
 
 
 def read_head(store: Store, space: str) -> SpaceRecord:
-    rows = store.read("read_head", space=space)
+    rows = store.read("read/head", space=space)
     return SpaceRecord.model_validate(rows[0]["head"] if rows else {"id": space, "space": space})
 
 

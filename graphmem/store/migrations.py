@@ -18,15 +18,15 @@ def current_format() -> int:
 
 def prepare(store: Store) -> None:
     """Refuse a newer store and migrate an older one, all steps in one locked transaction."""
-    rows = store.read("read_format")
+    rows = store.read("read/format")
     if _checked(store, rows[0]["format"] if rows else 0) == current_format():
         return
 
     def migrate(run: Runner) -> None:
-        found = _checked(store, run("write_format", format=None)[0]["format"])
+        found = _checked(store, run("write/format", format=None)[0]["format"])
         for number in range(found + 1, current_format() + 1):
             STEPS[number](run)
-        run("write_format", format=current_format())
+        run("write/format", format=current_format())
 
     store.create_schema()
     store.write(migrate)

@@ -98,7 +98,7 @@ class Neo4jStore(Store):
                 raise InputError(f"Cypher error: {error.message}") from None
 
     def create_schema(self) -> None:
-        script = re.sub(r"//.*", "", query_text("schema.neo4j"))
+        script = re.sub(r"//.*", "", query_text("schema/neo4j"))
         statements = [statement for statement in script.split(";") if statement.strip()]
 
         def create(tx: neo4j.ManagedTransaction) -> None:
@@ -120,7 +120,7 @@ class Neo4jStore(Store):
     def missing_schema(self) -> list[str]:
         with self._errors(), self._session(neo4j.READ_ACCESS) as session:
             online = session.run("SHOW INDEXES YIELD name, state WHERE state = 'ONLINE'").value()
-        return sorted(set(re.findall(r"graphmem_\w+", query_text("schema.neo4j"))) - set(online))
+        return sorted(set(re.findall(r"graphmem_\w+", query_text("schema/neo4j"))) - set(online))
 
     @contextmanager
     def erasing(self) -> Iterator[None]:

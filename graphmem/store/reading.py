@@ -55,7 +55,7 @@ class Reading:
         ids = list(dict.fromkeys(ids))
         if not ids:
             return {}
-        rows = self.run("read_facts", ids=ids, space=self.head.id, knownAt=self.known_at)
+        rows = self.run("read/facts", ids=ids, space=self.head.id, knownAt=self.known_at)
         found = [(FactRecord.model_validate(row["fact"]), row) for row in rows]
         found = [(record, row) for record, row in found if record.visible_to(self.reader)]
         self.aliases.load(i for record, _ in found for i in (record.slot, record.value_id))
@@ -90,7 +90,7 @@ class Reading:
             for value in self.aliases.members(key[1])
         ]
         claims = defaultdict(list)
-        rows = self.run("read_claims", ids=[], slots=[], values=values, knownAt=self.known_at)
+        rows = self.run("read/claims", ids=[], slots=[], values=values, knownAt=self.known_at)
         for row in {row["fact"]["id"]: row for row in rows}.values():
             record = FactRecord.model_validate(row["fact"])
             struck = any(
@@ -111,7 +111,7 @@ class Reading:
         self, keys: set[tuple[str, str]], own: set[str]
     ) -> dict[tuple[str, str], list[EdgeRecord]]:
         wanted = [{"slot": slot, "value": value} for slot, value in keys]
-        rows = self.run("read_edges", keys=wanted, knownAt=self.known_at) if keys else []
+        rows = self.run("read/edges", keys=wanted, knownAt=self.known_at) if keys else []
         edges = defaultdict(list)
         for edge in self._of_audience([EdgeRecord.model_validate(r["edge"]) for r in rows], own):
             edges[edge.slot, edge.value_id].append(edge)
@@ -123,7 +123,7 @@ class Reading:
     def _overlaid(self, slots: Iterable[str]) -> set[str]:
         if self.reader is None or not self.head.has_overlays:
             return set()
-        rows = self.run("read_overlays", slots=list(set(slots)), knownAt=self.known_at)
+        rows = self.run("read/overlays", slots=list(set(slots)), knownAt=self.known_at)
         return {row["slot"] for row in rows if row["audience"] == self.audience}
 
 

@@ -9,7 +9,8 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
-from graphmem.model import Kind, Precision, Role, Visibility
+from graphmem.kinds import Kind
+from graphmem.model import Precision, Role, Visibility
 from graphmem.temporal.claims import FOREVER, Effect
 
 TEAM = "team"

@@ -21,7 +21,7 @@ def read_sessions(
 ) -> list[SessionRecord]:
     """The sessions that match any of these, oldest first."""
     rows = run(
-        "read_sessions", space=space, uids=uids, fingerprints=fingerprints, statuses=statuses
+        "read/sessions", space=space, uids=uids, fingerprints=fingerprints, statuses=statuses
     )
     found = {row["session"]["uid"]: SessionRecord.model_validate(row["session"]) for row in rows}
     return sorted(found.values(), key=lambda session: session.revision)
@@ -36,6 +36,6 @@ def sessions_named(
 
 
 def read_turns(run: Runner, uid: str, first: int, last: int) -> list[ChunkRecord]:
-    rows = run("read_turns", uid=uid, first=first, last=last) if first <= last else []
+    rows = run("read/turns", uid=uid, first=first, last=last) if first <= last else []
     chunks = [ChunkRecord.model_validate(row["chunk"]) for row in rows]
     return sorted(chunks, key=lambda chunk: (chunk.position, chunk.part))

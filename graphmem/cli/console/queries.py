@@ -28,9 +28,8 @@ _LONGEST_TIMEOUT = 86_400
 def built_in() -> dict[str, str]:
     """The auditor's queries in cypher/, by name."""
     names = sorted(file.name for file in files("graphmem.cypher").iterdir())
-    internal = ("read_", "write_", "erase_", "index_", "schema")
     stems = (name.removesuffix(".cypher") for name in names if name.endswith(".cypher"))
-    return {stem: query_text(stem) for stem in stems if not stem.startswith(internal)}
+    return {stem: query_text(stem) for stem in stems}
 
 
 def needed(query: str) -> list[str]:

@@ -1,6 +1,6 @@
 """Extraction by a language model, at any OpenAI-compatible endpoint."""
 
-from graphmem.ingest.llm.chat import Chat
 from graphmem.ingest.llm.extractor import LLMExtractor
+from graphmem.providers.chat import Chat
 
 __all__ = ["Chat", "LLMExtractor"]

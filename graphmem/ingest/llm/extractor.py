@@ -2,10 +2,10 @@
 
 from graphmem.errors import ModelError
 from graphmem.ingest.llm import prompt, wire
-from graphmem.ingest.llm.chat import Chat, Overflow
 from graphmem.ingest.llm.windows import halves, readable, windows
 from graphmem.model import Usage
 from graphmem.protocols import Candidate, Extraction, ExtractionRequest, KnownFact, Mention, Turn
+from graphmem.providers.chat import Chat, Overflow
 
 ATTEMPTS = 3
 """How often one window is asked for before its unusable replies become an error."""

@@ -6,7 +6,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from graphmem.ingest.redact import redact
+from graphmem.language.redact import redact
 from graphmem.protocols import ExtractionRequest, KnownFact, Predicate, Turn
 
 CAPS = {

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from graphmem.ingest.recalled import split_recalled
-from graphmem.ingest.redact import redact
+from graphmem.language.memory_blocks import without_memory_blocks
+from graphmem.language.redact import redact
 from graphmem.protocols import Turn
 
 WINDOW = 90_000
@@ -18,7 +18,7 @@ def readable(turns: Iterable[Turn]) -> list[Turn]:
     """The turns without what is never evidence: system prompts, recalled memory, tool output."""
     kept = []
     for turn in turns:
-        text = "" if turn.role == "system" else redact(split_recalled(turn.text)[0]).strip()
+        text = "" if turn.role == "system" else redact(without_memory_blocks(turn.text)).strip()
         if text:
             text = text[:_TOOL_CHARS] if turn.role == "tool" else text
             kept.append(turn.model_copy(update={"text": text}))

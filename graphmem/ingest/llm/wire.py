@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
-from graphmem.model import Kind
+from graphmem.kinds import Kind
 from graphmem.protocols import Candidate, Extraction, Mention
 
 _OPENING = re.compile(r'\{\s*"(?:facts|entities|summary)"')

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from graphmem.ingest.offline.lexicon import expand, table
-from graphmem.ingest.recalled import split_recalled
+from graphmem.language.memory_blocks import without_memory_blocks
 
 LONGEST = 600
 """A longer sentence is passed over, which keeps the whole grammar linear in its input."""
@@ -82,7 +82,7 @@ def _unless_title(quoted: re.Match[str]) -> str:
 
 def _own_lines(text: str) -> Iterator[str]:
     closer = None
-    for raw in split_recalled(text)[0].splitlines():
+    for raw in without_memory_blocks(text).splitlines():
         line = raw.replace("**", "").strip()
         if closer:
             closer = None if closer in line else closer

@@ -11,6 +11,7 @@ from graphmem.ingest.validate.mentions import check_mentions
 from graphmem.ingest.validate.passages import Probe, Sentence
 from graphmem.ingest.validate.scene import Claim, Refusal, Scene
 from graphmem.ingest.vocabulary import Vocabulary
+from graphmem.kinds import LASTING_KINDS
 from graphmem.limits import FACT_CHARS
 from graphmem.model import Rejection
 from graphmem.protocols import Candidate, Extraction, ExtractionRequest
@@ -181,7 +182,7 @@ class _Docket:
     def _fold(self, fact: Candidate) -> int:
         """Accept a fact, unless it repeats the last word on the same matter. Return its place."""
         subject, value = self.scene.identity(fact.subject), self.scene.identity(fact.value)
-        by_triple = fact.predicate and fact.kind in ("state", "preference")
+        by_triple = fact.predicate and fact.kind in LASTING_KINDS
         matter = (subject, fact.predicate if self.scene.one_valued(fact) else value)
         wording = None if by_triple else normalise(fact.text)
         times = (fact.when, fact.since, fact.until, fact.ongoing)

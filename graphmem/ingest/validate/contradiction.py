@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from graphmem.ingest.validate import grammar
 from graphmem.ingest.validate import words as w
 from graphmem.ingest.validate.passages import Sentence
-from graphmem.ingest.validate.scene import PERSONAL_KINDS, Claim, Refusal, Scene
+from graphmem.ingest.validate.scene import Claim, Refusal, Scene
+from graphmem.kinds import PERSONAL_KINDS
 from graphmem.protocols import Candidate, KnownFact
 from graphmem.text import normalise
 

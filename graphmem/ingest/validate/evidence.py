@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from graphmem.ingest.validate import grammar
 from graphmem.ingest.validate import words as w
 from graphmem.ingest.validate.passages import Passage, Probe
-from graphmem.ingest.validate.scene import PERSONAL_KINDS, Claim, Refusal, Scene
+from graphmem.ingest.validate.scene import Claim, Refusal, Scene
+from graphmem.kinds import LASTING_KINDS, PERSONAL_KINDS
 from graphmem.text import normalise
 
 _ECHO = 0.8
@@ -228,7 +229,7 @@ def check_polarity(claim: Claim, scene: Scene) -> None:
         ):
             raise Refusal("evidence", "the turn says the opposite")
         return
-    state = fact.kind in ("state", "preference") and fact.ongoing and not fact.until
+    state = fact.kind in LASTING_KINDS and fact.ongoing and not fact.until
     valued = bool(fact.value and claim.probe.value & sentence.stems)
     left = state and valued and all(grammar.governed_by(sentence, i, "leaving") for i in anchors)
     if averse or (left and not w.says(claim.triple_words, "leaving")):

@@ -2,11 +2,11 @@
 
 from itertools import pairwise
 
-from graphmem.ingest.redact import MARKER
 from graphmem.ingest.validate import shape
 from graphmem.ingest.validate import words as w
 from graphmem.ingest.validate.passages import Probe, Sentence
 from graphmem.ingest.validate.scene import Scene
+from graphmem.language.redact import MARKER
 from graphmem.protocols import Mention
 from graphmem.text import normalise
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 
-from graphmem.ingest.recalled import split_recalled
 from graphmem.ingest.validate import words as w
+from graphmem.language.memory_blocks import memory_blocks, without_memory_blocks
 from graphmem.protocols import Turn
 
 _SENTENCE = re.compile(
@@ -76,7 +76,7 @@ class Passage:
 
     def __init__(self, turn: Turn, previous: "Passage | None") -> None:
         self.turn, self.previous = turn, previous
-        self.text, self.recalled = split_recalled(turn.text)
+        self.text, self.recalled = without_memory_blocks(turn.text), memory_blocks(turn.text)
 
     @cached_property
     def sentences(self) -> list[Sentence]:

@@ -11,7 +11,6 @@ from graphmem.ingest.vocabulary import Vocabulary
 from graphmem.protocols import Candidate, ExtractionRequest, KnownFact, Predicate
 from graphmem.text import normalise
 
-PERSONAL_KINDS = frozenset({"state", "event", "preference", "note"})
 """Every other kind is a work kind."""
 
 

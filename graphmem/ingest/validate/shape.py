@@ -4,10 +4,11 @@ import math
 import re
 
 from graphmem import limits
-from graphmem.ingest.redact import MARKER, redact
 from graphmem.ingest.validate import words as w
-from graphmem.ingest.validate.scene import PERSONAL_KINDS, Refusal
+from graphmem.ingest.validate.scene import Refusal
 from graphmem.ingest.vocabulary import Vocabulary
+from graphmem.kinds import PERSONAL_KINDS
+from graphmem.language.redact import MARKER, redact
 from graphmem.model import Alternative
 from graphmem.protocols import Candidate, Turn
 from graphmem.text import normalise, storable

@@ -1,1 +1,0 @@
-"""Reading a memory: lookups, search, context and briefings."""

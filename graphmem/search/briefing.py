@@ -1,0 +1,146 @@
+"""What an agent starting work must know.
+
+It is read from the graph alone, with no index or model, and it depends on the clock only through
+the date and what is in force. So a snapshot gives the same briefing for ever.
+"""
+
+import math
+import textwrap
+from collections import Counter
+from collections.abc import Mapping
+from datetime import UTC, timedelta
+
+from graphmem.kinds import BRIEFED_KINDS, KINDS, Kind
+from graphmem.model import Alternative, Context, Fact, Hit
+from graphmem.query import lookup
+from graphmem.query.lookup import Version
+from graphmem.query.present import present
+from graphmem.query.scope import Scope
+from graphmem.search import tokens
+from graphmem.search.render import Page, fact_line
+from graphmem.store.records import FactRecord
+from graphmem.text import normalise
+
+_RECENT = timedelta(days=30)
+_IMPORTANT = 0.5
+_LEFT_OUT = "Left out"
+_LONGEST_SHARE = 0.5
+"""Where not everything fits, an item that would take more of the budget than this is cut."""
+_SHORT_CHARS = (240, 60)
+_SHORT_OPTIONS = 5
+
+
+def briefing(scope: Scope, budget: int) -> Context:
+    """Open work, then what binds, then what was learned; and a count of what is not shown."""
+    held = lookup.versions(lookup.reading_of(scope), scope.valid_at, kinds=BRIEFED_KINDS)
+    minor = Counter(name for fact, _ in held if (name := _minor(fact, scope)))
+    queue = _queue([version for version in held if not _minor(version[0], scope)], scope.reader)
+    page = Page(budget, scope.valid_at, scope.known_at)
+    if all(_add(page, present(*version, scope.valid_at), page.left) for version in queue) and (
+        not minor or _add_note(page, _listed(minor))
+    ):
+        return page.finish()
+
+    page = Page(budget, scope.valid_at, scope.known_at)
+    waiting = Counter[str](fact.kind for fact, _ in queue)
+    # Room is kept for the note at its longest. On a small page it gives only the total.
+    itemised = _note_cost(_listed(waiting + minor)) <= page.left / 4
+
+    def note() -> str:
+        return _listed(waiting + minor if itemised else {"fact": waiting.total() + minor.total()})
+
+    kept = _note_cost(note())
+    for version in queue:
+        fact, room = present(*version, scope.valid_at), page.left - kept
+        whole = _add(page, fact, min(room, budget * _LONGEST_SHARE))
+        if not whole and not any(_add(page, fact, room, chars) for chars in _SHORT_CHARS):
+            break
+        waiting[fact.kind] -= 1
+    if waiting + minor:
+        _add_note(page, note())
+    return page.finish()
+
+
+def _minor(fact: FactRecord, scope: Scope) -> str | None:
+    """What to call a fact that is only counted, whatever the budget."""
+    if fact.kind == "lesson" and not fact.promoted_by:
+        return "unpromoted lesson"
+    age = scope.valid_at.astimezone(UTC).date() - fact.document_date.date()
+    if fact.kind == "observation" and (fact.importance < _IMPORTANT or age > _RECENT):
+        return "old or minor observation"
+    return None
+
+
+def _queue(held: list[Version], reader: str | None) -> list[Version]:
+    """The order in which facts claim room. Sections take turns, so none crowds out the rest."""
+
+    def urgency(version: Version) -> tuple[bool, float]:
+        fact = version[0]
+        holder = fact.taken_by or fact.recipient
+        theirs = bool(holder and reader and normalise(holder) != normalise(reader))
+        return fact.kind == "handoff" and theirs, -fact.importance
+
+    def said(version: Version) -> tuple[object, ...]:
+        fact = version[0]
+        return fact.document_date, fact.heard, fact.position, fact.text, fact.id
+
+    places = Counter[Kind]()
+
+    def turn(version: Version) -> tuple[float, int]:
+        kind = version[0].kind
+        places[kind] += 1
+        return places[kind] / KINDS[kind].share, BRIEFED_KINDS.index(kind)
+
+    ranked = sorted(sorted(held, key=said, reverse=True), key=urgency)
+    turns = {version[1].id: turn(version) for version in ranked}
+    return sorted(ranked, key=lambda version: turns[version[1].id])
+
+
+def _add(page: Page, fact: Fact, room: float, chars: int | None = None) -> int:
+    shown = _shortened(fact, chars) if chars else fact
+    line = fact_line(shown).removeprefix(f"{fact.kind}: ")
+    notes = ["shortened"] * (shown != fact)
+    notes += ["private"] * (fact.visibility == "private")
+    notes += [f"id {fact.id}"] * bool(notes or fact.kind != "observation")
+    hit = Hit(
+        text=fact.text,
+        score=fact.importance,
+        fact=fact,
+        session_id=fact.session_id,
+        document_date=fact.document_date,
+    )
+    return page.add(
+        KINDS[fact.kind].heading or "",
+        f"{line} ({', '.join(notes)})" if notes else line,
+        hit,
+        section=BRIEFED_KINDS.index(fact.kind),
+        at_most=room,
+    )
+
+
+def _shortened(fact: Fact, chars: int) -> Fact:
+    """The start of its text and the names of what it rejected, without the reasons."""
+    text = fact.text
+    if len(text) > chars:
+        text = f"{textwrap.wrap(text.strip()[: 2 * chars], chars)[0]} […]"
+    options = [other.option for other in fact.alternatives if len(other.option) <= chars]
+    options.sort(key=lambda option: option.casefold() not in text.casefold())
+    changes = {
+        "text": text,
+        "value": fact.value if len(fact.value or "") <= chars else None,
+        "alternatives": [Alternative(option=option) for option in options[:_SHORT_OPTIONS]],
+    }
+    return fact.model_copy(update=changes | {"rationale": None, "if_forgotten": None})
+
+
+def _listed(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count} {name}{'s' * (count > 1)}" for name, count in counts.items())
+
+
+def _note_cost(note: str) -> int:
+    # The singular of a word may be estimated higher than its plural.
+    return tokens.count(f"{_LEFT_OUT}:\n- {note}") + note.count(",") + 1
+
+
+def _add_note(page: Page, note: str) -> int:
+    return page.add(_LEFT_OUT, note, section=math.inf)

@@ -1,0 +1,365 @@
+"""One space's passages, facts, summaries and Edges, over all time and for every reader.
+
+The index is derived from the graph and only grows. `visible.Visible` picks out of it what one
+reader sees at one moment.
+"""
+
+import base64
+import itertools
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+
+from graphmem.language.memory_blocks import parts_without_memory_blocks
+from graphmem.language.words import is_firsthand, sentences, terms
+from graphmem.search.tables import Codes, Postings, Table, micros
+from graphmem.store.records import (
+    TEAM,
+    AliasRecord,
+    ChunkRecord,
+    EdgeRecord,
+    FactRecord,
+    MarkRecord,
+    OverlayRecord,
+    Record,
+    SummaryRecord,
+)
+
+# What an item is. A turn is a person's passage; a reply is an assistant's or a tool's.
+# A strike (a retraction) and a withdrawal act on other facts and are never shown.
+TURN, REPLY, SUMMARY, CLAIM, ENDING, STRIKE, WITHDRAWAL = range(7)
+_SORTS = {"assert": CLAIM, "end": ENDING, "retract": STRIKE, "withdraw": WITHDRAWAL}
+NONE = -1
+_BYTES_PER_CODE = 130
+
+Item = ChunkRecord | FactRecord | SummaryRecord
+
+
+@dataclass
+class Changes:
+    """What a run of whole revisions wrote."""
+
+    chunks: list[ChunkRecord] = field(default_factory=list)
+    facts: list[FactRecord] = field(default_factory=list)
+    summaries: list[SummaryRecord] = field(default_factory=list)
+    edges: list[EdgeRecord] = field(default_factory=list)
+    overlays: list[OverlayRecord] = field(default_factory=list)
+    marks: list[MarkRecord] = field(default_factory=list)
+    merges: list[AliasRecord] = field(default_factory=list)
+    expired: dict[str, datetime] = field(default_factory=dict)
+    """When each Edge expired, by id."""
+
+
+class Index:
+    """Items are numbered by row, in an order that depends on neither ids nor the store."""
+
+    def __init__(self, epoch: str) -> None:
+        self.epoch = epoch
+        self.embedder: str | None = None
+        self.revision = 0
+        self.recorded = 0
+        """When `revision` was recorded."""
+        i4, i8 = np.int32, np.int64
+        self.items = Table(
+            sort=np.int8,
+            audience=i4,
+            recorded=i8,
+            said=i8,
+            session=i4,  # 0 for none
+            metadata=i4,
+            length=np.float32,  # in terms
+            embedded=np.bool_,
+            firsthand=np.int8,  # 1 for a fact or a turn about its speaker, -1 for a reply
+            # Of passages only.
+            session_id=i4,
+            position=i4,
+            prompt=i4,  # the turn that a reply answers
+            # The rest are of facts only.
+            chunk=i4,
+            kind=i4,
+            subject=i4,
+            predicate=i4,
+            value=i4,
+            start=i8,
+            reach=i8,  # the last moment that it vouches for
+            event_start=i8,
+            event_end=i8,
+            target=i4,
+            strikes=i4,  # the slot in which it corrects or retracts, or 0
+            slot=i4,
+            weight=np.float32,  # importance times confidence
+        )
+        self.vectors = Table(vector=np.int8, row=np.intp, scale=np.float32)
+        """An item may have several. `scale` is 1 / the vector's length."""
+        self.postings = Postings(count=np.float32)
+        self.claims_by_chunk, self.edges_by_slot = Postings(), Postings()
+        self.edges = Table(
+            fact=i4,
+            audience=i4,
+            slot=i4,
+            subject=i4,
+            predicate=i4,
+            value=i4,
+            start=i8,
+            end=i8,
+            recorded=i8,
+            expired=i8,
+            about=i4,  # the entity that is its subject
+            closer=i4,  # the fact that replaced or ended it
+        )
+        self.links = Table(fact=i4, other=i4)
+        """EXTENDS and DERIVES."""
+        self.overlays = Table(slot=i4, audience=i4, recorded=i8)
+        self.marks = Table(fact=i4, audience=i4, recorded=i8, forgotten=np.bool_)
+        self.merges = Table(id=i4, source=i4, target=i4, recorded=i8, expired=i8)
+        self.rows, self.edge_rows, self.terms = Codes(), Codes(), Codes()
+        self.names, self.sessions, self.metadata = Codes([""]), Codes([""]), Codes(["{}"])
+        self.audiences = Codes([TEAM])
+        # Records are kept as JSON, in a tenth of the memory that objects take.
+        self.item_json: list[bytes] = []
+        self.edge_json: list[bytes] = []
+        self.json_bytes = 0
+
+    @property
+    def nbytes(self) -> int:
+        """About how much memory it takes."""
+        parts = vars(self).values()
+        tables = sum(part.nbytes for part in parts if isinstance(part, Table))
+        codes = sum(len(part) for part in parts if isinstance(part, Codes))
+        return 20_000 + tables + codes * _BYTES_PER_CODE + self.json_bytes
+
+    def chunk(self, row: int) -> ChunkRecord:
+        return ChunkRecord.model_validate_json(self.item_json[row])
+
+    def fact(self, row: int) -> FactRecord:
+        return FactRecord.model_validate_json(self.item_json[row])
+
+    def summary(self, row: int) -> SummaryRecord:
+        return SummaryRecord.model_validate_json(self.item_json[row])
+
+    def edge(self, row: int) -> EdgeRecord:
+        return EdgeRecord.model_validate_json(self.edge_json[row])
+
+    def add(self, changes: Changes) -> None:
+        items: list[Item] = [*_recallable(changes.chunks), *changes.facts, *changes.summaries]
+        items.sort(key=_order)
+        first = self.items.size
+        for row, item in enumerate(items, first):
+            self.rows[item.id] = row
+        self.items.append([self._columns(item) for item in items])
+        self.item_json += map(self._json, items)
+        self._add_terms(items, first)
+        self._add_vectors(items, first)
+        self._find_prompts(first)
+        claims = first + (self.items["sort"][first:] == CLAIM).nonzero()[0]
+        self.claims_by_chunk.extend({"key": self.items["chunk"][claims], "row": claims})
+        self.links.append(
+            [
+                {"fact": row, "other": self.rows[other]}
+                for row, item in enumerate(items, first)
+                if isinstance(item, FactRecord)
+                for other in (item.extends, *item.premises)
+                if other is not None and other in self.rows
+            ]
+        )
+        self._add_edges(changes)
+        self._add_marks_and_merges(changes)
+
+    def settle(self) -> None:
+        """Call it after a run of `add`s."""
+        for postings in self.postings, self.claims_by_chunk, self.edges_by_slot:
+            postings.settle()
+
+    def _json(self, record: Record) -> bytes:
+        text = record.model_dump_json(exclude_defaults=True, exclude={"embedding", "embedded_by"})
+        self.json_bytes += len(text) + 50
+        return text.encode()
+
+    def _row(self, item_id: str | None) -> int:
+        return self.rows.get(item_id or "", NONE)
+
+    def _topic(self, slot: str, value_id: str) -> dict[str, int]:
+        subject, _, predicate = slot.partition("/")
+        parts = {"slot": slot, "subject": subject, "predicate": predicate, "value": value_id}
+        return {column: self.names[name] for column, name in parts.items()}
+
+    def _columns(self, item: Item) -> dict[str, Any]:
+        columns = {
+            "audience": self.audiences[item.audience],
+            "recorded": micros(item.recorded_at),
+            "said": micros(item.document_date),
+            "session": self.sessions[item.session_uid or ""],
+            "metadata": self.metadata[item.metadata],
+            "chunk": NONE,
+            "prompt": NONE,
+        }
+        if isinstance(item, ChunkRecord):
+            told = item.role == "user" and any(map(is_firsthand, sentences(item.text)))
+            return columns | {
+                "sort": TURN if item.role == "user" else REPLY,
+                "firsthand": told if item.role == "user" else -1,
+                "session_id": self.names[item.session_id],
+                "position": item.position,
+            }
+        if isinstance(item, SummaryRecord):
+            return columns | {"sort": SUMMARY}
+        start = micros(item.stated_from or item.document_date)
+        reach = max(start, columns["said"]) if item.ongoing else start
+        strikes = item.action == "retract" or item.link == "corrects"
+        return columns | {
+            **self._topic(item.slot, item.value_id),
+            "sort": _SORTS[item.action],
+            "firsthand": 1,
+            "chunk": self._row(item.chunk_id),
+            "kind": self.names[item.kind],
+            "start": start,
+            "reach": micros(item.stated_to) - 1 if item.stated_to else reach,
+            "event_start": micros(min(item.event_date)) if item.event_date else 0,
+            "event_end": micros(max(item.event_date_end)) if item.event_date else 0,
+            "target": self._row(item.target_id),
+            "strikes": self.names[item.target_slot or item.slot] if strikes else 0,
+            "weight": item.importance * item.confidence,
+        }
+
+    def _add_terms(self, items: Sequence[Item], first: int) -> None:
+        counted = [Counter(terms(_searchable(item))) for item in items]
+        self.items["length"][first:] = [counts.total() for counts in counted]
+        self.postings.extend(
+            {
+                "key": [self.terms[term] for counts in counted for term in counts],
+                "row": np.repeat(np.arange(first, self.items.size), [len(c) for c in counted]),
+                "count": [count for counts in counted for count in counts.values()],
+            }
+        )
+
+    def _add_vectors(self, items: Sequence[Item], first: int) -> None:
+        found = [
+            (row, base64.b64decode(vector))
+            for row, item in enumerate(items, first)
+            if not isinstance(item, SummaryRecord) and item.embedded_by == self.embedder
+            for vector in (item.embedding or "").split()
+        ]
+        if found and not self.vectors.size:
+            empty = np.zeros((0, len(found[0][1])), np.int8)
+            self.vectors.replace(self.vectors.arrays() | {"vector": empty})
+        width = self.vectors["vector"].shape[-1]
+        if found := [(row, vector) for row, vector in found if len(vector) == width]:
+            rows, vectors = map(list, zip(*found, strict=True))
+            block = np.frombuffer(b"".join(vectors), np.int8).reshape(-1, width)
+            lengths = np.sqrt(np.einsum("ij,ij->i", block, block, dtype=np.int64))
+            self.vectors.extend({"vector": block, "row": rows, "scale": 1 / lengths.clip(1)})
+            self.items["embedded"][rows] = True
+
+    def _find_prompts(self, first: int) -> None:
+        """Link each new reply to the turn just before it."""
+        sort, session, position = (self.items[name] for name in ("sort", "session", "position"))
+        if len(replies := first + (sort[first:] == REPLY).nonzero()[0]):
+            turns = ((sort == TURN) & np.isin(session, session[replies])).nonzero()[0]
+            answered = {(session[row], position[row] + 1): row for row in turns}
+            prompts = [answered.get((session[row], position[row]), NONE) for row in replies]
+            self.items["prompt"][replies] = prompts
+
+    def _add_edges(self, changes: Changes) -> None:
+        edges = [edge for edge in changes.edges if edge.fact_id in self.rows]
+        edges.sort(key=lambda edge: (edge.revision, edge.valid_from, self.rows[edge.fact_id]))
+        first = self.edges.size
+        for row, edge in enumerate(edges, first):
+            self.edge_rows[edge.id] = row
+        self.edge_json += map(self._json, edges)
+        self.edges.append(
+            [
+                self._topic(edge.slot, edge.value_id)
+                | {
+                    "fact": self.rows[edge.fact_id],
+                    "audience": self.audiences[edge.audience],
+                    "start": micros(edge.valid_from),
+                    "end": micros(edge.valid_to),
+                    "recorded": micros(edge.recorded_at),
+                    "expired": micros(edge.expired_at),
+                    "closer": self._row(edge.closed_by),
+                    "about": self.names[edge.subject_id or ""],
+                }
+                for edge in edges
+            ]
+        )
+        rows = np.arange(first, self.edges.size)
+        self.edges_by_slot.extend({"key": self.edges["slot"][rows], "row": rows})
+        for edge_id, moment in changes.expired.items():
+            if edge_id in self.edge_rows:
+                self.edges["expired"][self.edge_rows[edge_id]] = micros(moment)
+        self.overlays.append(
+            [
+                {
+                    "slot": self.names[overlay.slot],
+                    "audience": self.audiences[overlay.audience],
+                    "recorded": micros(overlay.recorded_at),
+                }
+                for overlay in changes.overlays
+            ]
+        )
+
+    def _add_marks_and_merges(self, changes: Changes) -> None:
+        self.marks.append(
+            [
+                {
+                    "fact": self.rows[mark.fact_id],
+                    "audience": self.audiences[mark.audience],
+                    "recorded": micros(mark.recorded_at),
+                    "forgotten": mark.forgotten,
+                }
+                for mark in sorted(changes.marks, key=lambda mark: mark.revision)
+                if mark.fact_id in self.rows
+            ]
+        )
+        for merge in changes.merges:
+            code, expired = self.names[merge.id], micros(merge.expired_at)
+            if (known := self.merges["id"] == code).any():
+                self.merges["expired"][known] = expired
+            else:
+                ends = {"source": self.names[merge.source], "target": self.names[merge.target]}
+                times = {"recorded": micros(merge.recorded_at), "expired": expired}
+                self.merges.append([{"id": code} | ends | times])
+
+
+def _order(item: Item) -> tuple[Any, ...]:
+    if isinstance(item, ChunkRecord):
+        return item.revision, 0, item.session_id, item.position, item.part
+    if isinstance(item, SummaryRecord):
+        return item.revision, 2, item.session_id
+    triple = item.subject or "", item.predicate or "", item.value or ""
+    return item.revision, 1, item.session_id or "", item.position, item.text, triple
+
+
+def _recallable(chunks: list[ChunkRecord]) -> Iterator[ChunkRecord]:
+    """The chunks without system prompts and without memory that was recalled into a turn."""
+    spoken = sorted((chunk for chunk in chunks if chunk.role != "system"), key=_order)
+    for _, group in itertools.groupby(spoken, lambda chunk: (chunk.session_uid, chunk.position)):
+        parts = list(group)
+        for chunk, text in zip(
+            parts, parts_without_memory_blocks([part.text for part in parts]), strict=True
+        ):
+            if text.strip():
+                yield chunk if text == chunk.text else chunk.model_copy(update={"text": text})
+
+
+def _searchable(item: Item) -> str:
+    """The text whose words find an item."""
+    extra: list[str | None] = []
+    if isinstance(item, ChunkRecord) and item.speaker != item.role:
+        extra = [item.speaker]
+    elif isinstance(item, FactRecord):
+        triple = [item.subject if item.subject != "user" else None, item.predicate, item.value]
+        extra = [part for part in triple if part and part.casefold() not in item.text.casefold()]
+        extra += [item.rationale, item.outcome, item.alternatives and _options(item.alternatives)]
+    return " ".join(filter(None, [item.text, *extra]))
+
+
+def _options(alternatives: str) -> str:
+    return " ".join(
+        filter(None, (v for option in json.loads(alternatives) for v in option.values()))
+    )

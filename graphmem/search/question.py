@@ -1,0 +1,89 @@
+"""What a query asks for: its words, its meaning, and the time that it is about."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+
+from graphmem.language.words import terms
+from graphmem.model import Period
+from graphmem.search.tables import Array
+from graphmem.temporal import phrases
+
+_READ_CHARS = 2000
+"""Only so much of a query is read for time phrases and intent."""
+
+_COUNTED_TIME = re.compile(r"\b(?:day|week|month|year)s?\b", re.IGNORECASE)
+_HOW_MUCH = re.compile(r"\bhow (?:many|much|long|often)\b", re.IGNORECASE)
+
+# Words such as "old", "change" and "before" are as common in questions about the present.
+_PAST = re.compile(
+    r"\b(?:used to|previous(?:ly)?|former(?:ly)?|original(?:ly)?|initial(?:ly)?|earlier|ago|ever"
+    r"|historically|history of|in the past|(?:the|these) past \w+|back then|at (?:first|the time)"
+    r"|over time|changed|switched|replaced|superseded|(?:my|our|his|her|their|the) (?:old|prior)"
+    r"|(?:did|was|were|had)\b[^.?!]{0,100}\b(?:before|until|first)"
+    r"|(?:did|was|had) (?:i|my)|(?:where|when) (?:did|was|were)|have i \w+ed)\b",
+    re.IGNORECASE,
+)
+_PRESENT = re.compile(r"\b(?:now|today|current(?:ly)?|still|in force|these days)\b", re.IGNORECASE)
+_PAST_TENSE = re.compile(r"\b(?:did|was|were|had|used to)\b", re.IGNORECASE)
+_RESUMING = re.compile(
+    r"\b(?:hand(?:ed|ing)?[ -]?(?:off|over)s?|resum(?:e|ing)|continu(?:e|ing)|carry on"
+    r"|pick(?:ing)? (?:\w+ )?up|tak(?:e|ing) over|le(?:ft|ave) off|where (?:was i|were we)"
+    r"|unfinished|outstanding|pending|next steps?|what(?:['’]s| is) (?:next|left)"
+    r"|(?:do|work on) next|left to do)\b",
+    re.IGNORECASE,
+)
+_LAST_WORDS = re.compile(
+    r"\b(?:(?:did|were|was) (?:i|you|we) just (?:say|tell|ask|mention|write|talk|discuss)"
+    r"|(?:i|you|we) just (?:said|told|asked|mentioned|wrote|discussed)"
+    r"|(?:my|your) (?:last|latest) (?:message|reply|answer|question))",
+    re.IGNORECASE,
+)
+
+
+@dataclass
+class Question:
+    text: str
+    asked_at: datetime
+    vector: Array | None = None
+
+    @cached_property
+    def terms(self) -> list[str]:
+        return list(dict.fromkeys(terms(_HOW_MUCH.sub("", self.topic)) or terms(self.text)))
+
+    @cached_property
+    def topic(self) -> str:
+        """The text without phrases such as "two weeks ago", which meant other days when said."""
+        text = self.text
+        for start, end in reversed(self._times):
+            if _COUNTED_TIME.search(text, start, end):
+                text = text[:start] + text[end:]
+        return text if text == self.text or terms(text) else self.text
+
+    @cached_property
+    def periods(self) -> list[Period]:
+        return list(self._times.values())
+
+    @cached_property
+    def _times(self) -> dict[tuple[int, int], Period]:
+        text = self.text[:_READ_CHARS]
+        found = {(a, b): phrases.resolve(text[a:b], self.asked_at) for a, b in phrases.find(text)}
+        return {span: period for span, period in found.items() if period}
+
+    @cached_property
+    def is_about_the_past(self) -> bool:
+        """Whether what used to be true may be the answer. "What did we decide?" is about now."""
+        text = self.text[:_READ_CHARS]
+        if _PRESENT.search(text) and not _PAST_TENSE.search(text):
+            return False
+        ended = any(period.end <= self.asked_at for period in self.periods)
+        return ended or bool(_PAST.search(text))
+
+    @property
+    def is_about_resuming(self) -> bool:
+        return bool(_RESUMING.search(self.text, 0, _READ_CHARS))
+
+    @property
+    def is_about_the_last_words(self) -> bool:
+        return bool(_LAST_WORDS.search(self.text, 0, _READ_CHARS))

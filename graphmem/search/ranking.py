@@ -1,0 +1,202 @@
+"""Scores every item in a view against a question. The search is exact: nothing is sampled."""
+
+import math
+from collections.abc import Iterator
+
+import numkong
+import numpy as np
+
+from graphmem.search.corpus import Corpus
+from graphmem.search.index import REPLY, TURN
+from graphmem.search.question import Question
+from graphmem.search.signals import Signals
+from graphmem.search.tables import DAY, Array, micros
+from graphmem.search.visible import PAST, Visible
+
+_K1, _B = 1.2, 0.75
+_SLACK = 2 * DAY
+"""People are vague about dates: a period's pull falls by e over this distance."""
+_RELATED = 0.2
+"""Below this cosine, and with no word in common, an item has nothing to do with the question."""
+_LINKED = 10
+"""How many of the best items pass their score to their neighbours."""
+_LAST_TURNS = 4
+_OUT = np.float32(-np.inf)
+
+
+class Ranking:
+    """`score` has an entry for each item: minus infinity for one that may not be a result."""
+
+    def __init__(self, view: Visible, question: Question, history: bool, signals: Signals) -> None:
+        self.view, self.signals = view, signals
+        self._index = view.index
+        self._corpus = corpus = view.corpus(history)
+        self.weights: dict[str, float] = {}
+        """How telling each of the question's words is."""
+        self.words, session_words = self._by_words(question, corpus)
+        cosines = self._by_meaning(question) if signals.meaning else None
+        self._cosine = None if cosines is None else self._nearest(cosines)
+
+        own = np.float32(signals.words) * self.words
+        session = signals.words * session_words
+        if cosines is not None and self._cosine is not None:
+            own += np.float32(signals.meaning) * self._cosine
+            session += signals.meaning * corpus.centres.cosines(cosines)
+        score = own.copy()
+        if signals.session:
+            # A fact that was stated on its own is a session of one.
+            around = session.astype(np.float32).take(corpus.session)
+            score += np.float32(signals.session) * np.where(corpus.alone, own, around)
+        self._named: Array = np.zeros(len(score), np.bool_)
+        """The items that the question points to by their time or by a link."""
+        if question.periods:
+            near = self._by_period(question)
+            score += np.float32(signals.period) * near
+            if question.is_about_the_past or self._cosine is None:
+                self._named = near == 1
+        if question.is_about_the_last_words:
+            self._raise_last_words(score)
+        score += np.float32(signals.firsthand) * self._index.items["firsthand"]
+        score += np.float32(signals.importance) * self._index.items["weight"]
+        if self._cosine is None:
+            score[(self.words == 0) & ~self._named] = _OUT
+        self.own = own
+        self.score: Array = np.where(corpus.eligible, score, _OUT)
+        if signals.neighbours and corpus.sessions:
+            self._raise_answers(signals.neighbours)
+        if signals.links:
+            self._follow_links(score, signals.links, history)
+
+    def is_eligible(self, row: int) -> bool:
+        return bool(self._corpus.eligible[row])
+
+    def is_relevant(self, row: int) -> bool:
+        """Whether an item has anything to do with the question, however well it ranks."""
+        near = self._cosine is None or self._cosine[row] >= _RELATED
+        return bool(near or self.words[row] or self._named[row])
+
+    def best_first(self) -> Iterator[int]:
+        """Rows by score; among equals, the latest said and then the latest stored."""
+        done, size = 0, 64
+        while len(rows := self._top(self.score, size)) > done:
+            yield from rows[done:].tolist()
+            done, size = len(rows), 8 * len(rows)
+
+    def _top(self, score: Array, count: int) -> Array:
+        rows = _highest(score, count)
+        order = np.lexsort((rows, self._index.items["said"][rows], score[rows]))
+        top: Array = rows[order[::-1]]
+        return top
+
+    def _by_words(self, question: Question, corpus: Corpus) -> tuple[Array, Array]:
+        """BM25 of each item and of each session, as shares of the question's whole weight."""
+        index = self._index
+        items, sessions = np.zeros(index.items.size, np.float32), np.zeros(len(index.sessions))
+        session_weight = 0.0
+        for term in question.terms:
+            if term not in index.terms:
+                continue
+            rows, counts = index.postings.find(index.terms[term], "count")
+            holders = int(np.count_nonzero(corpus.eligible[rows]))
+            if not holders and not (self.view.standing[rows] == PAST).any():
+                continue
+            weight = self.weights[term] = _idf(holders, corpus.size)
+            items[rows] += _saturated(weight, counts, index.items["length"][rows], corpus.length)
+            within = np.bincount(corpus.session[rows], counts * corpus.voice[rows], len(sessions))
+            if len(holding := within.nonzero()[0]):
+                weight = _idf(len(holding), corpus.sessions)
+                lengths = corpus.session_lengths[holding]
+                sessions[holding] += _saturated(
+                    weight, within[holding], lengths, corpus.session_length
+                )
+                session_weight += weight
+        items /= np.float32(sum(self.weights.values()) or 1)
+        return items, sessions / (session_weight or 1)
+
+    def _by_meaning(self, question: Question) -> Array | None:
+        """The question's cosine with each vector."""
+        index, vector = self._index, question.vector
+        if vector is None or not self._corpus.has_vectors:
+            return None
+        if len(vector) != index.vectors["vector"].shape[1] or not vector.any():
+            return None
+        products = numkong.cdist(vector[None], index.vectors["vector"], metric="dot")
+        cosines: Array = np.asarray(products)[0].astype(np.float32)
+        cosines *= index.vectors["scale"]
+        cosines /= np.float32(np.linalg.norm(vector))
+        return cosines
+
+    def _nearest(self, cosines: Array) -> Array:
+        """For each item, the best cosine among its vectors."""
+        index = self._index
+        cosine = np.zeros(index.items.size, np.float32)
+        np.maximum.at(cosine, index.vectors["row"], cosines)
+        # A long reply has no vector: it is taken to be about what it answers.
+        replies = self._corpus.unembedded_replies
+        cosine[replies] = cosine[index.items["prompt"][replies]]
+        return cosine
+
+    def _by_period(self, question: Question) -> Array:
+        items = self._index.items
+        said, starts, ends = items["said"], items["event_start"], items["event_end"]
+        dated = ends.nonzero()[0]
+        gap = np.full(items.size, np.inf, np.float32)
+        for period in question.periods[:4]:
+            first, last = micros(period.start), micros(period.end)
+            gap = np.minimum(gap, np.maximum(first - said, said - last).astype(np.float32))
+            apart = np.maximum(first - ends[dated], starts[dated] - last).astype(np.float32)
+            gap[dated] = np.minimum(gap[dated], apart)
+        near: Array = np.exp(gap.clip(0, 50 * _SLACK) / np.float32(-_SLACK))
+        return near
+
+    def _raise_last_words(self, score: Array) -> None:
+        """Nothing in "What did I just say?" resembles its answer: the latest turns come first."""
+        items = self._index.items
+        rows = (self._corpus.eligible & (items["sort"] <= REPLY)).nonzero()[0]
+        rows = rows[np.argsort(items["said"][rows], kind="stable")[-_LAST_TURNS:]]
+        score[rows] += np.linspace(1, 2, len(rows), dtype=np.float32)
+        self._named[rows] = True
+
+    def _raise_answers(self, share: float) -> None:
+        """Between people, one turn names a subject and the next says "it" of it."""
+        items = self._index.items
+        rows = self._top(self.score, _LINKED)[:_LINKED]
+        rows = rows[items["sort"][rows] == TURN]
+        for row in rows.tolist():
+            same = (self._corpus.session == items["session"][row]).nonzero()[0]
+            after = same[items["position"][same] == items["position"][row] + 1]
+            after = after[items["sort"][after] == TURN]
+            self.score[after] += share * (self.own[row] - self.own[after]).clip(0)
+
+    def _follow_links(self, unfiltered: Array, share: float, history: bool) -> None:
+        """Asking after an old value finds the new one, and a fact brings its neighbours."""
+        passed: list[tuple[int, int]] = []
+        replaced = self._corpus.replaced
+        if len(replaced):
+            replaced = replaced[_highest(unfiltered[replaced], _LINKED)]
+            best = np.argsort(-unfiltered[replaced], kind="stable")[:_LINKED]
+            heirs = ((row, self.view.heir(row)) for row in replaced[best].tolist())
+            passed += [(row, heir) for row, heir in heirs if heir is not None]
+        if (links := self._index.links).size:
+            for row in self._top(self.score, _LINKED).tolist():
+                others = links["other"][links["fact"] == row], links["fact"][links["other"] == row]
+                passed += [(row, other) for other in np.concatenate(others).tolist()]
+        for row, other in passed:
+            if self._corpus.eligible[other] and self.is_relevant(row) and unfiltered[row] > _OUT:
+                self.score[other] = max(self.score[other], share * unfiltered[row])
+                self._named[other] = True
+
+
+def _highest(score: Array, count: int) -> Array:
+    """Where the `count` highest scores are, and any that tie with them, in no order."""
+    floor = np.partition(score, -count)[-count] if count < len(score) else _OUT
+    return (score >= floor if floor > _OUT else score > _OUT).nonzero()[0]
+
+
+def _idf(holders: int, among: int) -> float:
+    return math.log(1 + (among - holders + 0.5) / (holders + 0.5))
+
+
+def _saturated(weight: float, counts: Array, lengths: Array, usual: float) -> Array:
+    share: Array = counts / (counts + _K1 * (1 - _B) + (_K1 * _B / usual) * lengths)
+    return weight * (_K1 + 1) * share

@@ -1,0 +1,126 @@
+"""From ranked rows to results: each value once, and each fact with its passage."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+from graphmem.language.words import terms
+from graphmem.model import Fact, Hit
+from graphmem.query.present import present
+from graphmem.search import passages
+from graphmem.search.index import CLAIM, NONE, SUMMARY
+from graphmem.search.passages import GAP, Passage
+from graphmem.search.ranking import Ranking
+from graphmem.search.visible import Visible
+
+_AS_GOOD = 0.7
+"""A fact stands for its passage if it has this share of the passage's relevance."""
+
+
+@dataclass
+class Result:
+    """A fact, a passage, or a fact with its passage: rows of the index."""
+
+    score: float
+    fact: int | None
+    chunk: int | None
+    passage: Passage | None
+
+
+def fact_at(view: Visible, row: int, valid_at: datetime) -> Fact:
+    index, edge = view.index, view.edge[row]
+    return present(index.fact(row), index.edge(edge) if edge != NONE else None, valid_at)
+
+
+def fact_result(view: Visible, row: int, score: float = 0.0) -> Result:
+    chunk = int(view.index.items["chunk"][row])
+    if chunk == NONE:
+        return Result(score, row, None, None)
+    return Result(score, row, chunk, passages.read(view, chunk))
+
+
+def hit(view: Visible, result: Result, valid_at: datetime, history: bool) -> Hit:
+    passage, row = result.passage, result.fact
+    score = round(result.score, 5)
+    if row is None:
+        assert passage is not None
+        text, record = passage.text(history), passage.record
+        return Hit(
+            text=text,
+            score=score,
+            source=text,
+            session_id=record.session_id,
+            document_date=record.document_date,
+        )
+    fact = fact_at(view, row, valid_at)
+    return Hit(
+        text=fact.text,
+        score=score,
+        fact=fact,
+        source=(passage.text(history, as_source=True) or None) if passage else None,
+        session_id=fact.session_id,
+        document_date=fact.document_date,
+        version=view.version(row),
+    )
+
+
+class Results:
+    """Iterates over a ranking's results, best first."""
+
+    def __init__(self, ranking: Ranking, history: bool, relevant_only: bool = False) -> None:
+        self._ranking = ranking
+        self._view = ranking.view
+        self._history = history
+        self._relevant_only = relevant_only
+        self._values: set[int] = set()
+        self._chunks: set[int] = set()
+
+    def __iter__(self) -> Iterator[Result]:
+        sorts = self._view.index.items["sort"]
+        for row in self._ranking.best_first():
+            if sorts[row] == SUMMARY or row in self._chunks or self._value(row) in self._values:
+                continue
+            if self._relevant_only and not self._ranking.is_relevant(row):
+                continue
+            score = float(self._ranking.score[row])
+            if sorts[row] >= CLAIM:
+                result: Result | None = fact_result(self._view, row, score)
+            else:
+                result = self._of_passage(row, score)
+            if result:
+                if result.fact is not None:
+                    self._values.add(self._value(result.fact))
+                if result.chunk is not None:
+                    self._chunks.add(result.chunk)
+                yield result
+
+    def _value(self, row: int) -> int:
+        """The same number for a fact and its restatements."""
+        edge = self._view.edge[row]
+        return row if edge == NONE else int(self._view.index.edges["fact"][edge])
+
+    def _of_passage(self, row: int, score: float) -> Result | None:
+        """The passage, under the fact that says the same if there is one."""
+        ranking, passage = self._ranking, passages.read(self._view, row)
+        if passage.stale and not self._still_matches(passage):
+            return None
+        facts = [fact for fact in self._view.facts_from(row) if ranking.is_eligible(fact)]
+        fresh = [fact for fact in facts if self._value(fact) not in self._values]
+        if facts and len(passage.sentences) <= len(facts) and not fresh:
+            return None  # It only restates what is already there.
+        best = max(fresh, key=lambda fact: ranking.own[fact], default=None)
+        if best is not None and (
+            len(passage.sentences) == 1
+            or ranking.own[best] >= _AS_GOOD * ranking.own[row]
+            or ranking.words[best] >= ranking.words[row] > 0
+        ):
+            return Result(score, best, row, passage)
+        return Result(score, None, row, passage)
+
+    def _still_matches(self, passage: Passage) -> bool:
+        """Whether what made a passage rank is still there once its stale sentences are gone."""
+        kept = "".join(piece for piece in passage.pieces(self._history) if piece != GAP)
+        asked = self._ranking.weights.keys()
+        if asked & terms(passage.record.text):
+            return bool(asked & terms(kept))
+        return 2 * len(kept) >= len(passage.record.text)

@@ -1,0 +1,163 @@
+"""Search, context and profile over any space, for every thread of a `Memory`."""
+
+import itertools
+import logging
+from collections.abc import Collection, Iterable
+
+import numpy as np
+
+from graphmem import limits
+from graphmem.errors import InputError, ModelError
+from graphmem.model import Context, Fact, Hit, Metadata
+from graphmem.protocols import Embedder
+from graphmem.providers import embedders
+from graphmem.query.scope import Scope
+from graphmem.search.cache import IndexCache
+from graphmem.search.context import Composer
+from graphmem.search.index import CLAIM
+from graphmem.search.profile import profile
+from graphmem.search.question import Question
+from graphmem.search.ranking import Ranking
+from graphmem.search.results import Result, Results, fact_at, hit
+from graphmem.search.signals import Signals
+from graphmem.search.visible import CURRENT
+from graphmem.store.base import Store
+
+_RERANKED = 30
+_RERANKER_WEIGHT = 0.15
+"""What one standard deviation of the reranker's scores adds."""
+_log = logging.getLogger("graphmem")
+
+
+class Recall:
+    def __init__(
+        self,
+        embedder: Embedder | None,
+        reranker: str | None = None,
+        *,
+        signals: Signals | None = None,
+    ) -> None:
+        self.signals = signals or Signals()
+        self._embedder = embedder
+        self._reranker = embedders.load_reranker(reranker) if reranker else None
+        self._indexes = IndexCache()
+        self._warned: set[str] = set()
+
+    def search(
+        self,
+        scope: Scope,
+        query: str,
+        *,
+        limit: int = 10,
+        history: bool = False,
+        where: Metadata | None = None,
+    ) -> list[Hit]:
+        """The best facts and passages. A query with nothing in it finds nothing."""
+        _check_count("limit", limit)
+        question = self._question(scope, query)
+        with self._indexes.open(scope) as everything:
+            self._indexes.expect(scope, history)
+            view = everything.narrowed(where)
+            ranking = Ranking(view, question, history, self.signals)
+            results = self._reranked(Results(ranking, history), ranking, question, history)
+            best = itertools.islice(results, min(limit, view.index.items.size))
+            return [hit(view, result, scope.valid_at, history) for result in best]
+
+    def context(
+        self,
+        scope: Scope,
+        query: str,
+        *,
+        budget: int = 2000,
+        session_id: str | None = None,
+        history: bool | None = None,
+        where: Metadata | None = None,
+        without: Collection[str] = (),
+    ) -> Context:
+        """Prompt-ready text. `without` names facts to treat as absent."""
+        _check_count("budget", budget)
+        question = self._question(scope, query)
+        history = question.is_about_the_past if history is None else history
+        with self._indexes.open(scope) as everything:
+            self._indexes.expect(scope, history)
+            ranking = Ranking(everything.narrowed(where, without), question, history, self.signals)
+            composer = Composer(ranking, scope, budget, history)
+            if session_id is not None:
+                composer.add_conversation(session_id)
+            if question.is_about_resuming:
+                composer.add_handoffs()
+            results = Results(ranking, history, relevant_only=True)
+            composer.add_results(self._reranked(results, ranking, question, history))
+            return composer.finish()
+
+    def profile(self, scope: Scope, *, budget: int = 1000, subject: str = "user") -> Context:
+        _check_count("budget", budget)
+        with self._indexes.open(scope) as view:
+            return profile(view, scope, subject, budget)
+
+    def related(self, scope: Scope, text: str, *, limit: int) -> list[Fact]:
+        """The current facts nearest to a text, to show an extractor."""
+        question = self._question(scope, text[-limits.QUERY_CHARS :])
+        with self._indexes.open(scope) as view:
+            ranking = Ranking(view, question, False, Signals(session=0, period=0, neighbours=0))
+            ranking.score[
+                (view.index.items["sort"] != CLAIM) | (view.standing != CURRENT)
+            ] = -np.inf
+            rows = [result.fact for result in itertools.islice(Results(ranking, False), limit)]
+            return [fact_at(view, row, scope.valid_at) for row in rows if row is not None]
+
+    def refresh(self, scope: Scope) -> None:
+        """After a write: keep the index's upkeep off the search that comes next."""
+        self._indexes.refresh(scope)
+
+    def drop(self, store: Store, space: str) -> None:
+        """After an erasure: keep nothing of the space, in memory or on disk."""
+        self._indexes.drop(store, space)
+
+    def close(self) -> None:
+        """Save what is worth saving. Call it before the store closes."""
+        self._indexes.close()
+
+    def _question(self, scope: Scope, query: str) -> Question:
+        if not isinstance(query, str):
+            raise InputError(f"a query must be text, not {type(query).__name__}")
+        limits.check("the query", len(query), limits.QUERY_CHARS)
+        embedder, question = self._embedder, Question(query, scope.valid_at)
+        if embedder and embedder.name == scope.head.embedder and query.strip():
+            try:
+                question.vector = embedders.quantised(embedder, [question.topic])[0]
+            except ModelError as error:
+                self._warn("searching by words alone", error)
+        return question
+
+    def _reranked(
+        self, results: Iterable[Result], ranking: Ranking, question: Question, history: bool
+    ) -> Iterable[Result]:
+        if self._reranker is None:
+            return results
+        rest = iter(results)
+        best = list(itertools.islice(rest, _RERANKED))
+        texts = [
+            result.passage.text(history, as_source=True)
+            if result.passage
+            else ranking.view.index.fact(result.fact or 0).text
+            for result in best
+        ]
+        try:
+            scores = np.array(self._reranker.score(question.text, texts) if best else [0.0])
+        except ModelError as error:
+            self._warn("searching without the reranker", error)
+        else:
+            for result, score in zip(best, scores - scores.min(), strict=False):
+                result.score += _RERANKER_WEIGHT * float(score / (scores.std() or 1))
+        return itertools.chain(sorted(best, key=lambda result: -result.score), rest)
+
+    def _warn(self, consequence: str, error: ModelError) -> None:
+        if consequence not in self._warned:
+            self._warned.add(consequence)
+            _log.warning("%s; %s", error, consequence)
+
+
+def _check_count(name: str, count: int) -> None:
+    if isinstance(count, bool) or not isinstance(count, int) or count < 0:
+        raise InputError(f"{name} must be a whole number, 0 or more, not {count!r}")

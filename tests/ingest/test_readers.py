@@ -1,0 +1,355 @@
+"""The readers: every format, however it was saved, and the objects that SDKs return."""
+
+import io
+import json
+import os
+import re
+from contextlib import suppress
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from graphmem import ConfigError, InputError
+from graphmem.ingest import vocabulary
+from graphmem.ingest.readers import fields, read, to_messages
+from tests.support.chat_files import (
+    ANSWERED,
+    ASKED,
+    CHATGPT,
+    FILES,
+    MESSAGES,
+    REPLIED,
+    SAID,
+    TIMED,
+    as_json,
+    as_lines,
+    conversations,
+    zipped,
+)
+
+
+def said(messages):
+    return [(m.speaker or m.role, m.content) for m in messages]
+
+
+def turns(data, name="input", **options):
+    (conversation,) = conversations(data, name, **options)
+    return said(conversation.messages)
+
+
+def times(data, **options):
+    found = conversations(data, **options)
+    return [m.at and m.at.isoformat() for each in found for m in each.messages]
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_each_format_is_detected_and_keeps_its_times(name):
+    assert turns(FILES[name]) == [("user", ASKED), ("assistant", ANSWERED)]
+    assert times(FILES[name]) == ([SAID, REPLIED] if name in TIMED else [None, None])
+
+
+SAVED = {
+    "BOM": lambda text: text.encode("utf-8-sig"),
+    "UTF-16": lambda text: text.encode("utf-16"),
+    "UTF-16 with no mark": lambda text: text.encode("utf-16-be"),
+    "Windows-1252": lambda text: text.replace("【3†source】", "").encode("cp1252"),
+    "CRLF": lambda text: text.replace("\n", "\r\n"),
+    "CR": lambda text: text.replace("\n", "\r"),
+    "blank lines around": lambda text: f"\n\n{text}\n\n",
+    "upper case": lambda text: re.sub(
+        r"(?i)\b(user|human|assistant|role|content|messages|date|from)\b",
+        lambda word: word[0].upper(),
+        text,
+    ),
+    "zipped": lambda text: zipped({"a/chat.txt": text, "__MACOSX/._chat.txt": "junk"}),
+}
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_how_a_file_was_saved_changes_nothing(way):
+    for name, text in FILES.items():
+        assert conversations(SAVED[way](text), name) == conversations(text, name), name
+
+
+@pytest.mark.parametrize("separator", ",;\t|")
+@pytest.mark.parametrize("when", [SAID, "14.03.2024 09:30", "3/14/24 9:30 AM", "45365.3958333"])
+def test_tables_as_spreadsheets_save_them(separator, when):
+    rows = ["Chat export", "", "Created At,Sender, Message ,", f"{when},Ana,Hi,", ",,,"]
+    text = "\n".join(rows).replace(",", separator)
+    assert (turns(text), times(text)) == ([("Ana", "Hi")], [SAID])
+
+
+def test_colour_codes_and_padding_are_dropped_in_every_format():
+    text = "\x1b[32mI ski.\x1b[0m\x00"
+    files = text, f"role,text\nuser,{text}\n", as_lines([{"content": text}, {"content": "\x00"}])
+    assert [turns(file) for file in files] == [[("user", "I ski.")]] * 3
+
+
+def test_interleaved_rows_are_gathered_by_conversation():
+    found = conversations("chat_id,role,text\na,user,One\nb,user,Two\na,assistant,Three\n")
+    assert [(c.id, [m.content for m in c.messages]) for c in found] == [
+        ("a", ["One", "Three"]),
+        ("b", ["Two"]),
+    ]
+
+
+def test_any_date_in_a_file_settles_the_order_of_day_and_month():
+    def file(*days):
+        return as_lines({"date": day, "messages": [{"content": "Hi"}]} for day in days)
+
+    def months(text, **options):
+        return [each.at.month for each in conversations(text, **options)]
+
+    assert months(file("01/02/2024", "13/03/2024")) == [2, 3]
+    assert months(file("01/02/2024", "03/13/2024")) == [1, 3]
+    assert months(file("01/02/2024"), day_first=True) == [2]
+    with pytest.raises(InputError, match="line 1: time '01/02/2024' is ambiguous"):
+        months(file("01/02/2024", "13/03/2024", "03/13/2024"))
+
+
+@pytest.mark.parametrize("unknown", [None, 0, "", "N/A", float("nan")])
+def test_a_turn_with_no_time_takes_the_one_before(unknown):
+    assert times(as_lines([MESSAGES[0], {"content": "Hi", "timestamp": unknown}])) == [SAID, SAID]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Ana: I ski.\nOften.\nBen: Do you?", [("Ana", "I ski.\nOften."), ("Ben", "Do you?")]),
+        ("You said:\nHi\nChatGPT said:\nHello", [("user", "Hi"), ("assistant", "Hello")]),
+        ("\x1b[32mUser:\x1b[0m Hi\nAI: Hello", [("user", "Hi"), ("assistant", "Hello")]),
+        (
+            "User: Hi\nAssistant: See\n```\nUser: x\n```\nModel: T-100",
+            [("user", "Hi"), ("assistant", "See\n```\nUser: x\n```\nModel: T-100")],
+        ),
+        (
+            "3/14/24, 9:30 - Ana joined\n3/14/24, 9:31 - +1 555 0100: Hi\n3/14/24, 9:32 - B 🎉: Yo",
+            [("system", "3/14/24, 9:30 - Ana joined"), ("+1 555 0100", "Hi"), ("B 🎉", "Yo")],
+        ),
+        (
+            "Ana  9:30 AM\nHi\nBen  9:31 AM\nYo\nAna  9:32 AM\nBye",
+            [("Ana", "Hi"), ("Ben", "Yo"), ("Ana", "Bye")],
+        ),
+    ],
+)
+def test_transcripts(text, expected):
+    assert turns(text) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I live in Rome, with a role, and text.",
+        "Name: Ana\nCity: Rome\nJob: nurse",
+        "# Plan\n\nGoal: I want to run.\nNote: my knee hurts.",
+        "Lunch  12:30\nGym  14:00\nLunch  12:30",
+        "[A link](http://example.org) that I like",
+    ],
+)
+def test_notes_are_the_users_own_words(text):
+    assert turns(text) == [("user", text)]
+
+
+def test_notes_are_dated_by_their_headings_or_their_name():
+    journal = "Diary\n## 2024-03-14\nI ran.\n## 2 April 2024\nI swam."
+    assert [at[:10] for at in times(journal)[1:]] == ["2024-03-14", "2024-04-02"]
+    assert conversations("I ran.", "journal/2024-03-14.md")[0].at.day == 14
+
+
+def test_the_format_can_be_named():
+    assert turns("User: Hi\nAI: Yo", format="notes") == [("user", "User: Hi\nAI: Yo")]
+    assert turns("ana: tea\nben: milk", format="transcript") == [("ana", "tea"), ("ben", "milk")]
+    with pytest.raises(InputError, match="no format 'pdf'; use one of json, csv"):
+        conversations("Hi", format="pdf")
+
+
+def test_an_export_gives_only_its_conversations_also_through_a_pipe():
+    files = {"conversations.json": as_json([CHATGPT]), "user.json": "{}", "file-1/a.txt": "Upload"}
+    reader, writer = os.pipe()
+    with open(writer, "wb") as pipe:
+        pipe.write(zipped(files))
+    with open(reader, "rb") as pipe:
+        assert [(each.id, each.title) for each in read(pipe)] == [("c1", "Moving")]
+
+
+def test_a_folder_is_read_in_order_and_other_files_are_reported(tmp_path, caplog):
+    files = {"10.txt": "Ten", "2.TXT": "Two", ".a.txt": "Hidden", "package.json": '{"name": "x"}'}
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    assert [each.messages[0].content for each in read(tmp_path)] == ["Two", "Ten"]
+    assert "package.json" in caplog.text
+
+
+def test_an_export_streams():
+    stream = io.BytesIO(json.dumps([CHATGPT] * 5000).encode())
+    next(read(stream))
+    assert stream.tell() < len(stream.getvalue()) / 5
+
+
+LOOP = {"mapping": {"a": {"parent": "b"}, "b": {"parent": "a"}}}
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "message"),
+    [
+        ("a.json", '[{"content": "Hi"},\n{"content": "Cut', "line 2, column 13: .*cut short"),
+        ("a.jsonl", '{"content": "Hi"}\n{"content" "Hi"}', "line 2, column 12: not valid JSON"),
+        ("a.jsonl", '{"content": "Hi"}\n{"colour": "red"}', "line 2: expected a message.*'colour'"),
+        ("a.json", '{"messages": [{"content": "Hi", "at": "soon"}]}', "line 1, message 1: time"),
+        ("a.json", json.dumps(LOOP), "line 1: its messages are each other's parents"),
+        ("a.csv", "role,text\nuser,Hi, you\n", "line 2: the row has 3 fields"),
+        ("a.csv", 'role,text\nuser,Hi\nuser,"Hi\nuser,Yo\n', "line 3: .*a quote is never closed"),
+        ("a.csv", "user,Hi\n", "line 1: no header names a column of text"),
+        ("a.txt", "[01/02/2024 09:30] Ana: Hi", "line 1: time '01/02/2024 09:30' is ambiguous"),
+        ("a.txt", "Hi\nПривет мир".encode("cp1251"), "line 2: the text is not valid UTF-8"),
+        ("a.txt", "", "it is empty"),
+        ("a.txt", bytes(range(256)), "this is binary data"),
+        ("a.pdf", "%PDF-1.7", "this is a PDF"),
+        ("a.zip", zipped({"a.txt": "Hi"})[:-9], "the zip archive is damaged"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 50 else "",
+)
+def test_a_broken_file_is_named_with_the_place_and_the_cause(name, data, message):
+    with pytest.raises(InputError, match=f"^{name}: {message}"):
+        conversations(data, name)
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(InputError, match=r"gone\.json: cannot be read: No such file"):
+        list(read(tmp_path / "gone.json"))
+
+
+def test_adding_a_file_again_adds_nothing(memory):
+    first, second = (as_json({"id": 1, "messages": [{"content": text}]}) for text in "ab")
+    files = [FILES["chatgpt.json"], FILES["turns.csv"], FILES["plain.txt"], first, second]
+
+    def add_all():
+        return [r.turns for text in files for r in memory.add_many(conversations(text))]
+
+    assert add_all()[-3:] == [2, 1, 1]
+    assert not any(add_all())
+    assert {fact.document_date.isoformat() for fact in memory.history()} >= {SAID}
+
+
+# Message objects
+
+TOOL_USE = [("assistant", "Looking."), ("weather", 'weather({"city": "Oslo"})')]
+CALL = {"name": "weather", "arguments": '{"city": "Oslo"}'}
+
+
+def test_openai_objects():
+    from openai.types.chat import ChatCompletion
+    from openai.types.responses import Response
+
+    calls = [{"id": "1", "type": "function", "function": CALL}]
+    message = {"role": "assistant", "content": "Looking.", "tool_calls": calls}
+    completion = ChatCompletion.construct(choices=[{"index": 0, "message": message}])
+    words = [{"type": "output_text", "text": "Looking."}]
+    output = [
+        {"type": "reasoning", "summary": []},
+        {"type": "message", "role": "assistant", "content": words},
+        {"type": "function_call", **CALL},
+    ]
+    response = Response.construct(object="response", output=output)
+    choice = completion.choices[0]
+    for value in (completion, choice, [choice.message], response, [response], response.output):
+        assert said(to_messages(value)) == TOOL_USE
+    assert said(to_messages({**message, "content": None})) == TOOL_USE[1:]
+
+
+def test_anthropic_blocks_and_a_tools_result_is_not_the_users_word():
+    blocks = [
+        SimpleNamespace(type="thinking", thinking="Hmm."),
+        SimpleNamespace(type="text", text="Looking."),
+        SimpleNamespace(type="tool_use", name="weather", input={"city": "Oslo"}),
+    ]
+    result = [{"type": "tool_result", "content": "I live in Oslo."}, {"type": "image"}]
+    messages = [SimpleNamespace(role="assistant", content=blocks), ("user", result)]
+    assert said(to_messages({"system": "Be brief.", "messages": messages})) == [
+        ("system", "Be brief."),
+        *TOOL_USE,
+        ("tool", "I live in Oslo."),
+    ]
+
+
+def test_langchain_objects_live_and_serialised():
+    from langchain_core.load import dumpd
+    from langchain_core.messages import AIMessage, HumanMessage, ToolMessage, messages_to_dict
+
+    call = {"name": "weather", "args": {"city": "Oslo"}, "id": "1"}
+    chat = [
+        HumanMessage("Hi", name="Ana"),
+        AIMessage("Looking.", tool_calls=[call]),
+        ToolMessage("Rain", tool_call_id="1"),
+    ]
+    for value in (chat, {"messages": chat}, messages_to_dict(chat), [dumpd(m) for m in chat]):
+        assert said(to_messages(value)) == [("Ana", "Hi"), *TOOL_USE, ("tool", "Rain")]
+
+
+def test_a_string_is_one_turn_verbatim():
+    assert said(to_messages("User: Hi\nAI: Yo ")) == [("user", "User: Hi\nAI: Yo ")]
+
+
+@pytest.mark.parametrize("value", [None, 5, b"Hi", {"role": "user"}, {"content": {"a": 1}}])
+def test_other_values_are_refused_by_position(value):
+    with pytest.raises(InputError, match=r"^message 2: "):
+        to_messages(["Hi", value])
+
+
+@pytest.mark.parametrize("way", list(SAVED)[:7])
+def test_how_a_vocabulary_was_saved_changes_nothing(way, tmp_path):
+    saved = SAVED[way]('entity_types = ["café"]\n[predicates.waters]\nmany = true\n')
+    path = tmp_path / "own.toml"
+    path.write_bytes(saved.encode() if isinstance(saved, str) else saved)
+    loaded = vocabulary.load(path)
+    assert (loaded.entity_types[-1], loaded.predicates["waters"].many) == ("café", True)
+
+
+def test_a_broken_vocabulary_is_named_with_the_line(tmp_path):
+    (tmp_path / "own.toml").write_text("[predicates.waters]\nmany = yes\n")
+    with pytest.raises(ConfigError, match=r"own\.toml: .*line 2"):
+        vocabulary.load(tmp_path / "own.toml")
+
+
+# Fuzzing: whatever comes in, out come storable messages or an InputError.
+
+
+def check_survives(data, name="input"):
+    with suppress(InputError):
+        for conversation in conversations(data, name):
+            assert conversation.messages and conversation.model_dump_json()
+            assert all(m.content.strip() for m in conversation.messages if m.role != "tool")
+
+
+SEEDS = [*(text.encode() for text in FILES.values()), zipped({"a.json": FILES["chatgpt.json"]})]
+JUNK = st.binary(max_size=3) | st.sampled_from(
+    [text.encode() for text in ('"', "\n", ":", "[", "}", ",", "**", "```", "\\ud800", "\xa0", "9")]
+)
+EDITS = st.lists(st.tuples(st.integers(0, 2000), st.integers(0, 20), JUNK), max_size=4)
+KEYS = [*fields.CONTENT[:5], *fields.ROLE[:4], "messages", "mapping", "chat_messages", "parent"]
+KEYS += ["type", "id", "date", "time", "timestamp", "tool_calls", "choices", "parentUuid", "name"]
+WORDS = ["user", "tool", "text", "tool_use", "tool_result", "document", "a", "\ud800", " ", SAID]
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.sampled_from(WORDS),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(KEYS), inner),
+    max_leaves=8,
+)
+
+
+@settings(max_examples=300)
+@given(st.sampled_from(SEEDS), EDITS, st.sampled_from(["input", "a.csv", "a.json", "a.md"]))
+def test_damaged_files(data, edits, name):
+    for position, length, junk in edits:
+        position %= len(data) + 1
+        data = data[:position] + junk + data[position + length :]
+    check_survives(data, name)
+
+
+@settings(max_examples=150)
+@given(VALUES)
+def test_json_of_any_shape(value):
+    check_survives(json.dumps(value), "a.json")
+    with suppress(InputError):
+        assert all(message.model_dump_json() for message in to_messages(value))
