@@ -1,4 +1,4 @@
-"""Text to search terms, and to sentences."""
+"""Text to search terms."""
 
 import functools
 import re
@@ -20,8 +20,6 @@ _IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
 _IS_CYRILLIC = re.compile("[\u0400-\u04ff]")
 _MARKS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
 _PLAIN = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
-_SENTENCE_END = re.compile(r"[.!?][\"')\]*]{0,3}[ \t]+(?![a-z])|[。！？]|\n+")
-_NOT_AN_END = re.compile(r"(?:\b(?:Mr|Mrs|Ms|Dr|Prof|St|vs|[A-Z])|(?:^|\n)[ *#]*\d{1,3})\Z")
 
 _FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|[Ww]e|[Oo]ur)\b|\bi\b(?![.)])")
 
@@ -78,26 +76,6 @@ def terms(text: str) -> list[str]:
             found += (word[i : i + 2] for i in range(len(word) - 1))
         elif term := _cached_term(word):
             found.append(term)
-    return found
-
-
-def sentences(text: str, longest: int = 400) -> list[str]:
-    """Split text into sentences of at most `longest` characters. Joined, they are the text."""
-    ends = [
-        match.end()
-        for match in _SENTENCE_END.finditer(text)
-        if match[0][0] != "."
-        or not _NOT_AN_END.search(text, max(0, match.start() - 8), match.start())
-    ]
-    found, start = [], 0
-    for end in [*ends, len(text)]:
-        while end - start > longest:
-            cut = text.rfind(" ", start + longest // 2, start + longest) + 1 or start + longest
-            found.append(text[start:cut])
-            start = cut
-        if end > start:
-            found.append(text[start:end])
-            start = end
     return found
 
 

@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from graphmem.errors import ConfigError, GraphmemError, ModelError
 from graphmem.language.memory_blocks import without_memory_blocks
-from graphmem.language.words import is_firsthand, sentences
+from graphmem.language.sentences import sentences
+from graphmem.language.words import is_firsthand
 from graphmem.model import Role
 from graphmem.protocols import Embedder
 from graphmem.text import storable

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
-from graphmem.language.words import sentences
+from graphmem.language.sentences import sentences
 from graphmem.model import Ablation, Check, CheckResult, Context, Fact, Hit
 from graphmem.query import lookup
 from graphmem.query.scope import Scope

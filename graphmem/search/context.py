@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from graphmem.kinds import PERSONAL_KINDS
-from graphmem.language.words import sentences
+from graphmem.language.sentences import sentences
 from graphmem.model import Context, Fact
 from graphmem.query.scope import Scope
 from graphmem.search import passages
@@ -21,7 +21,7 @@ from graphmem.store.records import ChunkRecord
 from graphmem.text import normalise
 
 # The most that each tier takes of the budget, while other things wait for room.
-_CONVERSATION, _HANDOFFS, _SUMMARIES, _EXTRACTED_FACTS = 0.3, 0.4, 0.15, 0.15
+_CONVERSATION, _HANDOFFS, _SUMMARIES, _EXTRACTED_FACTS = 0.3, 0.25, 0.15, 0.15
 _PASSAGE_CHARS = 600
 _BEST = 3
 """So many of the best results may be longer."""
@@ -63,19 +63,25 @@ class Composer:
             if len(passage.record.text) <= limit:
                 self._is_new(row, _said(passage))
 
-    def add_handoffs(self) -> None:
-        """The open handoffs for this reader or for anyone, the most relevant first."""
+    def add_handoffs(self, *, unassigned: bool) -> None:
+        """The reader's open handoffs, then if wanted a few that are for anyone, best first."""
         view, items = self._view, self._view.index.items
         handoffs = (items["sort"] == CLAIM) & (items["kind"] == view.index.names.get("handoff", -1))
         rows = (handoffs & (view.standing == CURRENT)).nonzero()[0]
-        room = self._budget * _HANDOFFS
+        own, for_anyone = [], []
         for row in rows[np.lexsort((rows, self._ranking.own[rows]))[::-1]].tolist():
-            recipient, reader = view.index.fact(row).recipient, self._scope.reader
-            if recipient is None or reader is None or normalise(recipient) == normalise(reader):
-                result = fact_result(view, row, float(self._ranking.own[row]))
-                if (cost := self._add_fact(result, room)) == 0:
-                    break
-                room -= cost or 0
+            fact, reader = view.index.fact(row), self._scope.reader
+            holder = fact.taken_by or fact.recipient
+            if not holder or not reader:
+                for_anyone.append(row)
+            elif normalise(holder) == normalise(reader):
+                own.append(row)
+        room = self._budget * _HANDOFFS
+        for row in own + (for_anyone[:_BEST] if unassigned else []):
+            result = fact_result(view, row, float(self._ranking.own[row]))
+            if (cost := self._add_fact(result, room)) == 0:
+                break
+            room -= cost or 0
 
     def add_results(self, results: Iterable[Result]) -> None:
         """Facts, each followed by its passage, and the summaries of the best sessions."""

@@ -16,7 +16,8 @@ from typing import Any
 import numpy as np
 
 from graphmem.language.memory_blocks import parts_without_memory_blocks
-from graphmem.language.words import is_firsthand, sentences, terms
+from graphmem.language.sentences import sentences
+from graphmem.language.words import is_firsthand, terms
 from graphmem.search.tables import Codes, Postings, Table, micros
 from graphmem.store.records import (
     TEAM,

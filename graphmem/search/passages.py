@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from graphmem.language.words import sentences, terms
+from graphmem.language.sentences import sentences
+from graphmem.language.words import terms
 from graphmem.search.index import NONE, SUMMARY
 from graphmem.search.visible import CURRENT, HIDDEN, LATER, PAST, UNTRUE, UPCOMING, Visible
 from graphmem.store.records import ChunkRecord, FactRecord, SummaryRecord

@@ -27,13 +27,12 @@ _PAST = re.compile(
 )
 _PRESENT = re.compile(r"\b(?:now|today|current(?:ly)?|still|in force|these days)\b", re.IGNORECASE)
 _PAST_TENSE = re.compile(r"\b(?:did|was|were|had|used to)\b", re.IGNORECASE)
-_RESUMING = re.compile(
-    r"\b(?:hand(?:ed|ing)?[ -]?(?:off|over)s?|resum(?:e|ing)|continu(?:e|ing)|carry on"
-    r"|pick(?:ing)? (?:\w+ )?up|tak(?:e|ing) over|le(?:ft|ave) off|where (?:was i|were we)"
-    r"|unfinished|outstanding|pending|next steps?|what(?:['’]s| is) (?:next|left)"
-    r"|(?:do|work on) next|left to do)\b",
-    re.IGNORECASE,
+_ASKS = re.compile(r"\b(?:what|where|anything)\b", re.IGNORECASE)
+_NAMES_A_THING = re.compile(
+    r"\b(?i:an?|the|my|your|his|her|its|our|their|this|these|those|about|of) \w"
+    r"|(?<=\w )(?!I\b)[A-Z]|\d"
 )
+"""A word that opens a noun phrase, a capital within a sentence, or a figure."""
 _LAST_WORDS = re.compile(
     r"\b(?:(?:did|were|was) (?:i|you|we) just (?:say|tell|ask|mention|write|talk|discuss)"
     r"|(?:i|you|we) just (?:said|told|asked|mentioned|wrote|discussed)"
@@ -81,8 +80,10 @@ class Question:
         return ended or bool(_PAST.search(text))
 
     @property
-    def is_about_resuming(self) -> bool:
-        return bool(_RESUMING.search(self.text, 0, _READ_CHARS))
+    def names_no_topic(self) -> bool:
+        """Whether it asks in verbs and pronouns alone, which leave little to search for."""
+        text = self.text[:_READ_CHARS]
+        return bool(_ASKS.search(text)) and not _NAMES_A_THING.search(text) and len(self.terms) < 4
 
     @property
     def is_about_the_last_words(self) -> bool:

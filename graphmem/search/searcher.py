@@ -84,8 +84,7 @@ class Recall:
             composer = Composer(ranking, scope, budget, history)
             if session_id is not None:
                 composer.add_conversation(session_id)
-            if question.is_about_resuming:
-                composer.add_handoffs()
+            composer.add_handoffs(unassigned=question.names_no_topic)
             results = Results(ranking, history, relevant_only=True)
             composer.add_results(self._reranked(results, ranking, question, history))
             return composer.finish()

@@ -172,7 +172,33 @@ def test_a_question_about_resuming_gets_the_readers_open_handoffs(open_memory):
         context = ana.context(question)
         assert "Open handoffs:" in str(context)
         assert {hit.text for hit in context.hits} == {"Migrate table seven.", "Review the patch."}
-    assert ana.context("What is the weather?").hits == []
+    assert [hit.text for hit in ana.context("What is the weather?").hits] == ["Review the patch."]
+
+
+def test_the_readers_handoffs_need_no_wording_and_others_must_match(open_memory):
+    ana, ben = open_memory(actor="ana"), open_memory(actor="ben")
+    ana.remember("The resume is in the blue folder.")
+    for number in range(20):
+        ana.remember(f"Reindex shard {number}.", kind="handoff")
+    ana.remember("Review the patch.", kind="handoff", recipient="Ben")
+    ben.take(ana.remember("Rotate the logs.", kind="handoff").id)
+
+    for question in ("What was assigned to me?", "List my tasks.", "¿Qué me toca hacer?"):
+        first = {hit.text for hit in ben.context(question).hits[:2]}
+        assert first == {"Review the patch.", "Rotate the logs."}
+    assert len(ana.context("Where is my resume?").hits) == 1
+    assert len(ana.context("Anything waiting for us?").hits) == 3
+    assert [hit.text for hit in ana.context("Who reviews the patch?").hits] == ["Review the patch."]
+
+
+def test_the_readers_handoffs_leave_room_for_the_answer(open_memory):
+    ana = open_memory(actor="ana")
+    ana.remember("The resume is in the blue folder.")
+    for number in range(30):
+        ana.remember(f"Reindex shard {number}.", kind="handoff", recipient="ana")
+    context = ana.context("Where is my resume?", budget=600)
+    assert "blue folder" in str(context)
+    assert 0 < tokens.count("\n".join(lines(context, "Reindex"))) <= 150
 
 
 def test_a_passage_keeps_its_lines(memory):
