@@ -13,10 +13,10 @@ from datetime import datetime
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from graphmem import arguments
-from graphmem.engine import setting
 from graphmem.errors import InputError, StoreError
 from graphmem.memory import Memory
 from graphmem.model import Diff, Receipt, Snapshot
+from graphmem.settings import Settings
 from graphmem.temporal.instants import When
 from graphmem.view import Reader, View
 
@@ -208,9 +208,9 @@ class AsyncMemory(_AsyncReader):
     @_with_signature_of(Memory.__init__)
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         inspect.signature(Memory).bind(*args, **kwargs)
-        space, actor = kwargs.get("space", setting("SPACE") or "default"), kwargs.get("actor")
+        space, actor = kwargs.get("space", Settings().space), kwargs.get("actor")
         self._space = arguments.name("space", space)
-        self._actor = arguments.optional_name("actor", setting("ACTOR") if actor is None else actor)
+        self._actor = arguments.optional_name("actor", Settings().actor if actor is None else actor)
         self._workers, self._owner = _Workers(functools.partial(Memory, *args, **kwargs)), True
 
     @property

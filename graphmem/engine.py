@@ -19,6 +19,7 @@ from graphmem.protocols import Embedder, Extractor
 from graphmem.providers import embedders
 from graphmem.query.housekeeping import record_use
 from graphmem.query.scope import Scope
+from graphmem.settings import Settings
 from graphmem.store.base import Store
 from graphmem.store.connect import connect
 from graphmem.store.head import now, read_head
@@ -38,17 +39,13 @@ _USE_DELAY_SECONDS = 30
 _REVISIONS_A_PAGE = 500
 
 
-def setting(name: str) -> str | None:
-    return os.environ.get(f"GRAPHMEM_{name}") or None
-
-
 def is_off(choice: object) -> bool:
     """Whether a setting asks for no model."""
     return str(choice).lower() in ("none", "off", "false", "offline", "0")
 
 
 def load_embedder(choice: EmbedderChoice) -> Embedder | None:
-    choice = (setting("EMBEDDER") or embedders.DEFAULT) if choice is None else choice
+    choice = (Settings().embedder or embedders.DEFAULT) if choice is None else choice
     if is_off(choice):
         return None
     if isinstance(choice, str):
@@ -67,22 +64,21 @@ class Engine:
         reranker: str | None,
         vocabulary: str | os.PathLike[str] | None,
     ) -> None:
-        llm = setting("LLM") if llm is None else llm
+        settings = Settings()
+        llm = settings.llm if llm is None else llm
         self._llm = None if not llm or is_off(llm) else llm
         if self._llm is not None and not isinstance(self._llm, str | Extractor):
             raise ConfigError("llm must be a model's name, False, or an object with `extract`")
         self.embedder = load_embedder(embedder)
-        self._reranker = reranker or setting("RERANKER")
-        vocabulary = vocabulary or setting("VOCABULARY")
+        self._reranker = reranker or settings.reranker
+        vocabulary = vocabulary or settings.vocabulary
         self.vocabulary = vocabularies.load(None if vocabulary is None else os.fspath(vocabulary))
         self.background = Background()
         self.embedder_failed = False
         self._lock = threading.Lock()
         self._recall: Recall | None = None
         self._used: dict[str, dict[str, datetime]] = defaultdict(dict)
-        self._store: Store | None = connect(
-            setting("STORE") or "memory" if store is None else store
-        )
+        self._store: Store | None = connect(settings.store if store is None else store)
 
     @property
     def store(self) -> Store:

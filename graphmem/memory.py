@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 from graphmem import arguments, limits
-from graphmem.engine import EmbedderChoice, Engine, LLMChoice, setting
+from graphmem.engine import EmbedderChoice, Engine, LLMChoice
 from graphmem.errors import ConflictError
 from graphmem.kinds import Kind
 from graphmem.language.redact import redact
@@ -15,6 +15,7 @@ from graphmem.ledger.facts import as_json
 from graphmem.ledger.write import Write
 from graphmem.model import Alternative, Check, Fact, Metadata, Period, Receipt, Snapshot, Visibility
 from graphmem.query import audit, housekeeping, lookup
+from graphmem.settings import Settings
 from graphmem.store.head import now
 from graphmem.temporal.instants import When
 from graphmem.text import predicate_name
@@ -52,9 +53,9 @@ class Memory(Upkeep):
         vocabulary: str | os.PathLike[str] | None = None,
     ) -> None:
         if space is _DEFAULT_SPACE:
-            space = setting("SPACE") or "default"
+            space = Settings().space
         self._space = arguments.name("space", space)
-        self._actor = arguments.optional_name("actor", setting("ACTOR") if actor is None else actor)
+        self._actor = arguments.optional_name("actor", Settings().actor if actor is None else actor)
         self._engine, self._owner = Engine(store, llm, embedder, reranker, vocabulary), True
         try:
             self._engine.head(self._space)

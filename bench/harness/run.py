@@ -19,8 +19,8 @@ from bench.harness.cache import Cache, CachedEmbedder, CachedReranker
 from bench.harness.data import Haystack, haystacks
 from bench.harness.trial import Row, Trial, variants
 from graphmem import ConfigError, Embedder, Extractor, Memory
-from graphmem.engine import load_embedder, setting
-from graphmem.paths import cache_home
+from graphmem.engine import load_embedder
+from graphmem.settings import Settings
 
 _PLUG_IN = "py:"
 _SETTINGS = ("reranker", "reader", "judge", "budgets", "ablate", "sweep")
@@ -43,12 +43,17 @@ def _options(argv: list[str], name: str, summary: str, file_help: str) -> argpar
     add("--store", default=":memory:", help="a folder or a Neo4j address; later runs reuse it")
     add("--extractor", help=f"a model's name, {plug_in}; default: offline")
     add("--embedder", help=f"an embedder's name, none, {plug_in}")
-    add("--reranker", default=setting("RERANKER"), help="a cross-encoder's name")
+    add("--reranker", default=Settings().reranker, help="a cross-encoder's name")
     add("--reader", help="a model that answers each question from the largest context")
     add("--judge", help="a model that marks the answers")
     add("--ablate", action="store_true", help="also score with each signal turned off")
     add("--sweep", action="store_true", help="also score with each weight lowered and raised")
-    add("--cache", type=Path, default=cache_home() / "bench", help="an empty one makes a cold run")
+    add(
+        "--cache",
+        type=Path,
+        default=Settings().cache_home / "bench",
+        help="an empty one makes a cold run",
+    )
     options = parser.parse_args(argv)
     if options.judge and not options.reader:
         parser.error("--judge needs --reader")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from bench.speed import model, report, texts
 from bench.speed.texts import Layout
-from graphmem.paths import cache_home
+from graphmem.settings import Settings
 
 if TYPE_CHECKING:
     from bench.speed.lab import Lab, Site
@@ -30,7 +30,9 @@ def main(argv: list[str]) -> int:
     option("--versions", type=int, default=10_000, help="of the long slot")
     option("--queries", type=int, default=200, help="timed in each store")
     option("--sessions", type=int, default=15, help="timed as they are added")
-    option("--data", type=Path, default=cache_home() / "speed", help="keeps the filled stores")
+    option(
+        "--data", type=Path, default=Settings().cache_home / "speed", help="keeps the filled stores"
+    )
     option("--fill-only", action="store_true", help="make the stores, and time nothing")
     option("--out", type=Path, help="write every figure here, as JSON")
     options = parser.parse_args(argv)

@@ -27,6 +27,7 @@ from graphmem.cli import (
 from graphmem.cli.run import Command, Commands, Group, Options, shared_options
 from graphmem.errors import GraphmemError
 from graphmem.language.redact import MARKER, redact
+from graphmem.settings import Settings
 
 FAILED, INTERRUPTED, PIPE_CLOSED = 1, 130, 141
 
@@ -34,7 +35,6 @@ _HELP = """A temporal knowledge graph for agent memory.
 
 Settings come from options, then from GRAPHMEM_* variables, then from ./.env.
 """
-_SECRETS = ("NEO4J_PASSWORD", "OPENAI_API_KEY", "GRAPHMEM_LLM_KEY", "GRAPHMEM_EMBEDDER_KEY")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -63,7 +63,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         _discard_output()
         return _fail(f"{error.filename or 'input or output failed'}: {error.strerror or error}")
     except Exception as error:
-        if os.environ.get("GRAPHMEM_DEBUG"):
+        if Settings().debug:
             raise
         return _fail(
             f"unexpected {type(error).__name__}: {_without_secrets(str(error))}. "
@@ -132,7 +132,7 @@ def _fail(message: str) -> int:
 
 
 def _without_secrets(message: str) -> str:
-    for secret in filter(None, map(os.environ.get, _SECRETS)):
+    for secret in Settings().secrets:
         message = message.replace(secret, MARKER)
     return redact(message)[:500]
 

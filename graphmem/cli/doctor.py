@@ -15,12 +15,12 @@ from rich.text import Text
 from graphmem.cli import output, settings
 from graphmem.cli.output import count
 from graphmem.cli.run import WRITES, Commands, Run
-from graphmem.engine import is_off, load_embedder, setting
+from graphmem.engine import is_off, load_embedder
 from graphmem.errors import GraphmemError, StoreError
 from graphmem.memory import Memory
 from graphmem.model import Value
-from graphmem.paths import cache_home
 from graphmem.providers import embedders
+from graphmem.settings import Settings, variable
 from graphmem.store.arcade import engine
 from graphmem.store.migrations import current_format
 from graphmem.store.sessions import read_sessions
@@ -85,13 +85,15 @@ def _settings(run: Run) -> Iterator[Finding]:
     }
     detail = "; ".join(f"from {where}: {', '.join(n)}" for where, n in sources.items() if n)
     yield Finding(check="settings", detail=detail or "none are set, so the defaults apply")
+    known = [variable(field) for field in Settings.model_fields]
+    stems = [name.removeprefix("GRAPHMEM_") for name in known if name.startswith("GRAPHMEM_")]
     for name in ours:
         stem = name.removeprefix("GRAPHMEM_")
-        if stem != name and stem not in settings.NAMES and not stem.startswith("TEST_"):
-            like = get_close_matches(stem, settings.NAMES, n=1)
+        if stem != name and stem not in stems and not stem.startswith("TEST_"):
+            like = get_close_matches(stem, stems, n=1)
             fix = f"Did you mean GRAPHMEM_{like[0]}?" if like else "Unset it."
             yield Finding(check="settings", status="note", detail=f"{name} is not used", fix=fix)
-    vocabulary.load(setting("VOCABULARY"))
+    vocabulary.load(Settings().vocabulary)
 
 
 def _store_fix(address: str) -> str:
@@ -164,7 +166,7 @@ def _embedder(run: Run) -> Iterator[Finding]:
 
 
 def _reranker(run: Run) -> Iterator[Finding]:
-    if name := setting("RERANKER"):
+    if name := Settings().reranker:
         embedders.load_reranker(name).score("A test?", ["A test."])
         yield Finding(check="reranker", detail=name)
 
@@ -172,7 +174,7 @@ def _reranker(run: Run) -> Iterator[Finding]:
 def _model(run: Run) -> Iterator[Finding]:
     from graphmem.ingest.llm import Chat
 
-    name = setting("LLM") if run.obj.llm is None else run.obj.llm
+    name = Settings().llm if run.obj.llm is None else run.obj.llm
     if not name or is_off(name):
         yield Finding(
             check="model",
@@ -181,7 +183,7 @@ def _model(run: Run) -> Iterator[Finding]:
             fix="Set GRAPHMEM_LLM, with OPENAI_API_KEY or GRAPHMEM_LLM_URL.",
         )
         return
-    timeout = None if setting("LLM_TIMEOUT") else _MODEL_TIMEOUT_SECONDS
+    timeout = None if Settings().llm_timeout else _MODEL_TIMEOUT_SECONDS
     with closing(Chat(name, timeout=timeout)) as chat:
         chat.complete([{"role": "user", "content": "Reply with one word: ready"}])
     yield Finding(check="model", detail=f"{name} answers")
@@ -195,9 +197,10 @@ def _install(run: Run) -> Iterator[Finding]:
             detail=f"without the extras {', '.join(missing)}",
             fix=f'If you want them, run pip install ".[{",".join(missing)}]" in a clone.',
         )
-    cache_home().mkdir(parents=True, exist_ok=True)
-    tempfile.TemporaryFile(dir=cache_home()).close()
-    yield Finding(check="install", detail=f"graphmem {settings.version()}, cache at {cache_home()}")
+    cache = Settings().cache_home
+    cache.mkdir(parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=cache).close()
+    yield Finding(check="install", detail=f"graphmem {settings.version()}, cache at {cache}")
 
 
 def _draw(findings: list[Finding]) -> None:

@@ -12,10 +12,10 @@ from typer.core import TyperCommand, TyperGroup
 
 from graphmem.arguments import moment
 from graphmem.cli import output, settings
-from graphmem.engine import setting
 from graphmem.errors import InputError, StoreError
 from graphmem.memory import Memory
 from graphmem.model import Scalar
+from graphmem.settings import Settings
 from graphmem.view import View
 
 T = TypeVar("T")
@@ -107,7 +107,7 @@ class Run(typer.Context):
 
     @property
     def address(self) -> str:
-        return (setting("STORE") or "memory") if self.obj.store is None else self.obj.store
+        return Settings().store if self.obj.store is None else self.obj.store
 
     @property
     def where(self) -> dict[str, Scalar] | None:

@@ -6,8 +6,8 @@ from typer import Argument, Option
 
 from graphmem.cli import draw, output
 from graphmem.cli.run import SETTINGS, WRITES, Commands, Run
-from graphmem.engine import setting
 from graphmem.serve.tokens import Role, Token, Tokens
+from graphmem.settings import Settings
 
 commands = Commands("Serve")
 tokens = Commands(help="Create, list and revoke access tokens.")
@@ -60,7 +60,7 @@ def create(
     """Make a token for one actor in each --space. Its secret is printed once."""
     if all_spaces and run.obj.spaces:
         run.fail("give --space or --all-spaces, not both")
-    if not (actor := holder or run.obj.actor or setting("ACTOR")):
+    if not (actor := holder or run.obj.actor or Settings().actor):
         run.fail("name the actor that the token stands for")
     memory = run.memory(create=True, embedder=False)
     spaces = None if all_spaces else run.obj.spaces or [memory.space]

@@ -12,23 +12,6 @@ from graphmem.errors import InputError
 ENV_FILE = Path(".env")
 PREFIXES = ("GRAPHMEM_", "NEO4J_", "OPENAI_", "HF_")
 """A .env file often belongs to another program too. Only these variables are taken from it."""
-NAMES = (
-    "STORE",
-    "SPACE",
-    "ACTOR",
-    "LLM",
-    "LLM_URL",
-    "LLM_KEY",
-    "LLM_TIMEOUT",
-    "EMBEDDER",
-    "EMBEDDER_URL",
-    "EMBEDDER_KEY",
-    "RERANKER",
-    "VOCABULARY",
-    "CACHE",
-    "DEBUG",
-)
-"""Every GRAPHMEM_* variable."""
 
 
 def version() -> str:

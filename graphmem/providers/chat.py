@@ -2,7 +2,6 @@
 
 import json
 import math
-import os
 import random
 import re
 import threading
@@ -17,6 +16,7 @@ from graphmem.errors import ConfigError, ModelError
 from graphmem.language.redact import MARKER, redact
 from graphmem.model import Usage
 from graphmem.providers.dialect import Dialect, overflows
+from graphmem.settings import Settings
 from graphmem.text import storable
 
 if TYPE_CHECKING:
@@ -58,9 +58,16 @@ class Chat:
         timeout: float | None = None,
     ) -> None:
         self.model = model
-        self._url = base_url or _setting("GRAPHMEM_LLM_URL", "OPENAI_BASE_URL")
-        self._key = api_key or _setting("GRAPHMEM_LLM_KEY", "OPENAI_API_KEY")
-        self._timeout = _seconds(_setting("GRAPHMEM_LLM_TIMEOUT") if timeout is None else timeout)
+        settings = Settings()
+        self._url = base_url or settings.llm_url.strip() or settings.openai_base_url.strip() or None
+        self._key = (
+            api_key
+            or settings.llm_key.get_secret_value().strip()
+            or settings.openai_api_key.get_secret_value().strip()
+        )
+        self._timeout = _seconds(
+            (settings.llm_timeout.strip() or TIMEOUT) if timeout is None else timeout
+        )
         self._name = f"the model {model!r} at {_host(self._url)}"
         if self._key and not (self._key.isascii() and self._key.isprintable()):
             raise ConfigError("the model's API key holds a character that no key has")
@@ -186,13 +193,9 @@ def _without_thinking(content: str) -> str:
     return "" if unfinished else answer.strip()
 
 
-def _setting(*names: str) -> str | None:
-    return next(filter(None, (os.environ.get(name, "").strip() for name in names)), None)
-
-
-def _seconds(timeout: str | float | None) -> float:
+def _seconds(timeout: str | float) -> float:
     try:
-        seconds = TIMEOUT if timeout is None else float(timeout)
+        seconds = float(timeout)
     except ValueError:
         seconds = math.nan
     if not 0 < seconds < 10**7:

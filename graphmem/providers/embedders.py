@@ -17,6 +17,7 @@ from graphmem.language.sentences import sentences
 from graphmem.language.words import is_firsthand
 from graphmem.model import Role
 from graphmem.protocols import Embedder
+from graphmem.settings import Settings
 from graphmem.text import storable
 
 if TYPE_CHECKING:
@@ -193,7 +194,7 @@ class _Hosted:
         import openai
 
         # OpenAI's key goes only to OpenAI's own address, or the one that OPENAI_BASE_URL names.
-        key = os.environ.get("GRAPHMEM_EMBEDDER_KEY") or ("none" if self._url else None)
+        key = Settings().embedder_key.get_secret_value() or ("none" if self._url else None)
         return openai.OpenAI(base_url=self._url, api_key=key, timeout=30.0, max_retries=1)
 
     def embed(self, texts: Sequence[str]) -> Any:
@@ -246,7 +247,7 @@ def _create(name: str, url: str | None) -> Embedder:
 
 def load(name: str) -> Embedder:
     """The shared embedder of this name: the default, `st:MODEL` or `openai:MODEL`."""
-    url = os.environ.get("GRAPHMEM_EMBEDDER_URL") if name.startswith("openai:") else None
+    url = Settings().embedder_url if name.startswith("openai:") else None
     with _creating:
         return _create(name, url or None)
 

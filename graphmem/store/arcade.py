@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from graphmem.errors import ConfigError, StoreError
-from graphmem.paths import cache_home
+from graphmem.settings import Settings
 from graphmem.store.folder_lock import POLL_SECONDS, FolderLock
 
 _ENGINE_OPTIONS = (
@@ -29,7 +29,7 @@ _inherited: list[FolderLock] = []
 
 def engine() -> Any:
     os.environ.setdefault("ARCADEDB_NATIVE_ISOLATE_ARGS", _ENGINE_OPTIONS)
-    os.environ.setdefault("ARCADEDB_LOG_DIR", str(cache_home() / "log"))
+    os.environ.setdefault("ARCADEDB_LOG_DIR", str(Settings().cache_home / "log"))
     os.environ.setdefault("ARCADEDB_LOG_CONSOLE", "0")
     try:
         import arcadedb

@@ -1,6 +1,5 @@
 """The Neo4j adapter, over the official driver."""
 
-import os
 import re
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -14,7 +13,7 @@ import neo4j
 from neo4j import exceptions, graph
 
 from graphmem.errors import ConfigError, InputError, StoreError
-from graphmem.paths import cache_home
+from graphmem.settings import Settings
 from graphmem.store.base import Row, Runner, Store, T, query_text
 from graphmem.store.guard import check_read_only
 from graphmem.store.interrupts import cancelling
@@ -30,11 +29,12 @@ class Neo4jStore(Store):
         host = url.netloc.rpartition("@")[2]
         if "@" in url.path + url.query + url.fragment:
             raise ConfigError("put the Neo4j password in NEO4J_PASSWORD, not in the address")
-        self._user = unquote(url.username or "") or os.environ.get("NEO4J_USERNAME") or "neo4j"
-        password = unquote(url.password or "") or os.environ.get("NEO4J_PASSWORD")
-        self._database = url.path.strip("/") or os.environ.get("NEO4J_DATABASE") or None
+        settings = Settings()
+        self._user = unquote(url.username or "") or settings.neo4j_username
+        password = unquote(url.password or "") or settings.neo4j_password.get_secret_value()
+        self._database = url.path.strip("/") or settings.neo4j_database
         self.address = f"{url.scheme}://{host}" + (f"/{self._database}" if self._database else "")
-        self.cache_dir = cache_home() / "index" / digest(self.address)
+        self.cache_dir = settings.cache_home / "index" / digest(self.address)
         try:
             _ = url.port  # The driver would take any word for the name of a service.
             self._driver = neo4j.GraphDatabase.driver(

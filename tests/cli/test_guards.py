@@ -11,7 +11,8 @@ import pytest
 from rich.cells import cell_len
 
 import graphmem
-from graphmem.cli import app, settings
+from graphmem.cli import app
+from graphmem.settings import Settings, variable
 from graphmem.store import migrations
 from tests.support import command
 from tests.support.command import data, failure, ok, run
@@ -233,7 +234,9 @@ def test_help_and_version(in_empty_folder):
 def test_every_command_and_variable_is_documented():
     page = (ROOT / "docs" / "cli.md").read_text("utf-8")
     source = "".join(path.read_text("utf-8") for path in (ROOT / "graphmem").rglob("*.py"))
-    used = set(re.findall(r'(?:GRAPHMEM_|\bsetting\(")([A-Z][A-Z_]+)', source))
-    assert {name for name in used if not name.startswith("TEST_")} == set(settings.NAMES)
-    assert [name for name in settings.NAMES if f"`GRAPHMEM_{name}`" not in page] == []
+    used = set(re.findall(r"GRAPHMEM_([A-Z][A-Z_]+)", source))
+    variables = map(variable, Settings.model_fields)
+    names = {name.removeprefix("GRAPHMEM_") for name in variables if name.startswith("GRAPHMEM_")}
+    assert {name for name in used if not name.startswith("TEST_")} <= names
+    assert [name for name in names if f"`GRAPHMEM_{name}`" not in page] == []
     assert [name for name in app.commands().commands if f"`{name}" not in page] == []

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from graphmem import Extraction, InputError, Memory
-from graphmem.paths import cache_home
+from graphmem.settings import Settings
 from graphmem.store.embedded import EmbeddedStore
 from graphmem.store.neo4j import Neo4jStore
 from tests.support.toy_models import Summariser, ToyEmbedder
@@ -351,7 +351,7 @@ def test_spaces_past_the_memory_bound_are_read_again(memory, space, monkeypatch)
 
 
 def cache_files(store, word):
-    folder = cache_home() if "://" in store else Path(store, "cache")
+    folder = Settings().cache_home if "://" in store else Path(store, "cache")
     return [f for f in folder.rglob("*") if f.is_file() and word.encode() in f.read_bytes()]
 
 

@@ -19,7 +19,7 @@ from graphmem.cli import output
 from graphmem.cli.console import queries
 from graphmem.cli.console.shell import VERBS, Shell, statements
 from graphmem.errors import GraphmemError
-from graphmem.paths import cache_home
+from graphmem.settings import Settings
 from graphmem.store.schema import LABELS, RELATIONSHIPS
 
 _KEYWORDS = (
@@ -129,7 +129,7 @@ def _prompt(shell: Shell) -> str:
 
 
 def _history() -> History:
-    path = cache_home() / "console-history"
+    path = Settings().cache_home / "console-history"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.touch(mode=0o600)

@@ -1,0 +1,62 @@
+"""Every environment variable that graphmem reads. docs/cli.md says what each means."""
+
+from pathlib import Path
+
+from pydantic import Field, SecretStr
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+
+def variable(field: str) -> str:
+    """The name of the environment variable that sets a field of `Settings`."""
+    prefix = "" if field.startswith(("neo4j_", "openai_", "xdg_")) else "graphmem_"
+    return (prefix + field).upper()
+
+
+class Settings(BaseSettings):
+    """The environment as it is now. An empty variable counts as unset, and no file is read.
+
+    Every value stays text, and the code that uses one checks it. So a wrong variable stops only
+    the calls that need it.
+    """
+
+    model_config = SettingsConfigDict(
+        alias_generator=variable, case_sensitive=True, env_ignore_empty=True, frozen=True
+    )
+
+    # An address may hold a password, so it is left out of the repr.
+    store: str = Field("memory", repr=False)
+    space: str = "default"
+    actor: str | None = None
+    vocabulary: str | None = None
+    cache: str | None = None
+    xdg_cache_home: str | None = None
+    debug: str | None = None
+
+    llm: str | None = None
+    llm_url: str = Field("", repr=False)
+    llm_key: SecretStr = SecretStr("")
+    llm_timeout: str = ""
+    embedder: str | None = None
+    embedder_url: str = Field("", repr=False)
+    embedder_key: SecretStr = SecretStr("")
+    reranker: str | None = None
+    openai_base_url: str = Field("", repr=False)
+    openai_api_key: SecretStr = SecretStr("")
+
+    neo4j_username: str = "neo4j"
+    neo4j_password: SecretStr = SecretStr("")
+    neo4j_database: str | None = None
+
+    @property
+    def cache_home(self) -> Path:
+        """Where graphmem keeps files that it can make again."""
+        if self.cache:
+            return Path(self.cache).expanduser()
+        return Path(self.xdg_cache_home or Path.home() / ".cache") / "graphmem"
+
+    @property
+    def secrets(self) -> list[str]:
+        """The keys and passwords that are set, for removing them from a message."""
+        return [
+            value.get_secret_value() for _, value in self if value and isinstance(value, SecretStr)
+        ]
