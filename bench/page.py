@@ -45,12 +45,11 @@ def main(argv: list[str]) -> int:
 
     from graphmem.serve.app import create_app
     from graphmem.serve.listen import bind, server, url_of
-    from graphmem.serve.tokens import Tokens
 
     space = f"bench-page-{args.facts}"
     with Memory(args.store, space=space, llm=False, embedder=False) as memory:
         fill(memory, args.facts)
-        secret, token = Tokens(memory).create("bench", spaces=[space], role="reader")
+        secret, token = memory.tokens().create("bench", spaces=[space], role="reader")
         listener, running = bind("127.0.0.1", 0), server(create_app(memory))
         thread = threading.Thread(target=running.run, args=([listener],))
         thread.start()
@@ -62,7 +61,7 @@ def main(argv: list[str]) -> int:
         finally:
             running.should_exit = True
             thread.join()
-            Tokens(memory).revoke(token.id)
+            memory.tokens().revoke(token.id)
     return 0
 
 

@@ -43,6 +43,7 @@ from graphmem.protocols import (
     Extractor,
     Mention,
 )
+from graphmem.query.info import Info
 from graphmem.view import View
 
 if TYPE_CHECKING:
@@ -79,6 +80,7 @@ __all__ = [
     "Fact",
     "GraphmemError",
     "Hit",
+    "Info",
     "InputError",
     "LimitError",
     "Memory",

@@ -150,6 +150,8 @@ class _AsyncReader(ABC):
     rejected = _threaded(Reader.rejected)
     to_networkx = _threaded(Reader.to_networkx)
     cypher = _threaded(Reader.cypher)
+    run_cypher = _threaded(Reader.run_cypher)
+    chat_model = _threaded(Reader.chat_model)
 
     async def diff(
         self,
@@ -243,6 +245,11 @@ class AsyncMemory(_AsyncReader):
     verify = _threaded(Memory.verify)
     export = _threaded(Memory.export)
     import_ = _threaded(Memory.import_)
+    spaces = _threaded(Memory.spaces)
+    info = _threaded(Memory.info)
+    pending = _threaded(Memory.pending)
+    missing_indexes = _threaded(Memory.missing_indexes)
+    tokens = _threaded(Memory.tokens)
 
     async def close(self) -> None:
         """Wait for the calls already made, then release the store. Cancelling does not stop it."""

@@ -3,16 +3,17 @@
 import json
 import math
 from collections.abc import Mapping
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, TypeVar, get_args
 
 from pydantic import TypeAdapter, ValidationError
 
 from graphmem import limits
 from graphmem.errors import InputError
-from graphmem.model import Metadata, Visibility
+from graphmem.language.redact import redact
+from graphmem.model import Alternative, Check, Metadata, Visibility
 from graphmem.temporal.instants import When, parse_time
-from graphmem.text import storable
+from graphmem.text import predicate_name, storable
 
 T = TypeVar("T")
 
@@ -30,6 +31,44 @@ def name(what: str, value: object) -> str:
 
 def optional_name(what: str, value: object) -> str | None:
     return None if value is None else name(what, value)
+
+
+def prose(what: str, value: object, most: int = limits.FACT_CHARS) -> str:
+    """Text without the credentials that it may hold."""
+    return redact(text(what, value, most))
+
+
+def predicate(what: str, value: object) -> str:
+    return predicate_name(name(what, value))
+
+
+def fact_id(what: str, value: object) -> str:
+    if not isinstance(value, str):
+        raise InputError(f"{what} takes a fact's id, as in fact.id, not a {type(value).__name__}")
+    return storable(value)
+
+
+def fact_value(what: str, value: object) -> str:
+    return prose(what, str(value) if isinstance(value, int | float) else value)
+
+
+def query(what: str, value: object) -> str:
+    if not isinstance(value, str):
+        raise InputError(f"the {what} must be a string, not {type(value).__name__}")
+    limits.check(f"the {what}", len(value), limits.QUERY_CHARS)
+    return storable(value)
+
+
+def flag(what: str, value: object) -> bool:
+    if not isinstance(value, bool):
+        raise InputError(f"{what} must be True or False, not {value!r:.80}")
+    return value
+
+
+def duration(what: str, value: object) -> timedelta:
+    if not isinstance(value, timedelta) or value < timedelta():
+        raise InputError(f"{what} must be a timedelta of zero or more, not {value!r:.80}")
+    return value
 
 
 def moment(what: str, value: When | None, *, last: bool = False) -> datetime | None:
@@ -55,7 +94,20 @@ def fraction(what: str, value: float) -> float:
     return float(value)
 
 
-def shaped(what: str, value: object, shape: type[T]) -> T:
+def alternatives(what: str, value: object) -> list[Alternative]:
+    """From a mapping of options to reasons, or a list of options or `Alternative`s."""
+    if isinstance(value, Mapping):
+        value = [{"option": option, "reason": reason} for option, reason in value.items()]
+    elif isinstance(value, list | tuple):
+        value = [{"option": item} if isinstance(item, str) else item for item in value]
+    return _shaped(what, value, list[Alternative]) if value else []
+
+
+def checks(what: str, value: object) -> list[Check]:
+    return _shaped(what, value, list[Check]) if value else []
+
+
+def _shaped(what: str, value: object, shape: type[T]) -> T:
     try:
         return TypeAdapter(shape).validate_python(value)
     except ValidationError as error:
@@ -67,6 +119,11 @@ def shaped(what: str, value: object, shape: type[T]) -> T:
 def visibility(value: Visibility, actor: str | None) -> Visibility:
     if one_of("visibility", value, Visibility) == "private" and actor is None:
         raise InputError("a private write needs an author: name an actor")
+    return value
+
+
+def flat(what: str, value: Metadata) -> Metadata:
+    metadata(value, what)
     return value
 
 

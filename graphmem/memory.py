@@ -1,28 +1,34 @@
-"""The `Memory` facade: it checks arguments and delegates."""
+"""The `Memory` facade: it declares each write, and delegates the work."""
 
 import copy
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Self
+from collections.abc import Callable, Iterable
+from typing import IO, TYPE_CHECKING, Annotated, Self, TypeVar
 
-from graphmem import arguments, limits
-from graphmem.engine import EmbedderChoice, Engine, LLMChoice
-from graphmem.errors import ConflictError
+from graphmem import annotations as arg
+from graphmem import arguments
+from graphmem.calls import About, call
+from graphmem.display import Rows
+from graphmem.engine import EmbedderChoice, Engine, LLMChoice, load_embedder
+from graphmem.errors import ConflictError, InputError
 from graphmem.kinds import Kind
-from graphmem.language.redact import redact
-from graphmem.ledger import entities, lifecycle
-from graphmem.ledger.facts import as_json
-from graphmem.ledger.write import Write
-from graphmem.model import Alternative, Check, Fact, Metadata, Period, Receipt, Snapshot, Visibility
-from graphmem.query import audit, housekeeping, lookup
+from graphmem.ledger import dump, entities, exporting, importing, lifecycle, verify
+from graphmem.ledger.write import Committed, Ledger, Write
+from graphmem.model import Erasure, Fact, Receipt, Snapshot, Visibility
+from graphmem.query import audit, erasure, housekeeping, info, lookup
+from graphmem.query.info import Info
+from graphmem.query.scope import Scope
 from graphmem.settings import Settings
-from graphmem.store.head import now
+from graphmem.store.head import latest, now
+from graphmem.store.records import SpaceRecord, audience_of
 from graphmem.temporal.instants import When
-from graphmem.text import predicate_name
-from graphmem.upkeep import Upkeep
+from graphmem.view import Reader
 
 if TYPE_CHECKING:
     from graphmem.intake import Intake
+    from graphmem.tokens import Tokens
+
+T = TypeVar("T")
 
 
 class _Unset(str):
@@ -32,7 +38,7 @@ class _Unset(str):
 _DEFAULT_SPACE = _Unset("default")
 
 
-class Memory(Upkeep):
+class Memory(Reader):
     """One space of a store, as one actor reads and writes it. Thread-safe.
 
     `store` is a folder, ":memory:", or a neo4j:// or bolt:// address. `llm` is a model's name or
@@ -81,17 +87,18 @@ class Memory(Upkeep):
         other._actor = arguments.optional_name("actor", actor) or self._actor
         return other
 
+    @call("writer")
     def add(
         self,
-        messages: object,
+        messages: Annotated[object, About("The user's words, or a list of messages.")],
         *,
-        at: When | None = None,
-        session_id: str | None = None,
-        visibility: Visibility = "team",
-        metadata: Metadata | None = None,
-        key: str | None = None,
-        wait: bool = True,
-        recorded_at: When | None = None,
+        at: Annotated[When | None, arg.Time("When it was said; default now.")] = None,
+        session_id: Annotated[str | None, arg.Id("The session to start or continue.")] = None,
+        visibility: Annotated[Visibility, arg.AUDIENCE] = "team",
+        metadata: arg.Tags = None,
+        key: arg.Key = None,
+        wait: Annotated[bool, About("Extract now, or leave that to `flush`.")] = True,
+        recorded_at: arg.RecordedAt = None,
     ) -> Receipt:
         """Store a string or a list of messages, said `at`, and extract facts from them.
 
@@ -102,20 +109,21 @@ class Memory(Upkeep):
         said, backdated = arguments.moment("at", at), arguments.moment("recorded_at", recorded_at)
         head, intake = self._engine.head(self._space), self._intake()
         transcript = intake.transcript(
-            messages, said or None, backdated or now(head), session_id, visibility, metadata
+            messages, said, backdated or now(head), session_id, visibility, metadata
         )
-        return intake.add(transcript, head, wait, arguments.optional_name("key", key), backdated)
+        return intake.add(transcript, head, wait, key, backdated)
 
+    @call()
     def add_many(
         self,
         conversations: Iterable[object],
         *,
         at: When | None = None,
-        visibility: Visibility = "team",
-        metadata: Metadata | None = None,
+        visibility: Annotated[Visibility, arg.AUDIENCE] = "team",
+        metadata: arg.Tags = None,
         wait: bool = True,
-        concurrency: int = 4,
-        progress: Callable[[Receipt], object] | None = None,
+        concurrency: arg.Concurrency = 4,
+        progress: arg.Progress = None,
     ) -> list[Receipt]:
         """Add `Conversation`s, or lists of messages, with several model calls in flight.
 
@@ -127,168 +135,270 @@ class Memory(Upkeep):
             conversations, said, visibility, metadata, wait, concurrency, progress
         )
 
+    @call("writer")
     def flush(
-        self, *, concurrency: int = 4, progress: Callable[[Receipt], object] | None = None
+        self, *, concurrency: arg.Concurrency = 4, progress: arg.Progress = None
     ) -> list[Receipt]:
-        """Extract this space's pending sessions, and embed whatever still lacks a vector."""
+        """Extract pending sessions, and embed whatever lacks a vector."""
         return self._intake().flush(concurrency, progress)
 
+    @call("operator")
     def reextract(
         self,
-        session_id: str | None = None,
+        session_id: Annotated[
+            str | None, arg.Id("Default: all that another extractor did.")
+        ] = None,
         *,
-        concurrency: int = 4,
-        progress: Callable[[Receipt], object] | None = None,
+        concurrency: arg.Concurrency = 4,
+        progress: arg.Progress = None,
     ) -> list[Receipt]:
-        """Extract one session again, or all that another extractor did.
+        """Extract sessions again with the present model.
 
         Facts found again keep their ids. The rest are retracted, and stay in past views.
         """
         return self._intake().reextract(session_id, concurrency, progress)
 
+    @call("writer")
     def remember(
         self,
-        text: str,
+        text: Annotated[str, arg.Prose("One sentence that stands alone.")],
         *,
-        subject: str | None = None,
-        predicate: str | None = None,
-        value: str | int | float | None = None,
-        kind: Kind | None = None,
-        many: bool | None = None,
-        at: When | None = None,
-        event_date: When | Period | Sequence[When | Period] | None = None,
-        valid_from: When | None = None,
-        valid_to: When | None = None,
-        ongoing: bool = False,
-        supersedes: str | None = None,
-        corrects: str | None = None,
-        extends: str | None = None,
-        derives: str | Sequence[str] = (),
-        confidence: float = 1.0,
-        importance: float = 0.5,
-        rationale: str | None = None,
-        alternatives: Mapping[str, str | None]
-        | Sequence[Alternative | Mapping[str, Any] | str] = (),
-        if_forgotten: str | None = None,
-        recipient: str | None = None,
-        checks: Sequence[Check | Mapping[str, Any]] = (),
-        visibility: Visibility | None = None,
-        metadata: Metadata | None = None,
-        key: str | None = None,
-        recorded_at: When | None = None,
+        subject: Annotated[str | None, arg.Subject("Whom or what it is about.")] = None,
+        predicate: Annotated[str | None, arg.Predicate("The attribute, such as employer.")] = None,
+        value: arg.FactValue = None,
+        kind: Annotated[Kind | None, arg.KindName("state, event, decision and so on.")] = None,
+        many: Annotated[bool | None, About("Whether several values hold at once.")] = None,
+        at: Annotated[When | None, arg.Time("When it was said; default now.")] = None,
+        event_date: arg.EventDate = None,
+        valid_from: Annotated[When | None, arg.Time("When it began to hold.")] = None,
+        valid_to: Annotated[When | None, arg.Time("When it stops holding.")] = None,
+        ongoing: Annotated[bool, About("It has held from its start until it was said.")] = False,
+        supersedes: Annotated[str | None, arg.Id("The fact that has changed.")] = None,
+        corrects: Annotated[str | None, arg.Id("The fact that was wrong.")] = None,
+        extends: Annotated[str | None, arg.Id("The fact that this adds detail to.")] = None,
+        derives: arg.Premises = (),
+        confidence: Annotated[float, arg.Fraction("How sure it is, from 0 to 1.")] = 1.0,
+        importance: Annotated[float, arg.Fraction("How much it matters, from 0 to 1.")] = 0.5,
+        rationale: Annotated[str | None, arg.Prose("Why it was decided.")] = None,
+        alternatives: arg.Alternatives = (),
+        if_forgotten: Annotated[str | None, arg.Prose("What would go wrong without it.")] = None,
+        recipient: Annotated[str | None, arg.Name("Whom a handoff is for.")] = None,
+        checks: arg.Checks = (),
+        visibility: Annotated[Visibility | None, arg.AUDIENCE] = None,
+        metadata: arg.Tags = None,
+        key: arg.Key = None,
+        recorded_at: arg.RecordedAt = None,
     ) -> Fact:
         """Store one fact as given, with no model call.
 
-        A new predicate holds one value at a time unless `many=True`. `ongoing` says that it has
-        held from its start until `at`. With `supersedes` or `corrects`, the subject, predicate,
-        kind and visibility default to that fact's. `event_date` may be a phrase.
+        A new predicate holds one value at a time unless `many=True`. With `supersedes` or
+        `corrects`, the subject, predicate, kind and visibility default to that fact's.
         """
         from graphmem.ingest.statements import Statement, state
 
-        if isinstance(alternatives, Mapping):
-            alternatives = [{"option": k, "reason": v} for k, v in alternatives.items()]
-        options = [{"option": a} if isinstance(a, str) else a for a in alternatives]
-        if event_date is None or isinstance(event_date, list | tuple):
-            event_dates = list(event_date or ())
-        else:
-            event_dates = [event_date]
-        statement = Statement(
-            text=_prose("text", text) or arguments.text("text", text),
-            subject=_prose("subject", subject, limits.NAME_CHARS),
-            predicate=predicate and predicate_name(arguments.name("predicate", predicate)),
-            value=_prose("value", str(value) if isinstance(value, int | float) else value),
-            kind=kind and arguments.one_of("kind", kind, Kind),
-            many=many,
-            at=arguments.moment("at", at),
-            event_dates=event_dates,
-            valid_from=arguments.moment("valid_from", valid_from),
-            valid_to=arguments.moment("valid_to", valid_to),
-            ongoing=ongoing,
-            supersedes=arguments.optional_name("supersedes", supersedes),
-            corrects=arguments.optional_name("corrects", corrects),
-            extends=extends,
-            derives=[derives] if isinstance(derives, str) else list(derives or ()),
-            visibility=visibility and arguments.visibility(visibility, self._actor),
-            fields={
-                "confidence": arguments.fraction("confidence", confidence),
-                "importance": arguments.fraction("importance", importance),
-                "rationale": _prose("rationale", rationale),
-                "if_forgotten": _prose("if_forgotten", if_forgotten),
-                "alternatives": _details("alternatives", options, list[Alternative]),
-                "checks": _details("checks", checks, list[Check]),
-                "recipient": arguments.optional_name("recipient", recipient),
-                "metadata": arguments.metadata(metadata),
-            },
-        )
-        vocabulary, vectors = self._engine.vocabulary, self._engine.embed([statement.text])
+        statement = Statement(**locals())
+        vocabulary, vectors = self._engine.vocabulary, self._engine.embed([text])
         return self._fact(
             "remember", lambda w: state(w, statement, vocabulary, vectors), key, recorded_at
         )
 
+    @call("writer")
     def end(
         self,
-        fact_id: str,
+        fact_id: arg.FactId,
         *,
-        at: When | None = None,
-        outcome: str | None = None,
-        key: str | None = None,
-        recorded_at: When | None = None,
+        at: Annotated[When | None, arg.Time("When it stopped; default now.")] = None,
+        outcome: Annotated[str | None, arg.Prose("How it turned out.")] = None,
+        key: arg.Key = None,
+        recorded_at: arg.RecordedAt = None,
     ) -> Fact:
-        """Record that a fact stopped being true `at`, by default now. Returns it, closed."""
-        when, outcome = arguments.moment("at", at), _prose("outcome", outcome)
-        return self._fact(
-            "end", lambda w: lifecycle.end(w, fact_id, when, outcome), key, recorded_at
-        )
+        """Record that a fact stopped being true.
 
+        This is also how a hazard, debate or handoff is closed.
+        """
+        at = arguments.moment("at", at)
+        return self._fact("end", lambda w: lifecycle.end(w, fact_id, at, outcome), key, recorded_at)
+
+    @call("writer")
     def retract(
         self,
-        fact_id: str,
+        fact_id: arg.FactId,
         *,
-        reason: str | None = None,
-        key: str | None = None,
-        recorded_at: When | None = None,
+        reason: Annotated[str | None, arg.Prose("Why it was wrong.")] = None,
+        key: arg.Key = None,
+        recorded_at: arg.RecordedAt = None,
     ) -> Fact:
         """Record that a fact was never true. Views of earlier knowledge still show it."""
-        reason = _prose("reason", reason)
         return self._fact(
             "retract", lambda w: lifecycle.retract(w, fact_id, reason), key, recorded_at
         )
 
-    def take(self, fact_id: str, *, force: bool = False, key: str | None = None) -> Fact:
-        """Take an open handoff, which stays open until it is ended.
-
-        It is a `ConflictError` if another has it or it is meant for another, unless `force`.
-        """
+    @call("writer")
+    def take(
+        self,
+        fact_id: arg.FactId,
+        *,
+        force: Annotated[bool, About("Even if another has it, or it is for another.")] = False,
+        key: arg.Key = None,
+    ) -> Fact:
+        """Take an open handoff in this actor's name. It stays open until it is ended."""
         return self._fact("take", lambda w: lifecycle.take(w, fact_id, force=force), key)
 
-    def promote(self, fact_id: str, *, space: str | None = None, key: str | None = None) -> Fact:
-        """Promote a lesson to lasting knowledge, in this actor's name: here, or in `space`."""
+    @call("writer")
+    def promote(
+        self,
+        fact_id: arg.FactId,
+        *,
+        space: Annotated[str | None, arg.Name("Copy it to this space.")] = None,
+        key: arg.Key = None,
+    ) -> Fact:
+        """Promote a lesson to lasting knowledge, in this actor's name."""
         if space is None or space == self._space:
             return self._fact("promote", lambda w: lifecycle.promote(w, fact_id), key)
         scope = self._scope()
         lesson = lifecycle.open_version(lookup.reading_of(scope), fact_id, "lesson", scope.valid_at)
-        vectors = self._engine.embed([lesson.text])
-        return self.in_space(space)._fact(
-            "promote",
-            lambda w: lifecycle.adopt(w, lesson, vectors),
-            key or f"promote {lesson.id}",
-        )
+        vectors, key = self._engine.embed([lesson.text]), key or f"promote {lesson.id}"
+        other = self.in_space(space)
+        return other._fact("promote", lambda w: lifecycle.adopt(w, lesson, vectors), key)
 
-    def merge(self, name: str, into: str, *, key: str | None = None) -> None:
-        """Declare that two entities are one, known as `into`. Their timelines are joined."""
-        name, into = arguments.name("name", name), arguments.name("into", into)
+    @call("writer")
+    def merge(
+        self,
+        name: Annotated[str, arg.Name("An entity.")],
+        into: Annotated[str, arg.Name("The entity whose name stays.")],
+        *,
+        key: arg.Key = None,
+    ) -> None:
+        """Declare that two entities are one. Their timelines are joined."""
         self._commit("merge", lambda w: entities.merge(w, name, into), key)
 
-    def unmerge(self, name: str, *, key: str | None = None) -> None:
-        """Undo the merge of an entity or alias. Each fact returns to the name it was said of."""
-        name = arguments.name("name", name)
+    @call("writer")
+    def unmerge(
+        self,
+        name: Annotated[str, arg.Name("A merged entity, or an alias.")],
+        *,
+        key: arg.Key = None,
+    ) -> None:
+        """Undo a merge. Each fact returns to the name that it was said of."""
         self._commit("unmerge", lambda w: entities.unmerge(w, name), key)
 
-    def snapshot(self, name: str, *, key: str | None = None) -> Snapshot:
-        """Name the present, for `as_of(snapshot=name)` and `diff`."""
-        name = arguments.name("name", name)
+    @call("writer")
+    def snapshot(
+        self, name: Annotated[str, arg.Name("A name not used before.")], *, key: arg.Key = None
+    ) -> Snapshot:
+        """Name the present, to read it or compare with it later."""
         done = self._commit("snapshot", lambda w: housekeeping.snapshot(w, name), key)
         return audit.snapshot_named(self._scope(done.head), done.result)
+
+    @call("operator")
+    def forget(
+        self,
+        unused_for: arg.UnusedFor,
+        *,
+        limit: Annotated[int, arg.count("The most facts.", least=1)] = 100,
+        dry_run: Annotated[bool, About("Whether to list them only, or hide them.")] = True,
+        key: arg.Key = None,
+    ) -> list[Fact]:
+        """Hide unused, superseded facts from recall; a dry run by default.
+
+        `history` keeps them, and `restore` undoes it.
+        """
+        self._engine.save_use()
+        if dry_run:
+            scope = self._scope()
+            ids = housekeeping.unused(lookup.reading_of(scope), scope.valid_at, unused_for, limit)
+            return list(lookup.by_id(scope, ids).values())
+        return self._facts("forget", lambda w: housekeeping.forget(w, unused_for, limit), key)
+
+    @call("operator")
+    def restore(
+        self,
+        fact_id: Annotated[str | None, arg.Link("Default: all.")] = None,
+        *,
+        key: arg.Key = None,
+    ) -> list[Fact]:
+        """Bring forgotten facts back into recall."""
+        return self._facts("restore", lambda w: housekeeping.restore(w, fact_id), key)
+
+    @call("operator")
+    def erase(
+        self,
+        *,
+        fact_id: Annotated[str | None, arg.Id("Erase this fact.")] = None,
+        session_id: Annotated[str | None, arg.Id("Erase this session.")] = None,
+        entity: Annotated[str | None, arg.Name("Erase this entity.")] = None,
+        everything: Annotated[bool, arg.Flag("Erase the whole space.")] = False,
+        dry_run: Annotated[bool, About("Only list what would go.")] = False,
+        key: arg.Key = None,
+    ) -> Erasure:
+        """Remove a fact, a session, an entity or the whole space for good, from the past too."""
+        target = fact_id, session_id, entity
+        if sum(name is not None for name in target) + everything != 1:
+            raise InputError("name one thing to erase: fact_id, session_id, entity or everything")
+        if dry_run:
+            return erasure.preview(self._scope(), target)
+        report = erasure.commit(self._ledger(), target, key)
+        self._engine.recall.drop(self._engine.store, self._space)
+        return report
+
+    def reindex(self, embedder: EmbedderChoice) -> int:
+        """Embed this space anew with another embedder, which this `Memory` then uses.
+
+        Returns how many texts were embedded. If it is interrupted, run it again.
+        """
+        chosen = load_embedder(embedder)
+        if chosen is None:
+            raise InputError("name the embedder to reindex with")
+        count = self._engine.embed_missing(self._ledger(), chosen, switch=True)
+        self._engine.use_embedder(chosen)
+        return count
+
+    def verify(self, *, all_spaces: bool = False) -> list[str]:
+        """Check the graph against its invariants and a recomputation. Returns what is wrong."""
+        store, spaces = self._engine.store, self.spaces() if all_spaces else [self._space]
+        return Rows(problem for space in spaces for problem in verify.verify(store, space))
+
+    def export(self, file: str | os.PathLike[str] | IO[str], *, everything: bool = False) -> int:
+        """Write this space, with both its clocks, as JSON Lines. Returns how many records.
+
+        Other actors' private facts are left out. `everything` makes a backup instead: every
+        space, and every private fact.
+        """
+        if everything:
+            return exporting.export(self._engine.store, self.spaces(), None, file)
+        return exporting.export(self._engine.store, [self._space], audience_of(self._actor), file)
+
+    def import_(self, file: str | os.PathLike[str] | IO[str] | IO[bytes]) -> list[str]:
+        """Read an export, whole or not at all. Returns its spaces, which must be empty here."""
+        from graphmem.ingest.export_file import export_lines
+
+        with export_lines(file) as lines:
+            name = os.fspath(file) if isinstance(file, str | os.PathLike) else "the input"
+            return importing.import_(self._engine.store, lines, name)
+
+    def spaces(self) -> list[str]:
+        """The names of all the store's spaces. It is an operator's call, like `cypher`."""
+        return dump.space_names(self._engine.store)
+
+    def info(self) -> Info:
+        """Where the store is, and this space's revision and embedder. It costs one small read."""
+        return info.info(self._engine.store, self._space)
+
+    def pending(self) -> list[str]:
+        """The ids of the sessions that are stored and not yet extracted."""
+        return info.pending(self._scope())
+
+    def missing_indexes(self, *, repair: bool = False) -> list[str]:
+        """The indexes that the store lacks or cannot use yet. `repair` first creates them."""
+        if repair:
+            self._engine.store.create_schema()
+        return self._engine.store.missing_schema()
+
+    def tokens(self) -> "Tokens":
+        """The store's access tokens, to create, list, revoke and authenticate."""
+        from graphmem.tokens import Tokens
+
+        return Tokens(self._engine.store)
 
     def close(self) -> None:
         """Release the store. Sessions that are pending stay so, for a later `flush`."""
@@ -304,28 +414,33 @@ class Memory(Upkeep):
     def __repr__(self) -> str:
         return f"Memory(space={self._space!r}, actor={self._actor!r})"
 
+    def _scope(self, head: SpaceRecord | None = None) -> Scope:
+        head = head or self._engine.head(self._space)
+        return Scope(self._engine.store, head, self._actor, now(head), latest(head))
+
+    def _ledger(self) -> Ledger:
+        return Ledger(self._engine.store, self._space, self._actor)
+
     def _intake(self) -> "Intake":
         from graphmem.intake import Intake
 
         return Intake(self._engine, self._ledger())
 
+    def _commit(
+        self, name: str, work: Callable[[Write], T], key: str | None, at: When | None = None
+    ) -> Committed[T]:
+        backdated = arguments.moment("recorded_at", at)
+        return self._ledger().commit(name, work, key=key, recorded_at=backdated)
+
     def _fact(
-        self,
-        operation: str,
-        work: Callable[[Write], str],
-        key: str | None,
-        recorded_at: When | None = None,
+        self, name: str, work: Callable[[Write], str], key: str | None, at: When | None = None
     ) -> Fact:
-        done = self._commit(operation, work, key, recorded_at)
+        done = self._commit(name, work, key, at)
         self._engine.written(scope := self._scope(done.head))
         if fact := lookup.by_id(scope, [done.result]).get(done.result):
             return fact
         raise ConflictError("this write was made before, and its fact has since been erased")
 
-
-def _prose(what: str, value: str | None, limit: int = limits.FACT_CHARS) -> str | None:
-    return None if value is None else redact(arguments.text(what, value, limit))
-
-
-def _details(what: str, items: object, shape: Any) -> str | None:
-    return _prose(what, as_json(arguments.shaped(what, items, shape))) if items else None
+    def _facts(self, name: str, work: Callable[[Write], list[str]], key: str | None) -> list[Fact]:
+        done = self._commit(name, work, key)
+        return list(lookup.by_id(self._scope(done.head), done.result).values())

@@ -1,11 +1,13 @@
 """Reading a memory: now, or as of any moment on either clock."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any, Union
 
-from graphmem import arguments, limits
+from graphmem import annotations as arg
+from graphmem import arguments
+from graphmem.calls import About, call
 from graphmem.display import Rows
 from graphmem.engine import Engine
 from graphmem.errors import InputError
@@ -17,7 +19,6 @@ from graphmem.model import (
     Diff,
     Fact,
     Hit,
-    Metadata,
     Rejection,
     Revision,
     Snapshot,
@@ -27,14 +28,18 @@ from graphmem.query import audit, lookup
 from graphmem.query.scope import Scope
 from graphmem.store.head import latest
 from graphmem.temporal.instants import When, parse_time
-from graphmem.text import predicate_name, storable
 
 if TYPE_CHECKING:
     from datetime import datetime
 
     import networkx
 
+    from graphmem.providers.chat import Chat
+
 CYPHER_TIMEOUT_SECONDS = 60.0
+
+_Subject = Annotated[str | None, arg.Name("Such as user; default all.")]
+_Predicate = Annotated[str | None, arg.Predicate("Such as residence.")]
 
 
 class Reader(ABC):
@@ -72,105 +77,132 @@ class Reader(ABC):
             self._engine, replace(scope, valid_at=valid or known or scope.valid_at, known_at=pinned)
         )
 
+    @call("reader")
     def facts(
         self,
-        subject: str | None = None,
-        predicate: str | None = None,
+        subject: _Subject = None,
+        predicate: _Predicate = None,
         *,
-        kind: Kind | None = None,
-        where: Metadata | None = None,
+        kind: Annotated[Kind | None, arg.KindName("Only this kind, such as decision.")] = None,
+        where: arg.Where = None,
     ) -> list[Fact]:
-        """The facts that hold, oldest first. `where` keeps those with this metadata."""
-        kinds = [] if kind is None else [arguments.one_of("kind", kind, Kind)]
-        subject = arguments.optional_name("subject", subject)
-        scope, where = self._scope(), _where(where)
+        """List the facts that hold, oldest first."""
+        scope, kinds = self._scope(), [] if kind is None else [kind]
         return self._by_predicate(
             predicate, lambda p: lookup.facts(scope, subject, p, kinds, where)
         )
 
-    def history(self, subject: str | None = None, predicate: str | None = None) -> list[Fact]:
-        """Every version of a subject's facts, or of all facts, oldest first."""
-        scope, subject = self._scope(), arguments.optional_name("subject", subject)
+    @call("reader")
+    def history(self, subject: _Subject = None, predicate: _Predicate = None) -> list[Fact]:
+        """List every version of a subject's facts, or of all facts, oldest first."""
+        scope = self._scope()
         return self._by_predicate(predicate, lambda p: lookup.history(scope, subject, p))
 
-    def why(self, fact_id: str) -> Why:
-        """A fact's source passages, its premises, what it replaced and what replaced it."""
+    @call("reader")
+    def why(self, fact_id: arg.FactId) -> Why:
+        """Show a fact's sources and premises, and the versions before and after it."""
         return lookup.why(self._scope(), fact_id)
 
+    @call("reader")
     def search(
-        self, query: str, *, limit: int = 10, history: bool = False, where: Metadata | None = None
+        self,
+        query: arg.Query,
+        *,
+        limit: Annotated[int, arg.count("The most results.")] = 10,
+        history: Annotated[bool, About("Include replaced facts, labelled.")] = False,
+        where: arg.Where = None,
     ) -> list[Hit]:
-        """Facts and passages, best first. `history` adds replaced facts, labelled."""
-        scope, limit = self._scope(), arguments.count("limit", limit, least=0)
-        hits = self._engine.recall.search(
-            scope, _query(query), limit=limit, history=history, where=_where(where)
-        )
+        """Find facts and passages by meaning and by words, best first."""
+        scope = self._scope()
+        hits = self._engine.recall.search(scope, query, limit=limit, history=history, where=where)
         self._engine.note_use(scope.space, hits)
         return Rows(hits)
 
+    @call("reader")
     def context(
         self,
-        query: str,
+        query: arg.Query,
         *,
-        budget: int = 2000,
-        session_id: str | None = None,
-        history: bool | None = None,
-        where: Metadata | None = None,
+        budget: arg.Budget = 2000,
+        session_id: Annotated[str | None, arg.Id("Add this session's latest turns.")] = None,
+        history: Annotated[
+            bool | None, About("Include replaced facts; by default, for questions of the past.")
+        ] = None,
+        where: arg.Where = None,
     ) -> Context:
-        """Prompt-ready text of at most `budget` tokens. `session_id` adds its latest turns."""
+        """Give prompt-ready context for a query."""
         scope = self._scope()
         context = self._engine.recall.context(
-            scope,
-            _query(query),
-            budget=arguments.count("budget", budget, least=0),
-            session_id=arguments.optional_name("session_id", session_id),
-            history=history,
-            where=_where(where),
+            scope, query, budget=budget, session_id=session_id, history=history, where=where
         )
         self._engine.note_use(scope.space, context.hits)
         return context
 
-    def profile(self, subject: str = "user", *, budget: int = 1000) -> Context:
-        """Who someone is: what lasts, and what is recent."""
-        subject, budget = arguments.name("subject", subject), arguments.count("budget", budget, 0)
+    @call("reader")
+    def profile(
+        self,
+        subject: Annotated[str, arg.Name("Whose profile.")] = "user",
+        *,
+        budget: arg.Budget = 1000,
+    ) -> Context:
+        """Say who someone is: what lasts, and what is recent."""
         return self._engine.recall.profile(self._scope(), budget=budget, subject=subject)
 
-    def briefing(self, *, budget: int = 2000) -> Context:
-        """What an agent starting work must know, most urgent first. It says what it left out."""
+    @call("reader")
+    def briefing(self, *, budget: arg.Budget = 2000) -> Context:
+        """Say what an agent starting work must know, most urgent first.
+
+        The text also says what was left out.
+        """
         from graphmem.search.briefing import briefing
 
-        return briefing(self._scope(), arguments.count("budget", budget, least=0))
+        return briefing(self._scope(), budget)
 
-    def check(self, *, budget: int = 2000) -> list[CheckResult]:
+    @call("reader")
+    def check(self, *, budget: arg.Budget = 2000) -> list[CheckResult]:
         """Run the checks that facts carry against contexts of this budget, with no model."""
         from graphmem.search.checks import check
 
-        budget = arguments.count("budget", budget, least=0)
         return Rows(check(self._engine.recall, self._scope(), budget))
 
-    def ablate(self, fact_id: str, *, budget: int = 2000) -> Ablation:
-        """Which checks would fail, and what context would go, without a fact. Changes nothing."""
+    @call("reader")
+    def ablate(self, fact_id: arg.FactId, *, budget: arg.Budget = 2000) -> Ablation:
+        """Show which checks and what context would be lost without a fact. Nothing changes."""
         from graphmem.search.checks import ablate
 
-        budget = arguments.count("budget", budget, least=0)
         return ablate(self._engine.recall, self._scope(), fact_id, budget)
 
-    def diff(self, a: "When | Snapshot | View", b: "When | Snapshot | View | None" = None) -> Diff:
-        """What was added, replaced and ended from `a` to `b`, which defaults to now.
+    @call("reader")
+    def diff(
+        self,
+        a: Annotated[Union[When, Snapshot, "View"], About("A snapshot or a time.", json_type=str)],
+        b: Annotated[
+            Union[When, Snapshot, "View", None], About("The same; default now.", json_type=str)
+        ] = None,
+    ) -> Diff:
+        """Show what was added, replaced and ended between two snapshots or times.
 
-        Each is a snapshot or its name, a view, or a time, which is read as `as_of(time)`.
+        A time is read as `as_of(time)`. In Python, either end may also be a view.
         """
         return audit.diff(self._point(a), self._scope() if b is None else self._point(b))
 
-    def log(self, *, limit: int | None = 50) -> list[Revision]:
-        """The revisions, newest first."""
-        return Rows(audit.log(self._scope(), limit and arguments.count("limit", limit)))
+    @call("reader")
+    def log(
+        self, *, limit: Annotated[int | None, arg.count("The most revisions.")] = 50
+    ) -> list[Revision]:
+        """List the revisions, newest first."""
+        return Rows(audit.log(self._scope(), limit))
 
+    @call("reader")
     def snapshots(self) -> list[Snapshot]:
+        """List the snapshots, oldest first."""
         return Rows(audit.snapshots(self._scope()))
 
-    def rejected(self, session_id: str | None = None) -> list[Rejection]:
-        """The candidates that did not become facts, with the reasons."""
+    @call("reader")
+    def rejected(
+        self, session_id: Annotated[str | None, arg.Id("Default: all.")] = None
+    ) -> list[Rejection]:
+        """List the candidates that did not become facts, with the reasons."""
         return Rows(audit.rejected(self._scope(), session_id))
 
     def to_networkx(self) -> "networkx.MultiDiGraph[str]":
@@ -182,20 +214,30 @@ class Reader(ABC):
 
         `$space`, `$validAt` and `$knownAt` default to this view's.
         """
-        return Rows(self._cypher(query, params, timeout=CYPHER_TIMEOUT_SECONDS, limit=None))
+        return Rows(self.run_cypher(query, params))
 
-    def _cypher(
-        self, query: str, params: dict[str, Any], *, timeout: float, limit: int | None
+    @call()
+    def run_cypher(
+        self,
+        query: arg.Query,
+        params: Mapping[str, Any],
+        *,
+        timeout: float = CYPHER_TIMEOUT_SECONDS,
+        limit: int | None = None,
     ) -> list[dict[str, Any]]:
+        """`cypher`, stopped after `timeout` seconds or `limit` rows."""
         scope = self._scope()
         defaults = {"space": scope.space, "validAt": scope.valid_at, "knownAt": scope.known_at}
-        return scope.store.cypher(_query(query), defaults | params, timeout=timeout, limit=limit)
+        return scope.store.cypher(query, {**defaults, **params}, timeout=timeout, limit=limit)
+
+    def chat_model(self) -> "Chat | None":
+        """The language model that `llm` names, if it names one."""
+        return self._engine.chat
 
     def _by_predicate(
-        self, predicate: str | None, find: Callable[[str | None], list[Fact]]
+        self, name: str | None, find: Callable[[str | None], list[Fact]]
     ) -> list[Fact]:
         """A synonym with no facts of its own stands for the vocabulary's predicate."""
-        name = None if predicate is None else predicate_name(arguments.name("predicate", predicate))
         found = find(name)
         if name and not found and (canonical := self._engine.vocabulary.canonical(name)) != name:
             found = find(canonical)
@@ -234,15 +276,3 @@ class View(Reader):
     def __repr__(self) -> str:
         times = f"valid_at={self.valid_at.isoformat()}, known_at={self.known_at.isoformat()}"
         return f"View(space={self.space!r}, {times})"
-
-
-def _query(query: str) -> str:
-    if not isinstance(query, str):
-        raise InputError(f"the query must be a string, not {type(query).__name__}")
-    limits.check("the query", len(query), limits.QUERY_CHARS)
-    return storable(query)
-
-
-def _where(where: Metadata | None) -> Metadata | None:
-    arguments.metadata(where, "where")
-    return where

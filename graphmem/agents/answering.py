@@ -85,7 +85,7 @@ class Dialogue:
 
 
 def _model(reader: Reader) -> "Chat":
-    if model := reader._engine.chat:
+    if model := reader.chat_model():
         return model
     raise ConfigError(
         "answering needs a model: name one with --llm or GRAPHMEM_LLM. "

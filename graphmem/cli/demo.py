@@ -80,14 +80,14 @@ def demo(run: Run) -> None:
     if kept is None:
         output.say("That store is gone. Keep one, and look around in it:")
         output.say("  graphmem demo --store tour", "cyan")
-    store = "tour" if kept is None else shlex.quote(memory._engine.store.address)
+    store = "tour" if kept is None else shlex.quote(memory.info().address)
     output.say(f"  graphmem history --store {store} --space {shlex.quote(space)}", "cyan")
     output.say("Or start your own:")
     output.say('  graphmem add --text "I live in Oslo." && graphmem facts', "cyan")
 
 
 def _tell(memory: Memory, said: dict[str, str]) -> None:
-    if model := memory._engine.chat:
+    if model := memory.chat_model():
         output.say(f"Extracting with {model.model}.", "dim")
     else:
         output.say(

@@ -4,10 +4,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from graphmem.calls import Role
 from graphmem.cli import draw, output
 from graphmem.cli.run import SETTINGS, WRITES, Commands, Run
-from graphmem.serve.tokens import Role, Token, Tokens
 from graphmem.settings import Settings
+from graphmem.tokens import Token
 
 commands = Commands("Serve")
 tokens = Commands(help="Create, list and revoke access tokens.")
@@ -64,7 +65,7 @@ def create(
         run.fail("name the actor that the token stands for")
     memory = run.memory(create=True, embedder=False)
     spaces = None if all_spaces else run.obj.spaces or [memory.space]
-    secret, token = Tokens(memory).create(actor, spaces=spaces, role=role, name=name)
+    secret, token = memory.tokens().create(actor, spaces=spaces, role=role, name=name)
     run.show({"secret": secret, **output.plain(token)}, lambda _: output.verbatim(secret))
     output.note(
         f"Token {token.id}: {token.actor}, {token.role} in {_spaces(token)}. "
@@ -75,7 +76,7 @@ def create(
 @tokens.taking(WRITES, "list")
 def list_(run: Run) -> None:
     """List the live tokens."""
-    run.show(Tokens(run.memory(embedder=False)).list(), _draw)
+    run.show(run.memory(embedder=False).tokens().list(), _draw)
 
 
 @tokens.taking(WRITES)
@@ -83,7 +84,7 @@ def revoke(
     run: Run, token_id: Annotated[str, Argument(help="From `token list`.", metavar="TOKEN_ID")]
 ) -> None:
     """Revoke a token. Every server refuses it from its next request on."""
-    token = Tokens(run.memory(embedder=False)).revoke(token_id)
+    token = run.memory(embedder=False).tokens().revoke(token_id)
     run.show(token, lambda _: output.say(f"Revoked token {token.id} of {token.actor}."))
 
 

@@ -1,49 +1,29 @@
 """`remember`: a caller's own statement becomes a fact, with no model call."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
 from datetime import date, datetime, timedelta
+from types import SimpleNamespace
 from typing import Any
 
+from graphmem import arguments
 from graphmem.errors import InputError
 from graphmem.ingest.applying import cardinality_word
 from graphmem.ingest.dating import implied_start
 from graphmem.ingest.vocabulary import Vocabulary
 from graphmem.kinds import Kind
-from graphmem.ledger.facts import Draft, leans_in_a_cycle, record_facts
+from graphmem.ledger.facts import Draft, as_json, leans_in_a_cycle, record_facts
 from graphmem.ledger.lifecycle import copies, new_id
 from graphmem.ledger.predicates import Word
 from graphmem.ledger.vectors import Vectors
 from graphmem.ledger.write import Write
-from graphmem.model import Period, Visibility
+from graphmem.model import Period
 from graphmem.store.records import FactRecord
 from graphmem.temporal.instants import When, parse_time
 from graphmem.temporal.phrases import resolve
 
-EventDate = When | Period
 
-
-@dataclass(frozen=True)
-class Statement:
-    """The arguments of `Memory.remember`, checked."""
-
-    text: str
-    subject: str | None
-    predicate: str | None
-    value: str | None
-    kind: Kind | None
-    many: bool | None
-    at: datetime | None
-    event_dates: Sequence[EventDate]
-    valid_from: datetime | None
-    valid_to: datetime | None
-    ongoing: bool
-    supersedes: str | None
-    corrects: str | None
-    extends: str | None
-    derives: Sequence[str]
-    visibility: Visibility | None
-    fields: dict[str, Any]
+class Statement(SimpleNamespace):
+    """The arguments of `Memory.remember`, checked, as attributes of the same names."""
 
 
 def state(write: Write, statement: Statement, vocabulary: Vocabulary, vectors: Vectors) -> str:
@@ -52,14 +32,15 @@ def state(write: Write, statement: Statement, vocabulary: Vocabulary, vectors: V
         raise InputError("give `supersedes` (it changed) or `corrects` (it was wrong), not both")
     target_id = s.supersedes or s.corrects
     target = copies(reading, reading.fact(target_id))[-1].record if target_id else None
-    leaned_on = [reading.fact(i).record for i in (s.extends, *s.derives) if i is not None]
-    # A fact that leans on a private one would give it away.
+    leaned_on = [reading.fact(i).record for i in _listed(s.extends) + _listed(s.derives)]
+    # A fact that depends on a private one would give it away.
     hidden = any(fact.visibility == "private" for fact in leaned_on)
     inherited = target.visibility if target else "team"
-    write.visibility = "private" if hidden else s.visibility or inherited
+    chosen = s.visibility and arguments.visibility(s.visibility, write.author)
+    write.visibility = "private" if hidden else chosen or inherited
 
     draft = _draft(s, target, s.at or write.recorded_at)
-    draft.fields = s.fields | vectors.fields(write, s.text)
+    draft.fields = _fields(s) | vectors.fields(write, s.text)
     if draft.predicate:
         declared = None if s.many is None else Word(s.many, "declared")
         default = cardinality_word(vocabulary, draft.predicate, Word(False, "default"))
@@ -72,19 +53,36 @@ def state(write: Write, statement: Statement, vocabulary: Vocabulary, vectors: V
     return draft.id
 
 
+def _listed(given: Any) -> list[Any]:
+    """An argument that may be None, one item or several."""
+    if isinstance(given, Iterable) and not isinstance(given, str | Period):
+        return list(given)
+    return [] if given is None else [given]
+
+
+def _fields(s: Statement) -> dict[str, Any]:
+    """The arguments that are stored on the fact and have no effect on its timeline."""
+    plain = "confidence", "importance", "rationale", "if_forgotten", "recipient"
+    fields = {name: getattr(s, name) for name in plain}
+    for name in "alternatives", "checks":
+        encoded = as_json(getattr(s, name))
+        fields[name] = encoded and arguments.prose(name, encoded)
+    return fields | {"metadata": arguments.metadata(s.metadata)}
+
+
 def _draft(s: Statement, target: FactRecord | None, said: datetime) -> Draft:
-    periods = [_period(value, said) for value in s.event_dates]
+    periods = [_period(value, said) for value in _listed(s.event_date)]
+    subject, predicate = s.subject, s.predicate
+    kind: Kind | None = s.kind
     if target:
-        if target.predicate and (s.predicate or s.value or not s.subject):
-            s = replace(
-                s, subject=s.subject or target.subject, predicate=s.predicate or target.predicate
-            )
-        s = replace(s, subject=s.subject or target.subject, kind=s.kind or target.kind)
-    triple = {"subject": s.subject, "predicate": s.predicate, "value": s.value}
+        if s.value or not s.subject:
+            predicate = predicate or target.predicate
+        subject, kind = subject or target.subject, kind or target.kind
+    triple = {"subject": subject, "predicate": predicate, "value": s.value}
     missing = [name for name, part in triple.items() if not part]
-    if (s.predicate or s.value) and missing and not (target and missing == ["value"]):
+    if (predicate or s.value) and missing and not (target and missing == ["value"]):
         raise InputError(f"a triple needs subject, predicate and value: {missing[0]} is missing")
-    kind = s.kind or ("state" if s.predicate else "event" if periods else "note")
+    kind = kind or ("state" if predicate else "event" if periods else "note")
     start = s.valid_from or implied_start(kind, periods, said)
     if target and s.corrects and not periods and not start:
         dates = zip(
@@ -96,8 +94,8 @@ def _draft(s: Statement, target: FactRecord | None, said: datetime) -> Draft:
         text=s.text,
         kind=kind,
         said=said,
-        subject=s.subject,
-        predicate=s.predicate,
+        subject=subject,
+        predicate=predicate,
         value=s.value,
         event_dates=periods,
         start=start,
@@ -106,11 +104,11 @@ def _draft(s: Statement, target: FactRecord | None, said: datetime) -> Draft:
         link="supersedes" if s.supersedes else "corrects" if s.corrects else None,
         target=target,
         extends=s.extends,
-        premises=s.derives,
+        premises=_listed(s.derives),
     )
 
 
-def _period(value: EventDate, said: datetime) -> Period:
+def _period(value: When | Period, said: datetime) -> Period:
     if isinstance(value, Period):
         start, end = parse_time(value.start), parse_time(value.end)
         if end <= start:

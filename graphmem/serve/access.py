@@ -8,10 +8,11 @@ from fastapi.security import HTTPBearer
 from starlette.concurrency import run_in_threadpool
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from graphmem.calls import Role
 from graphmem.errors import GraphmemError
 from graphmem.memory import Memory
 from graphmem.serve.failures import ForbiddenError, failure, failure_of
-from graphmem.serve.tokens import Role, Token, Tokens
+from graphmem.tokens import Token
 
 _BEARER = HTTPBearer(auto_error=False, description="A token from `graphmem token create`.")
 
@@ -19,8 +20,8 @@ _BEARER = HTTPBearer(auto_error=False, description="A token from `graphmem token
 class Authenticate:
     """Finds the token of a request under these paths, before anything reads its body."""
 
-    def __init__(self, app: ASGIApp, tokens: Tokens, paths: tuple[str, ...]) -> None:
-        self._app, self._tokens, self._paths = app, tokens, paths
+    def __init__(self, app: ASGIApp, memory: Memory, paths: tuple[str, ...]) -> None:
+        self._app, self._memory, self._paths = app, memory, paths
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         guarded = scope["type"] == "http" and scope["path"].startswith(self._paths)
@@ -32,7 +33,7 @@ class Authenticate:
         if (given := await _BEARER(request)) is None:
             return failure(401, "send a token, as `Authorization: Bearer TOKEN`", challenge)
         try:
-            token = await run_in_threadpool(self._tokens.authenticate, given.credentials)
+            token = await run_in_threadpool(self._memory.tokens().authenticate, given.credentials)
         except GraphmemError as error:
             return failure_of(error)
         if token is None:

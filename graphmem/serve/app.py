@@ -22,7 +22,7 @@ from graphmem.serve.access import Authenticate, Caller
 from graphmem.serve.failures import explain, failure, failure_of
 from graphmem.serve.guard import Guard
 from graphmem.serve.shapes import Failure
-from graphmem.serve.tokens import Token, Tokens
+from graphmem.tokens import Token
 
 _PAGE = Path(__file__).with_name("page")
 _DESCRIPTION = """\
@@ -70,7 +70,7 @@ def create_app(memory: Memory, *, allowed_hosts: Iterable[str] = ()) -> ASGIApp:
     app.include_router(bars.router, prefix="/feed/{space:any_name}")
     app.include_router(general)
     app.mount("/page", StaticFiles(directory=_PAGE))
-    app.add_middleware(Authenticate, tokens=Tokens(memory), paths=("/v1/", "/feed/"))
+    app.add_middleware(Authenticate, memory=memory, paths=("/v1/", "/feed/"))
     app.add_middleware(GZipMiddleware, minimum_size=20_000, compresslevel=1)
     return Guard(app, allowed_hosts)
 
@@ -87,7 +87,7 @@ def spaces(request: Request, token: Caller) -> list[str]:
     if token.spaces is not None:
         return token.spaces
     memory: Memory = request.app.state.memory
-    return [row["name"] for row in memory._engine.store.read("read/spaces")]
+    return memory.spaces()
 
 
 @general.head("/health", status_code=204, include_in_schema=False)
@@ -95,7 +95,7 @@ def spaces(request: Request, token: Caller) -> list[str]:
 def health(request: Request) -> None:
     """Succeeds while the server can read its store. It needs no token."""
     memory: Memory = request.app.state.memory
-    memory._engine.store.read("read/format")
+    memory.info()
 
 
 @general.get("/", include_in_schema=False)

@@ -5,7 +5,6 @@ from urllib.parse import urlencode
 
 from graphmem.errors import ConfigError
 from graphmem.memory import Memory
-from graphmem.serve.tokens import Tokens
 
 try:
     from graphmem.serve.app import create_app
@@ -29,7 +28,7 @@ def run(
 
 def _greeting(memory: Memory, url: str) -> str:
     # With no space in its address, the page opens one that has something to show.
-    tokens, place = Tokens(memory), {} if memory.space == "default" else {"space": memory.space}
+    tokens, place = memory.tokens(), {} if memory.space == "default" else {"space": memory.space}
     if tokens.list():
         note = "Both need a token; `graphmem token create` makes one."
     else:

@@ -9,7 +9,6 @@ from threading import Thread
 
 from graphmem.errors import ConfigError
 from graphmem.memory import Memory
-from graphmem.serve.tokens import Tokens
 
 try:
     from graphmem.serve.listen import listen
@@ -61,5 +60,5 @@ def _until_interrupted(serve: Callable[[], None]) -> None:
 
 
 def _greeting(memory: Memory, url: str) -> str:
-    need = "It needs a bearer token" if Tokens(memory).list() else "This store has no token yet"
+    need = "It needs a bearer token" if memory.tokens().list() else "This store has no token yet"
     return f"MCP: {url}/mcp\n{need}: `graphmem token create ACTOR --role writer` makes one."

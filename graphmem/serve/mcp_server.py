@@ -21,7 +21,7 @@ from graphmem.errors import ConfigError, GraphmemError, ModelError, StoreError
 from graphmem.memory import Memory
 from graphmem.serve.failures import ForbiddenError, failure, failure_of
 from graphmem.serve.guard import Guard
-from graphmem.serve.tokens import Token, Tokens
+from graphmem.tokens import Token
 
 log = logging.getLogger("graphmem")
 
@@ -50,7 +50,6 @@ async def serve_stdio(memory: Memory) -> None:
 
 def create_app(memory: Memory, *, allowed_hosts: Iterable[str] = ()) -> ASGIApp:
     """Streamable HTTP at /mcp. It keeps no sessions, so every request's token is checked."""
-    tokens = Tokens(memory)
     app = _server(lambda request: request.scope[_CALLER]).streamable_http_app(
         stateless_http=True,
         json_response=True,
@@ -62,7 +61,9 @@ def create_app(memory: Memory, *, allowed_hosts: Iterable[str] = ()) -> ASGIApp:
     def admit(request: Request) -> _Caller | Response:
         scheme, _, secret = request.headers.get("authorization", "").partition(" ")
         try:
-            token = tokens.authenticate(secret.strip()) if scheme.lower() == "bearer" else None
+            token = (
+                memory.tokens().authenticate(secret.strip()) if scheme.lower() == "bearer" else None
+            )
             if token is None:
                 advice = "send a live token as `Authorization: Bearer TOKEN`"
                 return failure(401, advice, {"WWW-Authenticate": "Bearer"})

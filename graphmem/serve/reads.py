@@ -134,7 +134,7 @@ def cypher(memory: Readable, token: Caller, q: shapes.Cypher) -> shapes.Table:
     `$space`, `$validAt` and `$knownAt` are set.
     """
     require(token, "operator", None, "run Cypher")
-    rows = q.view(memory)._cypher(q.query, q.params, timeout=_CYPHER_SECONDS, limit=q.limit + 1)
+    rows = q.view(memory).run_cypher(q.query, q.params, timeout=_CYPHER_SECONDS, limit=q.limit + 1)
     plain = to_jsonable_python(rows[: q.limit], bytes_mode="base64", fallback=str)
     return shapes.Table(rows=plain, truncated=len(rows) > q.limit)
 

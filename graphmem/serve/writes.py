@@ -7,7 +7,7 @@ from fastapi import APIRouter, Header
 from graphmem.model import Erasure, Fact, Receipt, Snapshot
 from graphmem.serve import shapes
 from graphmem.serve.access import Caller, Operable, Writable, require
-from graphmem.serve.tokens import Token
+from graphmem.tokens import Token
 
 router = APIRouter(tags=["write"])
 operators = APIRouter(tags=["operate"])

@@ -199,15 +199,14 @@ def test_merge_and_unmerge(embedded):
 
 
 def test_tokens_are_made_listed_and_revoked(embedded):
-    from graphmem.serve.tokens import Tokens
 
     secret = ok("token create bo --role reader --space a --space b").strip()
-    token = Tokens(embedded).authenticate(secret)
+    token = embedded.tokens().authenticate(secret)
     assert (token.actor, token.role, token.spaces) == ("bo", "reader", ["a", "b"])
     assert token.id in ok("token list")
     assert secret not in ok("token --json list")
     ok("token revoke", token.id)
-    assert Tokens(embedded).authenticate(secret) is None
+    assert embedded.tokens().authenticate(secret) is None
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,6 @@ import pytest
 
 from graphmem import InputError, Memory, ModelError, NotFoundError, limits
 from graphmem.serve import shapes
-from graphmem.serve.tokens import Tokens
 from tests.support.http_server import serving
 
 WRITES = "add remember end retract take promote merge unmerge snapshot flush"
@@ -54,7 +53,7 @@ class Caller:
 @pytest.fixture
 def caller(served, client, space):
     """Makes a caller with a new token, by default a writer in this test's space."""
-    tokens, made = Tokens(served), []
+    tokens, made = served.tokens(), []
 
     def new(role="writer", actor="ana", spaces=(space,)):
         made.append(Caller(client, *tokens.create(actor, spaces=spaces, role=role), space))
@@ -282,7 +281,7 @@ def test_cypher_takes_an_operator_of_all_spaces_and_only_reads(caller):
 
 
 def test_a_token_is_stored_hashed_and_revoked_at_once(caller, served, open_memory):
-    ana, elsewhere = caller(), Tokens(open_memory())
+    ana, elsewhere = caller(), open_memory().tokens()
     stored = served.cypher("MATCH (t:Token {id: $id}) RETURN properties(t) AS t", id=ana.token.id)
     assert stored and ana.secret.rpartition("_")[2] not in str(stored)
     assert elsewhere.authenticate(ana.secret) == ana.token

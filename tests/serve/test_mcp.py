@@ -18,7 +18,6 @@ from mcp.client.streamable_http import streamable_http_client
 from graphmem import Memory, StoreError, limits
 from graphmem.serve import listen
 from graphmem.serve.mcp_server import create_app
-from graphmem.serve.tokens import Tokens
 
 READS = ["search", "facts", "history", "briefing"]
 ALL = ["add", "remember", *READS, "end", "retract"]
@@ -104,7 +103,7 @@ def served(store):
         url, server = f"{listen.url_of(listener)}/mcp", listen.server(create_app(memory))
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
-        yield url, Tokens(memory)
+        yield url, memory.tokens()
         server.should_exit = True
         thread.join()
 

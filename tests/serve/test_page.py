@@ -8,7 +8,6 @@ from playwright.sync_api import expect, sync_playwright
 
 from graphmem import Candidate, Extraction, Memory
 from graphmem.serve import bars
-from graphmem.serve.tokens import Tokens
 from tests.support import command
 from tests.support.http_server import serving
 from tests.support.machine import missing
@@ -63,7 +62,7 @@ def visit(page, url):
 
     def open_link(memory, spaces=None, at=url):
         spaces = spaces or [memory.space]
-        secret, token = Tokens(memory).create(memory.actor, spaces=spaces, role="reader")
+        secret, token = memory.tokens().create(memory.actor, spaces=spaces, role="reader")
         page.goto(f"{at}/#{urlencode({'space': memory.space, 'token': secret})}")
         expect(page.locator("#connection")).to_have_text("Live")
         return token
@@ -149,7 +148,7 @@ def test_it_agrees_with_the_api_at_every_revision(page, visit, open_memory, monk
             drawn = page.locator("#canvas .bar").all_inner_texts()
             assert sorted(drawn) == sorted(fact.value for fact in view.history())
             assert sorted(holding(page).all_inner_texts()) == sorted(f.value for f in view.facts())
-    Tokens(ana).revoke(token.id)
+    ana.tokens().revoke(token.id)
 
 
 def test_the_keyboard_reaches_a_facts_source_versions_and_links(page, visit, moved):
@@ -214,7 +213,7 @@ def test_it_follows_writes_erasure_and_revocation(page, visit, memory, embedded_
     memory.erase(fact_id=oslo.id)
     expect(page.locator("body")).not_to_contain_text("Oslo")
     expect(holding(page)).to_have_text(["Rome"])
-    Tokens(memory).revoke(token.id)
+    memory.tokens().revoke(token.id)
     expect(page.get_by_role("alert")).to_contain_text("revoked")
     expect(page.locator("body")).not_to_contain_text("Rome")
 
@@ -248,7 +247,7 @@ def test_only_the_rows_in_sight_are_drawn(page, visit, memory):
 
 def test_signing_in_and_out_by_hand(page, url, memory):
     lives(memory, "Rome")
-    secret, _ = Tokens(memory).create("ana", spaces=[memory.space], role="reader")
+    secret, _ = memory.tokens().create("ana", spaces=[memory.space], role="reader")
     page.goto(url)
     page.get_by_label("Token").fill("wrông")
     page.keyboard.press("Enter")

@@ -10,7 +10,6 @@ import pytest
 
 from graphmem import ConfigError, Memory
 from graphmem.serve import http
-from graphmem.serve.tokens import Tokens
 
 
 @pytest.fixture
@@ -38,15 +37,15 @@ def test_only_the_first_run_prints_a_token_and_sigterm_ends_it_cleanly(
     monkeypatch.setattr(http, "listen", lambda app, host, port, ready: ready(url))
     with Memory(tmp_path / "memory", space="a b", llm=False, embedder=False) as again:
         http.run(again)
-        assert Tokens(again).list() == [Tokens(again).authenticate(secret)]
+        assert again.tokens().list() == [again.tokens().authenticate(secret)]
     assert capsys.readouterr().out.startswith(f"Page: {url}/#space=a+b\n")
 
 
 def test_a_busy_port_is_an_error_and_costs_no_token(memory):
-    before = Tokens(memory).list()
+    before = memory.tokens().list()
     with socket.create_server(("127.0.0.1", 0)) as busy, pytest.raises(ConfigError, match="in use"):
         http.run(memory, port=busy.getsockname()[1])
-    assert Tokens(memory).list() == before
+    assert memory.tokens().list() == before
 
 
 def test_an_allowed_host_is_a_name(memory):

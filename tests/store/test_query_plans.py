@@ -11,7 +11,6 @@ import pytest
 
 from graphmem import Memory
 from graphmem.serve.bars import bars
-from graphmem.serve.tokens import Tokens
 from graphmem.store import neo4j
 from tests.support.full_story import tell
 from tests.support.scripted_model import Proposer
@@ -62,7 +61,7 @@ def use_everything(memory, proposer):
     memory.remember("Mia is glad.", subject="Mia", predicate="mood", value="glad", many=True)
     memory.unmerge("Mimi"), memory.reextract("a"), memory.forget(timedelta(0)), memory.restore()
     memory.erase(entity="Ghent"), memory.reindex(ToyEmbedder("other"))
-    tokens = Tokens(memory)
+    tokens = memory.tokens()
     secret, token = tokens.create("ann", spaces=[memory.space], role="reader")
     tokens.authenticate(secret), tokens.list(), tokens.revoke(token.id)
     now = datetime.now(UTC)

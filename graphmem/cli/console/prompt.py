@@ -50,7 +50,7 @@ def converse(shell: Shell) -> None:
         history=_history(),
         prompt_continuation=lambda width, *_: "... ".rjust(width),
     )
-    output.say(f"graphmem console on {shell.memory._engine.store.address}, read-only.", "bold")
+    output.say(f"graphmem console on {shell.memory.info().address}, read-only.", "bold")
     output.say(
         "End a query with ; and press Enter. Tab completes, and :help lists commands.", "dim"
     )

@@ -73,7 +73,7 @@ class Runner:
                 f"give {missing[0]}=VALUE to --param or, in the console, to :param"
             )
         cap = self.limit or None
-        rows = view._cypher(query, params, timeout=self.timeout, limit=cap and cap + 1)
+        rows = view.run_cypher(query, params, timeout=self.timeout, limit=cap and cap + 1)
         self.show(rows[:cap])
         if cap and len(rows) > cap:
             output.note(

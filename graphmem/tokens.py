@@ -7,16 +7,13 @@ import re
 import secrets
 from collections.abc import Iterable
 from datetime import UTC, datetime
-from typing import Literal, get_args
+from typing import get_args
 
 from graphmem import arguments
+from graphmem.calls import Role
 from graphmem.errors import InputError, NotFoundError
-from graphmem.memory import Memory
 from graphmem.model import Value
-from graphmem.store.base import Row
-
-Role = Literal["reader", "writer", "operator"]
-"""Each role may do all that the one before it may."""
+from graphmem.store.base import Row, Store
 
 _SECRET = re.compile(r"gmt_(?P<id>[0-9a-f]{12})_[0-9a-f]{48}")
 
@@ -39,10 +36,10 @@ class Token(Value):
 
 
 class Tokens:
-    """The tokens of the store that `memory` is open on."""
+    """The tokens of one store."""
 
-    def __init__(self, memory: Memory) -> None:
-        self._engine = memory._engine
+    def __init__(self, store: Store) -> None:
+        self._store = store
 
     def create(
         self, actor: str, *, spaces: Iterable[str] | None, role: Role, name: str | None = None
@@ -68,12 +65,12 @@ class Tokens:
             "createdAt": token.created_at.isoformat(),
             "hash": _hash(secret),
         }
-        self._engine.store.write(lambda run: run("write/token", token=stored))
+        self._store.write(lambda run: run("write/token", token=stored))
         return secret, token
 
     def list(self) -> list[Token]:
         """The live tokens, oldest first."""
-        tokens = (_token(row["token"]) for row in self._engine.store.read("read/tokens"))
+        tokens = (_token(row["token"]) for row in self._store.read("read/tokens"))
         return sorted(tokens, key=lambda token: token.created_at)
 
     def revoke(self, token_id: str) -> Token:
@@ -82,7 +79,7 @@ class Tokens:
         if stored is None:
             shown = "given (pass its id, not its secret)" if "gmt_" in token_id else repr(token_id)
             raise NotFoundError(f"no token has the id {shown}")
-        self._engine.store.write(lambda run: run("write/token_removal", id=token_id))
+        self._store.write(lambda run: run("write/token_removal", id=token_id))
         return _token(stored)
 
     def authenticate(self, secret: str) -> Token | None:
@@ -94,7 +91,7 @@ class Tokens:
         return _token(stored)
 
     def _stored(self, token_id: str) -> Row | None:
-        rows = self._engine.store.read("read/token", id=token_id)
+        rows = self._store.read("read/token", id=token_id)
         return rows[0]["token"] if rows else None
 
 

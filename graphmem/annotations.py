@@ -1,0 +1,85 @@
+"""The annotations with which `Memory` and `View` declare their arguments; see `calls.py`."""
+
+from collections.abc import Callable, Mapping, Sequence
+from datetime import timedelta
+from functools import partial
+from typing import Annotated, Any
+
+from pydantic import Field, StrictFloat, StrictInt
+
+from graphmem import arguments, limits
+from graphmem.calls import About
+from graphmem.kinds import Kind
+from graphmem.model import Alternative, Check, Metadata, Period, Receipt, Scalar, Visibility
+from graphmem.temporal.instants import When
+
+# Sorts of argument. Each takes a description, as in `Annotated[str, Name("An entity.")]`.
+
+Name = partial(About, check=arguments.name, placeholder="NAME")
+Id = partial(About, check=arguments.name, placeholder="ID")
+Link = partial(About, check=arguments.fact_id, placeholder="FACT_ID")
+Prose = partial(About, check=arguments.prose)
+Subject = partial(About, check=partial(arguments.prose, most=limits.NAME_CHARS), placeholder="NAME")
+Predicate = partial(About, check=arguments.predicate, placeholder="NAME")
+Time = partial(About, check=arguments.moment, placeholder="TIME", json_type=str)
+Flag = partial(About, check=arguments.flag)
+KindName = partial(About, check=partial(arguments.one_of, choices=Kind), placeholder="NAME")
+Fraction = partial(
+    About,
+    check=arguments.fraction,
+    placeholder="NUMBER",
+    json_type=Annotated[float, Field(ge=0, le=1)],
+)
+_Flat = partial(About, check=arguments.flat, placeholder="KEY=VALUE", json_type=dict[str, Scalar])
+
+
+def count(description: str, least: int = 0, placeholder: str = "N") -> About:
+    check = partial(arguments.count, least=least)
+    return About(description, check, placeholder, Annotated[int, Field(ge=least)])
+
+
+# Whole arguments, which several calls share or which are too long to write in a signature.
+
+AUDIENCE = About("Who may read it.", partial(arguments.one_of, choices=Visibility), "team|private")
+Budget = Annotated[int, count("The most tokens of context.", placeholder="TOKENS")]
+Concurrency = Annotated[int, count("Model calls in flight.", least=1)]
+FactId = Annotated[str, Link("A fact's id.")]
+Key = Annotated[str | None, Name("An idempotency key: a repeat counts once.", placeholder="KEY")]
+Progress = Callable[[Receipt], object] | None
+Query = Annotated[str, About("A question, or some words.", arguments.query)]
+RecordedAt = Annotated[When | None, Time("Backdate when the store learned it.")]
+Tags = Annotated[Metadata | None, _Flat("Flat metadata.")]
+Where = Annotated[Metadata | None, _Flat("Keep what has this metadata.")]
+
+Alternatives = Annotated[
+    Mapping[str, str | None] | Sequence[Alternative | Mapping[str, Any] | str],
+    About(
+        "The options that a decision rejected, and why.",
+        arguments.alternatives,
+        json_type=dict[str, str | None] | list[Alternative | str],
+    ),
+]
+Checks = Annotated[
+    Sequence[Check | Mapping[str, Any]],
+    About("Questions whose context is checked.", arguments.checks, json_type=list[Check]),
+]
+EventDate = Annotated[
+    When | Period | Sequence[When | Period] | None,
+    About(
+        "When it happened: a date, or 'last March'.",
+        placeholder="TIME",
+        json_type=str | Period | list[str | Period],
+    ),
+]
+FactValue = Annotated[
+    str | int | float | None,
+    About("The attribute's value.", arguments.fact_value, json_type=str | StrictInt | StrictFloat),
+]
+Premises = Annotated[
+    str | Sequence[str],
+    About("The id of a premise.", placeholder="FACT_ID", json_type=str | list[str]),
+]
+UnusedFor = Annotated[
+    timedelta,
+    About("How long unused. In JSON, seconds or an ISO 8601 duration.", arguments.duration),
+]
