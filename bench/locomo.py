@@ -8,7 +8,7 @@ from typing import Any
 from dateutil import parser
 
 from bench.harness import run
-from bench.harness.data import Haystack, Question, Session
+from bench.harness.data import Evidence, Haystack, Question, Session
 from graphmem import Message
 
 _TYPES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop", 5: "adversarial"}
@@ -43,7 +43,7 @@ def parse(record: dict[str, Any]) -> Haystack:
             answerable=kind != "adversarial",
             judging=_JUDGING.get(kind, "plain"),
             gold={"sessions": {label for label, _ in evidence}},
-            evidence=[text for _, text in evidence],
+            evidence=[Evidence(text) for _, text in evidence],
         )
         questions.append(question)
     return Haystack(sessions, questions)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from bench.harness import run
-from bench.harness.data import Haystack, Question, Session
+from bench.harness.data import Evidence, Haystack, Question, Session
 from graphmem import InputError, Message
 
 _REPOSITORY = "xiaowu0162/longmemeval-cleaned"
@@ -51,7 +51,7 @@ def parse(record: dict[str, Any]) -> Haystack:
         messages = [Message(role=turn["role"], content=str(turn["content"])) for turn in said]
         sessions.append(Session(label, _time(date), messages))
         marked = [turn for turn in said if turn.get("has_answer")]
-        evidence += [str(turn["content"]) for turn in marked]
+        evidence += [Evidence(str(turn["content"])) for turn in marked]
         told_by_user |= {label for turn in marked if turn["role"] == "user"}
     answerable = not record["question_id"].endswith("_abs")
     question = Question(

@@ -10,7 +10,7 @@ import Stemmer
 from numpy.typing import NDArray
 
 from bench.harness.data import Session
-from graphmem import Embedder
+from graphmem import Context, Embedder
 from graphmem.language.words import STOP_WORDS
 from graphmem.search import tokens
 
@@ -97,8 +97,8 @@ def _best_first(items: list[str], scores: Scores) -> list[str]:
     return list(dict.fromkeys(items[at] for at in np.argsort(-scores, kind="stable")))
 
 
-def fill(turns: Iterable[str], budget: int) -> tuple[str, int]:
-    """As many turns as fit, counted as graphmem counts, and their tokens."""
+def fill(turns: Iterable[str], budget: int) -> Context:
+    """As many turns as fit, counted as graphmem counts."""
     kept, used, misses = [], 0, 0
     for turn in turns:
         if used + (cost := tokens.count(turn)) <= budget:
@@ -106,4 +106,4 @@ def fill(turns: Iterable[str], budget: int) -> tuple[str, int]:
             used += cost
         elif (misses := misses + 1) == 8:
             break
-    return "\n".join(kept), used
+    return Context(text="\n".join(kept), tokens=used)

@@ -5,7 +5,7 @@ import gzip
 import lzma
 import zlib
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -31,21 +31,46 @@ class Session:
 
 
 @dataclass(frozen=True)
+class StatedFact:
+    """The arguments of one call of `remember`."""
+
+    text: str
+    subject: str
+    predicate: str
+    value: str
+    at: datetime
+    many: bool | None = None
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """A turn or a sentence that a context must deliver."""
+
+    text: str
+    enough: int | None = 400
+    """Half of the text will do, or so many characters. None asks for all of it."""
+    names: tuple[str, ...] = ()
+    """A current fact that has all these names will do instead."""
+
+
+@dataclass(frozen=True)
 class Question:
     """The engine sees `text` and `asked_at`. The rest is for scoring."""
 
     id: str
     type: str
     text: str
-    asked_at: datetime
+    asked_at: datetime | None
+    """None is now."""
     answer: str
     answerable: bool
     judging: str
     """Which of `answers.RULES` the judge applies."""
     gold: dict[str, set[str]]
     """The labels of the sessions to find, by each scoring rule. A rule with none skips it."""
-    evidence: list[str]
-    """The turns that a context must deliver."""
+    evidence: list[Evidence]
+    partial_credit: bool = False
+    """Whether it scores the share of its evidence that is delivered, or only all of it."""
 
 
 @dataclass(frozen=True)
@@ -54,17 +79,22 @@ class Haystack:
 
     sessions: list[Session]
     questions: list[Question]
+    facts: list[StatedFact] = field(default_factory=list)
+    """Stated in this order, after the sessions are added."""
 
 
-def haystacks(path: Path, parse: Callable[[dict[str, Any]], Haystack]) -> Iterator[Haystack]:
-    """The records of a JSON array, plain or compressed, one at a time."""
+def haystacks(
+    path: Path, parse: Callable[[dict[str, Any]], Haystack], *, array: bool = True
+) -> Iterator[Haystack]:
+    """The records of a JSON array, plain or compressed, one at a time; or a file's only record."""
     with path.open("rb") as file:
         start = file.read(8)
     opener = next((o for magic, o in _OPENERS.items() if start.startswith(magic)), open)
     number = 0
     try:
         with opener(path, "rb") as file:
-            for number, record in enumerate(ijson.items(file, "item", use_float=True), 1):
+            records = ijson.items(file, "item" if array else "", use_float=True)
+            for number, record in enumerate(records, 1):
                 try:
                     haystack = parse(record)
                 except (KeyError, TypeError, ValueError, AttributeError) as error:

@@ -1,13 +1,16 @@
 """Scores for one question, and their means with 95% intervals."""
 
 import math
+import re
 from collections.abc import Sequence
 
 import numpy as np
 
+from bench.harness.data import Evidence
+from graphmem import Context
+
 Scores = dict[str, float]
 DEPTHS = (5, 10)
-_ENOUGH_CHARS = 400
 _Z = 1.96
 
 
@@ -26,11 +29,28 @@ def retrieval(ranked: Sequence[str], gold: set[str]) -> Scores:
     return scores
 
 
-def is_delivered(turn: str, context: str) -> bool:
-    """Whether half of a turn, or 400 characters, is in the context verbatim and in one piece."""
+def is_delivered(turn: str, context: str, enough: int | None = Evidence.enough) -> bool:
+    """Whether enough of a turn is in the context, verbatim and in one piece."""
     turn = turn.strip()
-    size = min(math.ceil(len(turn) / 2), _ENOUGH_CHARS)
+    size = min(math.ceil(len(turn) / 2), enough) if enough else len(turn)
     return any(turn[at : at + size] in context for at in range(len(turn) - size + 1))
+
+
+def missing(evidence: Sequence[Evidence], context: Context) -> list[str]:
+    """The texts of the evidence that a context does not deliver."""
+    current = (hit.fact for hit in context.hits if hit.fact and hit.fact.status == "current")
+    shown = [fact.text for fact in current if fact.text in context.text]
+
+    def has_fact_with(names: Sequence[str]) -> bool:
+        patterns = [rf"\b{re.escape(name)}\b" for name in names]
+        return any(all(re.search(pattern, text) for pattern in patterns) for text in shown)
+
+    return [
+        item.text
+        for item in evidence
+        if not is_delivered(item.text, context.text, item.enough)
+        and not (item.names and has_fact_with(item.names))
+    ]
 
 
 def summary(values: Sequence[float]) -> dict[str, float]:

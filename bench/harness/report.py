@@ -12,21 +12,21 @@ import numpy as np
 from bench.harness.metrics import cross_validated, summary
 from bench.harness.trial import OURS, Row
 
-_ALL = "all"
+_ALL, _ACROSS_TYPES = "all", "mean of types"
 _FLAT = re.compile(r"\{[^{}]*\}")
 """A JSON object with no other inside it, which gets one line."""
 _VARIED = ("recall_all@5", "recall_all@10", "ndcg@10")
 _FOLDS = 5
 
 
-def write(heading: Row, done: Sequence[Row], folder: Path) -> None:
+def write(heading: Row, done: Sequence[Row], folder: Path, across_types: bool) -> None:
     rows = [row for part in done for row in part["rows"]]
     cost: Counter[str] = Counter()
     for part in done:
         cost.update(part["cost"])
     result = heading | {
         "questions": len(rows),
-        "metrics": _metrics(rows),
+        "metrics": _metrics(rows, across_types),
         "variants": _variants([row for row in rows if row["answerable"]]),
         "latency_ms": {name: _percentiles(rows, name) for name in rows[0]["ms"]},
         "cost": {name: round(amount, 1) for name, amount in sorted(cost.items())},
@@ -51,7 +51,7 @@ def write(heading: Row, done: Sequence[Row], folder: Path) -> None:
     print(f"Written to {folder}")
 
 
-def _metrics(rows: Sequence[Row]) -> Row:
+def _metrics(rows: Sequence[Row], across_types: bool) -> Row:
     """By system, then by question type, then by measure."""
     values: Row = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
     for row in sorted(rows, key=lambda row: (not row["answerable"], row["type"])):
@@ -59,6 +59,10 @@ def _metrics(rows: Sequence[Row]) -> Row:
             for group in (_ALL, row["type"] if row["answerable"] else "abstention"):
                 for name, score in scores.items():
                     values[system][group][name].append(score)
+    for groups in values.values() if across_types else ():
+        for measures in [measures for group, measures in groups.items() if group != _ALL]:
+            for name, scores in measures.items():
+                groups[_ACROSS_TYPES][name].append(sum(scores) / len(scores))
     return {
         system: {
             group: {name: summary(scores) for name, scores in measures.items()}

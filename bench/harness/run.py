@@ -1,8 +1,9 @@
-"""The command line that both benchmarks share, and the loop over their haystacks."""
+"""The command line that the recall benchmarks share, and the loop over their haystacks."""
 
 import argparse
 import hashlib
 import inspect
+import itertools
 import json
 import pkgutil
 import sys
@@ -26,20 +27,20 @@ _PLUG_IN = "py:"
 _SETTINGS = ("reranker", "reader", "judge", "budgets", "ablate", "sweep")
 
 
-def _positive(text: str) -> int:
+def positive(text: str) -> int:
     if not text.isdecimal() or not int(text):
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
     return int(text)
 
 
-def _options(argv: list[str], name: str, summary: str, file_help: str) -> argparse.Namespace:
+def command_line(name: str, summary: str, budgets: list[int]) -> argparse.ArgumentParser:
+    """The options of `score`, to which a benchmark adds its own."""
     parser = argparse.ArgumentParser(f"python -m bench {name}", description=summary)
     add, plug_in = parser.add_argument, f"or {_PLUG_IN}MODULE:NAME for your own"
-    add("file", help=file_help)
     add("--out", type=Path, default=Path("runs", name), help="default: %(default)s")
-    add("--limit", type=_positive, help="stop after this many questions")
+    add("--limit", type=positive, help="stop after this many questions")
     add("--types", nargs="+", metavar="TYPE", help="only these question types")
-    add("--budgets", nargs="+", type=_positive, default=[2000, 4000], metavar="TOKENS")
+    add("--budgets", nargs="+", type=positive, default=budgets, metavar="TOKENS")
     add("--store", default=":memory:", help="a folder or a Neo4j address; later runs reuse it")
     add("--extractor", help=f"a model's name, {plug_in}; default: offline")
     add("--embedder", help=f"an embedder's name, none, {plug_in}")
@@ -54,10 +55,8 @@ def _options(argv: list[str], name: str, summary: str, file_help: str) -> argpar
         default=Settings().cache_home / "bench",
         help="an empty one makes a cold run",
     )
-    options = parser.parse_args(argv)
-    if options.judge and not options.reader:
-        parser.error("--judge needs --reader")
-    return options
+    parser.set_defaults(benchmark=name, usage_error=parser.error)
+    return parser
 
 
 def _plug_in(name: str | None, protocol: type) -> Any:
@@ -130,7 +129,8 @@ def _trial(options: argparse.Namespace, cache: Cache, opened: ExitStack) -> Tria
 
 def _key(haystack: Haystack) -> str:
     gold = [{rule: sorted(labels) for rule, labels in q.gold.items()} for q in haystack.questions]
-    return repr((haystack.sessions, [replace(q, gold={}) for q in haystack.questions], gold))
+    questions = [replace(q, gold={}) for q in haystack.questions]
+    return repr((haystack.sessions, haystack.facts, questions, gold))
 
 
 def main(
@@ -141,9 +141,28 @@ def main(
     locate: Callable[[str], Path],
     parse: Callable[[dict[str, Any]], Haystack],
 ) -> int:
-    options = _options(argv, name, summary, file_help)
-    path, started = locate(options.file), time.monotonic()
-    path.stat()
+    """A benchmark whose file is an array of haystacks, and which has no options of its own."""
+    parser = command_line(name, summary, [2000, 4000])
+    parser.add_argument("file", help=file_help)
+    options = parser.parse_args(argv)
+    path = locate(options.file)
+    return score(options, path.name, haystacks(path, parse))
+
+
+def score(
+    options: argparse.Namespace,
+    source: str,
+    everything: Iterable[Haystack],
+    *,
+    across_types: bool = False,
+) -> int:
+    """Ask the questions and write the report. `across_types` adds the mean of the types' means."""
+    if options.judge and not options.reader:
+        options.usage_error("--judge needs --reader")
+    started = time.monotonic()
+    chosen = _chosen(everything, options)
+    if (first := next(chosen, None)) is None:
+        raise ConfigError(f"{source} has no question to score with these options")
     options.out.mkdir(parents=True, exist_ok=True)
     done: list[Row] = []
     resumed = 0
@@ -156,7 +175,7 @@ def main(
             "embedder": trial.embedder and trial.embedder.name,
         } | {name: vars(options)[name] for name in _SETTINGS}
         kind = json.dumps([settings, _code_digest([options.extractor, options.embedder])])
-        for haystack in _chosen(haystacks(path, parse), options):
+        for haystack in itertools.chain([first], chosen):
             key = _key(haystack)
             if kept := cache.get(kind, key):
                 resumed += len(haystack.questions)
@@ -166,9 +185,8 @@ def main(
             done.append(json.loads(kept))
             asked, seconds = sum(len(part["rows"]) for part in done), time.monotonic() - started
             print(f"{asked} questions in {seconds:.0f} s", end="\r", file=sys.stderr, flush=True)
-    if not done:
-        raise ConfigError(f"{path} has no question to score with these options")
     print(file=sys.stderr)
-    heading = {"benchmark": name, "file": path.name, "settings": settings, "resumed": resumed}
-    report.write(heading | {"seconds": round(time.monotonic() - started, 1)}, done, options.out)
+    heading = {"benchmark": options.benchmark, "file": source, "settings": settings}
+    heading |= {"resumed": resumed, "seconds": round(time.monotonic() - started, 1)}
+    report.write(heading, done, options.out, across_types)
     return 0

@@ -12,8 +12,8 @@ from typing import Any
 
 from bench.harness import answers, baselines, metrics
 from bench.harness.cache import CachedEmbedder
-from bench.harness.data import Haystack, Question
-from graphmem import Conversation, Memory, View
+from bench.harness.data import Haystack, Question, Session, StatedFact
+from graphmem import Context, Conversation, Memory, Message, View
 from graphmem.search.signals import Signals
 
 Row = dict[str, Any]
@@ -22,6 +22,8 @@ _FITTED = ("words", "session", "period", "firsthand", "neighbours", "reserve")
 """The weights that were chosen by their scores on these benchmarks."""
 _HITS = 100
 """Sessions are ranked by their first appearance among this many hits."""
+_STATED = "all facts stated"
+"""The snapshot that tells a later run that it has nothing to write."""
 
 
 def variants(ablate: bool, sweep: bool) -> dict[str, Signals]:
@@ -56,7 +58,8 @@ class Trial:
             for number, session in enumerate(sessions, 1)
         ]
         labels = {c.id: session.label for c, session in zip(given, sessions, strict=True)}
-        content = "\n".join([self.setup, *(c.model_dump_json() for c in given)])
+        written = [*(c.model_dump_json() for c in given), *map(repr, haystack.facts)]
+        content = "\n".join([self.setup, *written])
         memory = self.memory.in_space(f"bench-{hashlib.sha256(content.encode()).hexdigest()[:20]}")
         with self._timed("ingestion"):
             for receipt in memory.add_many(given):
@@ -64,8 +67,11 @@ class Trial:
                     sessions=1, facts=len(receipt.added), extractor_calls=receipt.calls
                 )
                 self._cost["extractor_tokens"] += receipt.prompt_tokens + receipt.completion_tokens
+            if haystack.facts:
+                self._state(memory, haystack.facts)
         with self._timed("baselines"):
-            plain = baselines.Baselines(sessions, self.embedder)
+            stated = [Session("", f.at, [Message(content=f.text)]) for f in haystack.facts]
+            plain = baselines.Baselines(sessions + stated, self.embedder)
         rows = []
         for question in haystack.questions:
             with self._timed("questions"):
@@ -77,23 +83,32 @@ class Trial:
             rows.append(row)
         return {"rows": rows, "cost": dict(self._cost)}
 
+    def _state(self, memory: Memory, facts: list[StatedFact]) -> None:
+        """The keys let a run that was interrupted go on."""
+        if any(snapshot.name == _STATED for snapshot in memory.snapshots()):
+            return
+        for number, fact in enumerate(facts):
+            memory.remember(**dataclasses.asdict(fact), key=f"fact {number}")
+        memory.snapshot(_STATED)
+        self._cost["facts"] += len(facts)
+
     def _ask(self, view: View, question: Question, labels: dict[str | None, str]) -> Row:
         latency: dict[str, float] = {}
 
-        def recall() -> tuple[list[str], dict[int, tuple[str, int]]]:
-            hits = view.search(question.text, limit=_HITS, history=True)
+        def recall() -> tuple[list[str], dict[int, Context]]:
+            hits = view.search(question.text, limit=_HITS, history=True) if question.gold else []
             contexts = {b: view.context(question.text, budget=b) for b in self.budgets}
             ranked = dict.fromkeys(labels[hit.session_id] for hit in hits if hit.session_id)
-            return list(ranked), {b: (str(c), c.tokens) for b, c in contexts.items()}
+            return list(ranked), contexts
 
-        # The question is embedded for real, and the first search of a space builds its index.
-        with self.embedder.bypassed() if self.embedder else contextlib.nullcontext():
-            for name in ("first_search", "search"):
-                with _stopwatch(latency, name):
-                    view.search(question.text, history=True)
-            with _stopwatch(latency, "context"):
-                view.context(question.text, budget=max(self.budgets))
-        ranked, contexts = recall()
+        # A benchmark that ranks no sessions costs one call for each budget, and no more.
+        if question.gold:
+            latency = self._latency(view, question.text)
+            ranked, contexts = recall()
+        else:
+            with _stopwatch(latency, "contexts_with_cached_vectors"):
+                ranked, contexts = recall()
+        largest = contexts[max(self.budgets)]
         scores = {OURS: _scores(question, ranked, contexts)}
         row: Row = {"id": question.id, "type": question.type, "answerable": question.answerable}
         row["variants"] = {}
@@ -101,15 +116,28 @@ class Trial:
             with self._weighted(signals):
                 row["variants"][name] = _scores(question, *recall())
         row |= {"retrieved": ranked[: max(metrics.DEPTHS)], "scores": scores, "ms": latency}
+        row |= {"question": question.text, "missing": metrics.missing(question.evidence, largest)}
+        row["context"] = largest.text
         if self.reader:
             with self._counted("reader", self.reader):
-                reply = answers.read(self.reader, question, contexts[max(self.budgets)][0])
+                reply = answers.read(self.reader, question, largest.text)
             row["hypothesis"] = reply
             if self.judge:
                 with self._counted("judge", self.judge):
                     correct = answers.is_correct(self.judge, question, reply)
                 scores[OURS]["accuracy"] = float(correct)
         return row
+
+    def _latency(self, view: View, query: str) -> dict[str, float]:
+        """The query is embedded for real, and the first search of a space builds its index."""
+        latency: dict[str, float] = {}
+        with self.embedder.bypassed() if self.embedder else contextlib.nullcontext():
+            for name in ("first_search", "search"):
+                with _stopwatch(latency, name):
+                    view.search(query, history=True)
+            with _stopwatch(latency, "context"):
+                view.context(query, budget=max(self.budgets))
+        return latency
 
     @contextlib.contextmanager
     def _weighted(self, signals: Signals) -> Iterator[None]:
@@ -147,7 +175,7 @@ def _stopwatch(milliseconds: dict[str, float], name: str) -> Iterator[None]:
 
 
 def _scores(
-    question: Question, ranked: list[str], contexts: dict[int, tuple[str, int]]
+    question: Question, ranked: list[str], contexts: dict[int, Context]
 ) -> dict[str, float]:
     scores: dict[str, float] = {}
     if not question.answerable:
@@ -156,9 +184,9 @@ def _scores(
         prefix = "" if rule == "sessions" else f"{rule}_"
         if gold:
             scores |= {prefix + name: v for name, v in metrics.retrieval(ranked, gold).items()}
-    for budget, (text, used) in contexts.items():
+    for budget, context in contexts.items():
         if question.evidence:
-            delivered = all(metrics.is_delivered(turn, text) for turn in question.evidence)
-            scores[f"delivered@{budget}"] = float(delivered)
-        scores[f"tokens@{budget}"] = used
+            share = 1 - len(metrics.missing(question.evidence, context)) / len(question.evidence)
+            scores[f"delivered@{budget}"] = share if question.partial_credit else float(share == 1)
+        scores[f"tokens@{budget}"] = context.tokens
     return scores

@@ -88,23 +88,12 @@ SPY = f"py:{__name__}:Spy"
 
 
 @pytest.fixture
-def bench(tmp_path, embedded_folder, monkeypatch):
+def bench(scored, monkeypatch):
     """Runs a benchmark on some bytes, and returns its results."""
     monkeypatch.setattr(Spy, "seen", [])
 
     def start(*options, data=RECORDS, name="longmemeval", chart=False):
-        path = tmp_path / "data"
-        path.write_bytes(data if isinstance(data, bytes) else json.dumps(data).encode())
-        folders = "--out", tmp_path / "out", "--cache", tmp_path / "cache"
-        usual = "--store", embedded_folder, "--embedder", "none", *folders
-        with monkeypatch.context() as patch:
-            if not chart:
-                patch.setattr("bench.harness.report._chart", lambda *_: None)
-            if run([name, *map(str, (path, *usual, *options))]):
-                return None
-        rows = (tmp_path / "out" / "questions.jsonl").read_text().splitlines()
-        result = json.loads((tmp_path / "out" / "results.json").read_text())
-        return result | {"rows": [json.loads(row) for row in rows]}
+        return scored(name, *options, data=data, chart=chart)
 
     return start
 
