@@ -70,6 +70,7 @@ def test_endless_messages_end(item, monkeypatch):
 )
 def test_a_file_past_a_limit_is_not_read_to_its_end(start, unit, message, monkeypatch):
     monkeypatch.setattr(limits, "SESSION_MESSAGES", 50)
+    monkeypatch.setattr(limits, "RECORD_VALUES", 5000)
     data = inputs.Shape(unit, start).text(30_000_000).encode()
     stream = io.BytesIO(data)
     with pytest.raises(LimitError, match=f"^big: {message}"):

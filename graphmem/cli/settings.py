@@ -3,7 +3,7 @@
 import io
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import IO
 
@@ -43,12 +43,12 @@ def env_file() -> Iterator[set[str]]:
 
 def read_text(source: Path | IO[bytes]) -> str:
     """All of a text file or stream, in whichever encoding and line ends it was saved with."""
-    from graphmem.ingest.readers.decoding import Source
+    from graphmem.ingest.readers.decoding import open_text
 
     name = source if isinstance(source, Path) else "standard input"
     try:
-        data = source.read_bytes() if isinstance(source, Path) else source.read()
-        return Source(io.BytesIO(data)).text()[1].read()
+        with source.open("rb") if isinstance(source, Path) else nullcontext(source) as stream:
+            return open_text(stream).read()
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"cannot read {name}: {cause}") from None

@@ -8,7 +8,7 @@ from typing import IO, Any
 
 from graphmem import limits
 from graphmem.errors import InputError
-from graphmem.ingest.readers.decoding import Source
+from graphmem.ingest.readers.decoding import open_text
 
 
 @contextmanager
@@ -17,8 +17,7 @@ def export_lines(file: str | os.PathLike[str] | IO[str] | IO[bytes]) -> Iterator
     named = isinstance(file, str | os.PathLike)
     try:
         with _opened(file) as stream:
-            _, text = Source(stream).text()
-            yield _bounded(text)
+            yield _bounded(open_text(stream))
     except (OSError, UnicodeError) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"cannot read {file if named else 'the input'}: {cause}") from None

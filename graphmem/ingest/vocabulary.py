@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from graphmem import limits
 from graphmem.errors import ConfigError
-from graphmem.ingest.readers.decoding import Source
+from graphmem.ingest.readers.decoding import open_text
 from graphmem.protocols import Predicate
 from graphmem.text import predicate_name
 
@@ -46,7 +46,7 @@ def load(path: str | Path | None) -> Vocabulary:
         return base
     try:
         with Path(path).expanduser().open("rb") as file:
-            text = Source(file).text()[1].read(limits.MESSAGE_CHARS + 1)
+            text = open_text(file).read(limits.MESSAGE_CHARS + 1)
         limits.check("its text so far", len(text), limits.MESSAGE_CHARS)
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or error

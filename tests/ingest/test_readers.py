@@ -73,6 +73,55 @@ def test_how_a_file_was_saved_changes_nothing(way):
         assert conversations(SAVED[way](text), name) == conversations(text, name), name
 
 
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+
+
+@pytest.mark.parametrize("encoding", ENCODINGS)
+@pytest.mark.parametrize("text", ["Un café", "Ça été à Noël", "I paid €5 — “ok”", "Viel „Spaß“"])
+def test_a_short_text_is_read_in_every_listed_encoding(text, encoding):
+    assert turns(text.encode(encoding)) == [("user", text)]
+
+
+@pytest.mark.parametrize("text", ["→ ✓ ★ ±", "🎉🎉", "你好,世界", "Привет мир", "Hi"])
+def test_valid_utf8_is_never_taken_for_another_encoding(text):
+    assert turns(text) == [("user", text)]
+
+
+@pytest.mark.parametrize("encoding", ENCODINGS)
+def test_a_character_is_read_wherever_it_falls_in_a_large_file(encoding):
+    letter = "é" if encoding == "cp1252" else "🎉"
+    for length in (2**15, 2**16, 2**17, 2**18):
+        for shift in range(4):
+            text = ("some words " * 30_000)[: length - shift] + letter + " and more" * 20_000
+            assert turns(text.encode(encoding)) == [("user", text)], (length, shift)
+
+
+@pytest.mark.parametrize("gap", [0, 30_000])
+@pytest.mark.parametrize("encodings", [("utf-8", "cp1252"), ("cp1252", "utf-8")])
+def test_a_file_in_two_encodings_is_refused(encodings, gap):
+    first, second = ("Un café noir\n".encode(encoding) for encoding in encodings)
+    with pytest.raises(InputError, match=rf"line (1|{gap + 2}): the text is not valid"):
+        conversations(first + b"some words\n" * gap + second)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '[{"content": "A"},\n{"content": "B"},\n]',
+        '{"content": "A"},\n{"content": "B"},\n',
+        '```json\n// say "hi\n{"content": "A"}\n\ufeff{"content": "B"}\n```',
+        '[{"content": "A", "x": [NaN, -Infinity]}, {"content": "B", "x": 18446744073709551616}]',
+    ],
+)
+def test_json_as_other_programs_write_it(text):
+    assert turns(text, "a.json") == [("user", "A"), ("user", "B")]
+
+
+def test_json_strings_are_kept_but_for_half_an_emoji():
+    text = "NaN, ] // \\ud83d 🎉 \ud83d\u00e9 \udc00"
+    assert turns(json.dumps({"content": text})) == [("user", text[:-4] + "\ufffdé \ufffd")]
+
+
 @pytest.mark.parametrize("separator", ",;\t|")
 @pytest.mark.parametrize("when", [SAID, "14.03.2024 09:30", "3/14/24 9:30 AM", "45365.3958333"])
 def test_tables_as_spreadsheets_save_them(separator, when):
@@ -199,6 +248,8 @@ LOOP = {"mapping": {"a": {"parent": "b"}, "b": {"parent": "a"}}}
         ("a.jsonl", '{"content": "Hi"}\n{"colour": "red"}', "line 2: expected a message.*'colour'"),
         ("a.json", '{"messages": [{"content": "Hi", "at": "soon"}]}', "line 1, message 1: time"),
         ("a.json", json.dumps(LOOP), "line 1: its messages are each other's parents"),
+        ("a.json", '{"content": ' + "1" * 5000 + "}", "line 1, column 13: .*too many digits"),
+        ("a.json", "// Nothing", "there are no messages"),
         ("a.csv", "role,text\nuser,Hi, you\n", "line 2: the row has 3 fields"),
         ("a.csv", 'role,text\nuser,Hi\nuser,"Hi\nuser,Yo\n', "line 3: .*a quote is never closed"),
         ("a.csv", "user,Hi\n", "line 1: no header names a column of text"),

@@ -2,19 +2,22 @@
 
 import codecs
 import io
+import math
 import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, pairwise
 from typing import IO, Any
 
 from graphmem.errors import InputError
 from graphmem.ingest.readers.messages import NoConversationError
 
-_HEAD_BYTES = 2**16
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
+_BLOCK_BYTES = 2**16
+_UNMARKED = ["utf_16_le", "utf_16_be"]
+_ENCODINGS = ["utf_16", "utf_32", *_UNMARKED, "cp1252"]
+"""What a file that is not UTF-8 may be."""
+_NOT_CP1252 = re.compile(rb"[\x80-\xff]{4}|[\xc2-\xc5][\x80-\xbf]|\xe2[\x80-\x9f][\x80-\xbf]")
+"""Another alphabet, or some UTF-8. Windows-1252 would decode either, as nonsense."""
 _CONTROL = re.compile("[\x00-\x08\x0e-\x19\x1c\x1d\x1f]")
 _OTHER_KINDS = {
     rb"%PDF-": "a PDF; save it as text",
@@ -25,66 +28,105 @@ _OTHER_KINDS = {
 }
 
 
-def _western(error: UnicodeError) -> tuple[str, int]:
-    """Read a stray byte as Windows-1252. A run of them is another alphabet, which is refused."""
-    if isinstance(error, UnicodeDecodeError) and error.encoding.startswith("utf-8"):
-        run = error.object[error.start : error.start + 4]
-        if (len(run) < 4 or min(run) < 0x80) and (letter := run[:1].decode("cp1252", "ignore")):
-            return letter, error.start + 1
-    raise error
+def open_text(stream: IO[Any]) -> io.TextIOWrapper:
+    """The text of a file or a pipe, decoded as it is read. The stream is left open."""
+    return decode(read_blocks(stream))[1]
 
 
-codecs.register_error("graphmem.western", _western)
+def read_blocks(stream: IO[Any]) -> Iterator[bytes]:
+    """Full blocks of bytes, however little a pipe gives at a time. The last may be empty."""
+    block = b""
+    while data := stream.read(_BLOCK_BYTES - len(block)):
+        block += data.encode(errors="replace") if isinstance(data, str) else data
+        if len(block) >= _BLOCK_BYTES:
+            yield block
+            block = b""
+    yield block
 
 
-class Source(io.RawIOBase):
-    """A stream that need not be seekable, whose `head` can be looked at before it is read."""
+def decode(blocks: Iterable[bytes]) -> tuple[str, io.TextIOWrapper]:
+    """The start of the text, to detect its format, and a stream of all of it."""
+    texts = _decoded(blocks)
+    head = next(texts).removeprefix("\ufeff")
+    stream = io.BufferedReader(_Utf8Stream(chain([head], texts)))
+    return re.sub("\r\n?", "\n", head), io.TextIOWrapper(stream, "utf-8")
 
-    def __init__(self, stream: IO[Any]) -> None:
-        self._stream = stream
-        self._newlines = 0
-        self.head = b""
-        while len(self.head) < _HEAD_BYTES and (more := self._more(_HEAD_BYTES)):
-            self.head += more
-        self._pending = self.head
 
-    def _more(self, size: int) -> bytes:
-        data = self._stream.read(size) or b""
-        return data.encode(errors="replace") if isinstance(data, str) else data
+def _decoded(blocks: Iterable[bytes]) -> Iterator[str]:
+    """The first block settles the encoding. If it is ASCII, the first one that is not does."""
+    line, only_ascii = 1, True
+    for number, (block, following) in enumerate(pairwise(chain(blocks, [b""]))):
+        if number == 0 or (only_ascii and not block.isascii()):
+            encoding = _encoding(block + following, ["cp1252"] if number else _ENCODINGS)
+            decoder = codecs.getincrementaldecoder(encoding)()
+        if number == 0:
+            _check_is_text(block, encoding)
+        only_ascii = only_ascii and encoding == "utf_8" and block.isascii()
+        try:
+            if encoding == "cp1252" and (odd := _NOT_CP1252.search(block + following[:3])):
+                raise UnicodeDecodeError(encoding, block, *odd.span(), "another encoding")
+            text = decoder.decode(block, final=not following)
+        except UnicodeDecodeError as error:
+            line += error.object.count(b"\n", 0, error.start)
+            name = encoding.upper().replace("_", "-")
+            raise InputError(
+                f"line {line}: the text is not valid {name}; save the file as UTF-8"
+            ) from None
+        line += text.count("\n")
+        yield text
+
+
+def _encoding(sample: bytes, candidates: list[str]) -> str:
+    """UTF-8 if the sample is valid as that, else charset-normalizer's choice.
+
+    The library goes by how natural a text looks. Left to itself, it takes some valid UTF-8 for
+    UTF-16, and reverses the byte order of some UTF-16 that has no mark.
+    """
+    is_whole = len(sample) < 2 * _BLOCK_BYTES
+    with suppress(UnicodeDecodeError):
+        if not _is_binary(codecs.getincrementaldecoder("utf_8")().decode(sample, is_whole)):
+            return "utf_8"
+    from charset_normalizer import from_bytes
+
+    # The sample may end in the first half of a UTF-16 pair.
+    for part in (sample,) if is_whole else (sample, sample[:-2]):
+        for match in from_bytes(part, cp_isolation=candidates, threshold=math.inf):
+            if _is_plausible(match.encoding, part, str(match)):
+                return match.encoding
+    return "utf_8"
+
+
+def _is_plausible(encoding: str, data: bytes, text: str) -> bool:
+    if encoding == "cp1252":
+        return not (_NOT_CP1252.search(data) or _is_binary(text))
+    # In the wrong byte order, UTF-16 has no spaces, commas or line ends.
+    return encoding not in _UNMARKED or bool(re.search("[ ,\n]", text))
+
+
+def _check_is_text(head: bytes, encoding: str) -> None:
+    for signature, kind in _OTHER_KINDS.items():
+        if re.match(signature, head):
+            raise NoConversationError(f"this is {kind}")
+    if _is_binary(head.decode(encoding, "replace")):
+        raise NoConversationError("this is binary data, not text")
+
+
+def _is_binary(text: str) -> bool:
+    return len(_CONTROL.findall(text)) > 2 + len(text) // 20
+
+
+class _Utf8Stream(io.RawIOBase):
+    """Pieces of text as a file, so that `io` can find the lines and translate their ends."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        self._blocks = (text.encode() for text in texts if text)
+        self._unread = b""
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        data = self._pending or self._more(len(buffer))
-        data, self._pending = data[: len(buffer)], data[len(buffer) :]
-        buffer[: len(data)] = data
-        self._newlines += data.count(b"\n")
-        return len(data)
-
-    def text(self) -> tuple[str, io.TextIOWrapper]:
-        """The start of the text, to detect its format, and a stream of all of it."""
-        for signature, kind in _OTHER_KINDS.items():
-            if re.match(signature, self.head):
-                raise NoConversationError(f"this is {kind}")
-        encoding = self._encoding()
-        head = self.head.decode(encoding, "replace").replace("\r\n", "\n").replace("\r", "\n")
-        if len(_CONTROL.findall(head)) > 2 + len(head) // 20:
-            raise NoConversationError("this is binary data, not text")
-        return head, io.TextIOWrapper(io.BufferedReader(self), encoding, "graphmem.western")
-
-    def undecodable(self, error: UnicodeDecodeError) -> InputError:
-        line = 1 + self._newlines - error.object[error.start :].count(b"\n")
-        return InputError(
-            f"line {line}: the text is not valid {error.encoding.upper()}; save the file as UTF-8"
-        )
-
-    def _encoding(self) -> str:
-        for mark, encoding in _MARKS.items():
-            if self.head.startswith(mark):
-                return encoding
-        # With no mark, UTF-16 shows in the zero byte of each space, digit and Latin letter.
-        even, odd = self.head[::2].count(0), self.head[1::2].count(0)
-        if max(even, odd) > max(2, len(self.head) // 20, 4 * min(even, odd)):
-            return "utf-16-be" if even > odd else "utf-16-le"
-        return "utf-8-sig"
+        data = self._unread or next(self._blocks, b"")
+        size = min(len(data), len(buffer))
+        buffer[:size], self._unread = data[:size], data[size:]
+        return size

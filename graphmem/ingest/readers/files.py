@@ -9,12 +9,13 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import IO, BinaryIO, NamedTuple
 
 from graphmem import limits
 from graphmem.errors import InputError
-from graphmem.ingest.readers.decoding import Source
+from graphmem.ingest.readers.decoding import decode, read_blocks
 from graphmem.ingest.readers.messages import NoConversationError, located
 from graphmem.ingest.readers.prose import read_prose
 from graphmem.ingest.readers.records import read_json
@@ -143,14 +144,16 @@ def _stream(
     stream: IO[bytes], name: str, options: _Options, *, zipped: bool = False
 ) -> Iterator[Conversation]:
     with _reading(name):
-        source = Source(stream)
-        if not source.head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-            yield from _text(source, name, options)
+        unread = read_blocks(stream)
+        first = next(unread)
+        blocks = chain([first], unread)
+        if not first.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+            yield from _text(blocks, name, options)
             return
         if zipped:
             raise NoConversationError("this is an archive inside an archive; unpack the outer one")
         seekable = hasattr(stream, "seekable") and stream.seekable()
-        copy = None if seekable else _copy(source)
+        copy = None if seekable else _copy(blocks)
     try:
         yield from _archive(copy or stream, name, options)
     finally:
@@ -158,10 +161,10 @@ def _stream(
             copy.close()
 
 
-def _copy(source: Source) -> IO[bytes]:
+def _copy(blocks: Iterable[bytes]) -> IO[bytes]:
     """A zip's index is at its end, so one that arrives through a pipe goes to a nameless file."""
     copy = tempfile.TemporaryFile()  # noqa: SIM115
-    while block := source.read(2**20):
+    for block in blocks:
         copy.write(block)
         limits.check("the archive so far", copy.tell(), limits.ARCHIVE_BYTES, "bytes")
     return copy
@@ -196,8 +199,8 @@ def _member(
         yield from _stream(stream, name, options, zipped=True)
 
 
-def _text(source: Source, name: str, options: _Options) -> Iterator[Conversation]:
-    head, text = source.text()
+def _text(blocks: Iterable[bytes], name: str, options: _Options) -> Iterator[Conversation]:
+    head, text = decode(blocks)
     format = options.format or _detect(head, _SUFFIXES.get(Path(name).suffix.lower()))
     if format == "json":
         pieces = read_json(text)
@@ -206,12 +209,9 @@ def _text(source: Source, name: str, options: _Options) -> Iterator[Conversation
     else:
         pieces = read_prose(text, name, format)
     found = False
-    try:
-        for conversation in conversations(pieces, options.day_first):
-            found = True
-            yield conversation
-    except UnicodeDecodeError as error:
-        raise source.undecodable(error) from None
+    for conversation in conversations(pieces, options.day_first):
+        found = True
+        yield conversation
     if not found:
         raise NoConversationError("there are no messages in it" if head.strip() else "it is empty")
 

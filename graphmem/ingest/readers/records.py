@@ -5,7 +5,7 @@ from typing import TextIO
 
 from graphmem import limits
 from graphmem.errors import InputError
-from graphmem.ingest.readers import exports, fields, jsonstream
+from graphmem.ingest.readers import exports, fields, json_values
 from graphmem.ingest.readers.fields import Fields
 from graphmem.ingest.readers.messages import NoConversationError, Turn, located, turns
 from graphmem.ingest.readers.sessions import Piece
@@ -16,7 +16,7 @@ _LISTS = (*fields.TURNS, "sessions", "chats", "data")
 def read_json(stream: TextIO) -> Iterator[Piece]:
     """Find the conversations in any of the JSON formats, by the shape of each record."""
     recognised = in_claude_code = False
-    for number, (value, line, array) in enumerate(jsonstream.records(stream), 1):
+    for number, (value, line, array) in enumerate(json_values.records(stream), 1):
         place = f"line {line}, record {number}" if array else f"line {line}"
         record = Fields(value)
         in_claude_code = in_claude_code or exports.is_claude_code(record)
