@@ -3,8 +3,22 @@
 import re
 from itertools import pairwise
 
-_SENTENCE_END = re.compile(r"[.!?][\"')\]*]{0,3}[ \t]+(?![a-z])|[。！？]|\n+")
-_NOT_AN_END = re.compile(r"(?:\b(?:Mr|Mrs|Ms|Dr|Prof|St|vs|[A-Z])|(?:^|\n)[ *#]*\d{1,3})\Z")
+from graphmem.language.words import STOP_WORDS
+
+_SENTENCE_END = re.compile(
+    r"""[.!?…。！？\n] (?:
+        (?<=\n) \n* | (?<=[。！？]) [。！？]*
+      | (?<=[.!?]) (?<!\.\.) [^\S\n]+       # Some people start their sentences in lower case,
+      | ["'”’)\]*]{0,3} [^\S\n]++ (?![a-z])  # but after dots or a quotation, one runs on.
+    )""",
+    re.VERBOSE,
+)
+_SHORTENED = re.compile(
+    r"(?:\b(?:Mr|Mrs|Ms|Dr|Prof|St|Mt|vs)|(?:^|\n)[ *#]*\d{1,3}"
+    r"|(?P<may_end>(?<![\w'’])(?:[A-Za-z]|etc|approx|Jr|Sr|Inc|Ltd)))\Z"
+)
+"""What a full stop may follow within a sentence: a title, a list's number or an abbreviation."""
+_CAPITALISED = re.compile(r"[A-Z][a-z]*\b(?!\.)")
 
 _CONJUNCTION = r"(?:and|but|or|nor|yet|so|although|though|whereas|while|however|except)\b"
 _CLAUSE_END = re.compile(
@@ -17,12 +31,7 @@ _CLAUSE_END = re.compile(
 
 def sentences(text: str, longest: int = 400) -> list[str]:
     """Split text into sentences of at most `longest` characters."""
-    ends = [
-        match.end()
-        for match in _SENTENCE_END.finditer(text)
-        if match[0][0] != "."
-        or not _NOT_AN_END.search(text, max(0, match.start() - 8), match.start())
-    ]
+    ends = [mark.end() for mark in _SENTENCE_END.finditer(text) if _ends_a_sentence(mark)]
     found, start = [], 0
     for end in [*ends, len(text)]:
         while end - start > longest:
@@ -33,6 +42,16 @@ def sentences(text: str, longest: int = 400) -> list[str]:
             found.append(text[start:end])
             start = end
     return found
+
+
+def _ends_a_sentence(mark: re.Match[str]) -> bool:
+    """After an initial, only a common word starts a sentence: "plan B. We", not "K. Le Guin"."""
+    text, at = mark.string, mark.start()
+    shortened = _SHORTENED.search(text, max(0, at - 8), at) if text[at] == "." else None
+    if not shortened:
+        return True
+    following = _CAPITALISED.match(text, mark.end())
+    return bool(shortened["may_end"] and following and following[0].lower() in STOP_WORDS)
 
 
 def clauses(sentence: str) -> list[str]:

@@ -7,16 +7,9 @@ import unicodedata
 
 import Stemmer
 
-# Scripts written without spaces: Thai, Lao, Myanmar, Khmer, kana, Han, and Hangul, whose
-# particles attach to the word.
-_UNSPACED = (
-    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff"
-    "\uac00-\ud7a3\U00020000-\U000323af"
-)
-_INDIC_MARKS = "\u0900-\u0963\u0966-\u0dff"
-_WORD = re.compile(rf"[{_UNSPACED}]+|(?:[^\W_{_UNSPACED}]|[{_INDIC_MARKS}]){{1,64}}(?:\+\+|#)?")
-_ASCII_WORD = re.compile(r"[A-Za-z0-9]{1,64}(?:\+\+|#)?")
-_IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
+from graphmem.language.tokens import UNSPACED, alphanumeric_runs
+
+_IS_UNSPACED = re.compile(f"[{UNSPACED}]")
 _IS_CYRILLIC = re.compile("[\u0400-\u04ff]")
 _MARKS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
 _PLAIN = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
@@ -45,36 +38,38 @@ class _Stemmers(threading.local):
 _stemmers = _Stemmers()
 
 
+def english_stem(word: str) -> str:
+    return str(_stemmers.english.stemWord(word))
+
+
+@functools.lru_cache(maxsize=50_000)
 def _term(word: str) -> str:
     folded = word.casefold()
     if folded in STOP_WORDS and not (len(word) > 1 and word.isupper()):  # WHO, IT
         return ""
     if folded.isascii():
-        return str(_stemmers.english.stemWord(folded))
+        return english_stem(folded)
     if _IS_CYRILLIC.match(folded):
         return str(_stemmers.russian.stemWord(folded.replace("ё", "е")))
     plain = _MARKS.sub("", unicodedata.normalize("NFD", folded)).translate(_PLAIN)
-    return str(_stemmers.english.stemWord(plain))
-
-
-_cached_term = functools.lru_cache(maxsize=50_000)(_term)
+    return english_stem(plain)
 
 
 def clear_cache() -> None:
     """Forget the words seen so far, which may come from erased text."""
-    _cached_term.cache_clear()
+    _term.cache_clear()
 
 
 def terms(text: str) -> list[str]:
     """Stemmed words without case, accents or stop words; characters and their pairs for CJK."""
     if text.isascii():
-        return list(filter(None, map(_cached_term, _ASCII_WORD.findall(text))))
+        return list(filter(None, map(_term, alphanumeric_runs(text))))
     found: list[str] = []
-    for word in _WORD.findall(_MARKS.sub("", unicodedata.normalize("NFKC", text))):
+    for word in alphanumeric_runs(_MARKS.sub("", unicodedata.normalize("NFKC", text))):
         if _IS_UNSPACED.match(word):
             found += word
             found += (word[i : i + 2] for i in range(len(word) - 1))
-        elif term := _cached_term(word):
+        elif term := _term(word):
             found.append(term)
     return found
 

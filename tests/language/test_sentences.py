@@ -28,3 +28,18 @@ def test_the_pieces_give_back_the_text(text):
     for pieces in (sentences(text), sentences(text, 5), clauses(text)):
         assert "".join(pieces) == text
         assert all(pieces)
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "I live in Oslo. |i work at birch! |Really?\n|Yes.",
+        "Dr. Lee likes Ursula K. Le Guin, e.g. the novels, etc. and more.",
+        "I take vitamin D. |My sister lives in the U.S. |She doesn't. |Ben does.",
+        "1. Pack 2.5 kg.\n|2. Wait... then go.",
+        '"Why?" she asked. |“Go.” |Then he left.',
+        "我住在北京。|她呢？",
+    ],
+)
+def test_where_text_is_cut_into_sentences(marked):
+    assert sentences(marked.replace("|", "")) == marked.split("|")

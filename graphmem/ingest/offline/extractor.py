@@ -8,7 +8,7 @@ from graphmem.ingest.offline.clauses import clauses, disowned
 from graphmem.ingest.offline.people import Cast
 from graphmem.ingest.offline.reading import Reading
 from graphmem.ingest.offline.repairs import repairs
-from graphmem.ingest.offline.sentences import answering, plainly, role_play, sentences
+from graphmem.ingest.offline.sentences import answering, own_sentences, plainly, role_play
 from graphmem.ingest.offline.states import relative
 from graphmem.ingest.offline.subjects import read_relative
 from graphmem.ingest.offline.tokens import has, tokenise
@@ -73,7 +73,7 @@ class _Session:
             return
         asked = before.text if before and before.speaker != turn.speaker else ""
         start, apologised = len(self.facts), False
-        for sentence in sentences(turn.text):
+        for sentence in own_sentences(turn.text):
             found = [fact] if (fact := work(sentence, turn)) else []
             if turn.role == "user" and not found:
                 lately = self._since(start) or self._latest[turn.speaker]

@@ -7,6 +7,8 @@ from functools import cache
 from importlib.resources import files
 from typing import Any, Literal
 
+from graphmem.language.numbers import CARDINALS
+
 Form = Literal["base", "s", "ing", "past", "participle"]
 _BE: dict[str, Form] = {"am": "s", "is": "s", "are": "s", "were": "past", "being": "ing"}
 
@@ -19,7 +21,8 @@ def table(name: str) -> dict[str, Any]:
 
 def expand(name: str, pattern: str) -> str:
     """A regular expression with each {part} replaced from its table's `parts`."""
-    return re.sub(r"{([a-z_]+)}", lambda m: expand(name, table(name)["parts"][m[1]]), pattern)
+    parts = table(name)["parts"] | {"number": f"(?:{'|'.join(CARDINALS)})"}
+    return re.sub(r"{([a-z_]+)}", lambda m: expand(name, parts[m[1]]), pattern)
 
 
 @cache
@@ -30,7 +33,7 @@ def patterns(name: str, key: str) -> list[re.Pattern[str]]:
 @cache
 def words(*classes: str) -> frozenset[str]:
     """The members of some word classes, with the words of a phrase separated by spaces."""
-    listed = table("words") | table("nouns")
+    listed = table("words") | table("nouns") | {"number": " ".join(CARDINALS)}
     entries = [entry for name in classes for entry in listed[name].split()]
     own = frozenset(entry.replace("_", " ") for entry in entries if entry[0] != "+")
     return own.union(*(words(entry[1:]) for entry in entries if entry[0] == "+"))

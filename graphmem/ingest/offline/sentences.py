@@ -6,18 +6,13 @@ from functools import cache
 
 from graphmem.ingest.offline.lexicon import expand, table
 from graphmem.language.memory_blocks import without_memory_blocks
+from graphmem.language.sentences import sentences
 
 LONGEST = 600
 """A longer sentence is passed over, which keeps the whole grammar linear in its input."""
 
 _BULLET = re.compile(r"(?:[-*•]|\d{1,3}[.)]|#{1,6}) +")
 _TAG = re.compile(r"<([a-zA-Z][\w-]{0,40})(?: [^<>]{0,200})?>")
-_END = re.compile(
-    r"(?<!\bDr)(?<!\bMr)(?<!\bMs)(?<!\bSt)(?<!\bMt)(?<!\bvs)(?<!\bMrs)(?<!\bProf)(?<!\b\w\.\w)"
-    r"(?!(?<=\b[A-Z])\. (?!(?:My|We|The|It|He|She|They|Do|Can|What|How|Any)\b)[A-Z][a-z])"
-    r"[.!?…][\"”')]{0,2}(?=\s)(?! (?:(?:His|Her|Its) name|(?i:just kidding|kidding|jk\b|not\.)))"
-)
-"""A full stop, but for an initial's, and for one before words that belong with the sentence."""
 _QUOTED = re.compile(r"\"[^\"]*\"?|“[^“”]*”?|(?<!\w)['‘](?=\w)(?:[^'‘’]|(?<=\w)['’](?=\w))*['’]?")
 _TITLE_WORDS = 8
 _PERSONAL = re.compile(r"\b(?:i|we|my|our)\b|[.!?]\s", re.IGNORECASE)
@@ -60,18 +55,25 @@ def answering(asked: str, sentence: str) -> str:
     return sentence
 
 
-def sentences(text: str) -> Iterator[str]:
+def own_sentences(text: str) -> Iterator[str]:
     """Leave out code, quotations, and whatever follows a request to work on some text."""
     for line in _own_lines(text):
-        start = 0
-        line = _QUOTED.sub(_unless_title, line)
-        for end in [*(match.end() for match in _END.finditer(line)), len(line)]:
-            sentence = line[start:end].strip()
-            start = end
+        for sentence in _with_afterthoughts(_QUOTED.sub(_unless_title, line)):
             if _cue("pasted").search(sentence[:LONGEST]):
                 return
             if 0 < len(sentence) <= LONGEST and (sentence[-1] != "?" or _PERSONAL.search(sentence)):
                 yield sentence
+
+
+def _with_afterthoughts(line: str) -> Iterator[str]:
+    """The line's sentences. "Just kidding!" stays with the one before it."""
+    said = ""
+    for sentence in sentences(line, longest=len(line)):
+        if not _cue("afterthought").match(sentence):
+            yield said.strip()
+            said = ""
+        said += sentence
+    yield said.strip()
 
 
 def _unless_title(quoted: re.Match[str]) -> str:

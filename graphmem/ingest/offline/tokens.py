@@ -3,9 +3,9 @@
 import calendar
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from graphmem.ingest.offline.lexicon import listed_verb, phrases, table, words
+from graphmem.language import tokens as language
 from graphmem.temporal.phrases import find
 
 TIME = "<time>"
@@ -14,28 +14,21 @@ CLOSED = (
     *("adverb", "hedge", "negation", "lead_in", "frequency"),
 )
 """The classes whose words are no part of a name."""
-_TOKEN = re.compile(
-    r"\(\d{3}\) ?\d{3}-\d{4}|(?:Dr|Mr|Mrs|Ms|St|Prof|Mt)\.|(?:[A-Z]\.){2,}|[A-Z]\.(?= [A-Z][a-z])"
-    r"|[$€£#@+]?\w+(?:(?:[-./:+&'@]|(?<=\d),(?=\d{3})|://)\w+)*[%+#]*|\S"
+_tokenise = language.Tokenizer(
+    r"""\(\d{3}\)\ ?\d{3}-\d{4}
+    | (?:Dr|Mr|Mrs|Ms|St|Prof|Mt)\. | (?:[A-Z]\.){2,} | [A-Z]\.(?=\ [A-Z][a-z])
+    | [$€£\#@+]?\w+(?:(?:[-./:+&'@]|(?<=\d),(?=\d{3})|://)\w+)*[%+\#]*"""
 )
+"""A value keeps its spelling: phone numbers, initials, prices, addresses and compounds."""
 _DENIED_MONTH = re.compile(rf"\bnot ({'|'.join(calendar.month_name[1:])})\b", re.IGNORECASE)
 _NEXT = re.compile(r"([ -])([A-Za-z]+)")
-_CLITIC = re.compile(r"(?<=\w)(?:n't|'(?:m|re|ve|ll|d|s))$")
-_FULL = {"n't": "not", "'m": "am", "'re": "are", "'ve": "have", "'ll": "will", "'d": "would"}
-_STEM = {"ca": "can", "wo": "will", "sha": "shall"}
-_UNMARKED = {"im": 1, "ive": 1, "weve": 2, "hes": 2, "shes": 3, "cant": 2, "wont": 2}
-_UNMARKED |= {f"{stem}nt": len(stem) for stem in ("do", "does", "did", "is", "are", "was", "have")}
-_UNMARKED |= {f"{stem}nt": len(stem) for stem in ("has", "would", "could", "should", "were")}
 _TAKES_IS = {"he", "she", "it", "that", "there", "here", "what", "who", "where", "how"}
 
 
-@dataclass(slots=True)
-class Token:
-    word: str
-    """Lower case and uncontracted, or `TIME`."""
-    text: str
-    start: int
-    end: int
+class Word(language.Token):
+    """A token of the grammar. The `word` of a whole time phrase is `TIME`."""
+
+    __slots__ = ()
 
     @property
     def is_word(self) -> bool:
@@ -47,20 +40,21 @@ class Token:
         return self.text != self.text.lower() and self.word not in ("i", TIME)
 
 
-Tokens = Sequence[Token]
+Tokens = Sequence[Word]
 
 
-def tokenise(sentence: str) -> list[Token]:
+def tokenise(sentence: str) -> list[Word]:
     plain = sentence.replace("\u2019", "'")
-    tokens: list[Token] = []
+    tokens: list[Word] = []
     at = 0
     for start, end in [*_times(plain), (len(plain), len(plain))]:
-        for match in _TOKEN.finditer(plain, at, start):
-            spelled = table("words")["shorthand"].get(match[0], match[0].lower())
-            for word, left, right in _opened(spelled, *match.span()):
-                tokens.append(Token(word, sentence[left:right], left, right))
+        for token in _tokenise(plain, at, start):
+            word = table("words")["shorthand"].get(token.text, token.word)
+            if word == "'s" and tokens[-1].word in _TAKES_IS:
+                word = "is"
+            tokens.append(Word(word, sentence[token.start : token.end], token.start, token.end))
         if end > start:
-            tokens.append(Token(TIME, sentence[start:end], start, end))
+            tokens.append(Word(TIME, sentence[start:end], start, end))
         at = end
     return tokens
 
@@ -80,21 +74,6 @@ def _modifies(sentence: str, start: int, end: int) -> bool:
     if not after or after[2].lower() in words(*CLOSED, "relative"):
         return False
     return after[1] == "-" or not words("determiner", "possessive").isdisjoint(before)
-
-
-def _opened(word: str, start: int, end: int) -> list[tuple[str, int, int]]:
-    if word == "cannot":
-        stem, clitic, cut = "can", "not", 3
-    elif cut := _UNMARKED.get(word, 0):
-        stem, clitic = word[:cut], "n't" if word.endswith("nt") else f"'{word[cut:]}"
-    elif "'" in word and (match := _CLITIC.search(word)):
-        stem, clitic, cut = word[: match.start()], match[0], match.start()
-    else:
-        return [(word, start, end)]
-    if clitic == "'s" and stem in _TAKES_IS | {"let"}:
-        clitic = "us" if stem == "let" else "is"
-    middle = min(start + cut, end)
-    return [(_STEM.get(stem, stem), start, middle), (_FULL.get(clitic, clitic), middle, end)]
 
 
 def word_at(tokens: Tokens, at: int) -> str:
@@ -139,7 +118,7 @@ def uncased(tokens: Tokens) -> bool:
     return typed and not any(token.text.istitle() and token.capitalised for token in tokens[1:])
 
 
-def is_number(token: Token) -> bool:
+def is_number(token: Word) -> bool:
     return token.text.lstrip("$€£+#(")[:1].isdigit() or token.word.split("-")[-1] in words("number")
 
 

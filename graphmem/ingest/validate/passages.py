@@ -1,6 +1,5 @@
 """The turns of a request as sentences, and the search for the one behind a candidate."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -9,14 +8,10 @@ from itertools import groupby
 
 from graphmem.ingest.validate import words as w
 from graphmem.language.memory_blocks import memory_blocks, without_memory_blocks
+from graphmem.language.sentences import sentences
 from graphmem.protocols import Turn
 
-_SENTENCE = re.compile(
-    r"\S(?:[^.!?\n\u3002\uff01\uff1f]|[.!?](?=[^\s\"'\u201d)])"
-    r"|(?<=\b[A-Z])\.|(?<=\b(?:Dr|Mr|Ms|St|Mt|Jr|vs))\.|(?<=\bMrs)\.){0,800}+"
-    r"\w{0,40}+[.!?\u3002\uff01\uff1f]*+[\"'\u201d)]?"
-)
-"""A sentence, or the next stretch of one that never ends."""
+_LONGEST_SENTENCE = 800
 _COMPARED = 40
 """How many sentences one candidate is compared with, so that time stays linear."""
 _NEAR = 20
@@ -80,7 +75,8 @@ class Passage:
 
     @cached_property
     def sentences(self) -> list[Sentence]:
-        return [Sentence(self, i, text) for i, text in enumerate(_SENTENCE.findall(self.text))]
+        texts = filter(None, map(str.strip, sentences(self.text, _LONGEST_SENTENCE)))
+        return [Sentence(self, i, text) for i, text in enumerate(texts)]
 
     @cached_property
     def index(self) -> "Index":

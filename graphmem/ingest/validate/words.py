@@ -1,6 +1,5 @@
 """Words, stems and numbers, and the tables of extract/validators.toml."""
 
-import re
 import tomllib
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -9,30 +8,17 @@ from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any
 
-import Stemmer
+from graphmem.language.numbers import joined, number
+from graphmem.language.tokens import Tokenizer
+from graphmem.language.words import english_stem
 
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-"""Scripts that are compared a character at a time."""
-_TOKEN = re.compile(
-    rf"[{_UNSPACED}]"
-    rf"|[^\W\d_{_UNSPACED}]++(?:'[a-zA-Z]{{1,2}}\b|\+\+|#)?"
-    r"|\d++(?:[.,]\d++)*+(?:st\b|nd\b|rd\b|th\b|[kK]\b)?"
-    r'|[,;:()"\u2014\u2013]| - '
-)
+_tokenise = Tokenizer(r"\ -\ ")
+_CLAUSE_MARKS = frozenset([*',;:()"\u2014\u2013', " - "])
 _PLAIN = {
     **dict.fromkeys(range(0x300, 0x370)),
-    **str.maketrans("\u2019\u2018\u201c\u201d", "''\"\""),
+    **str.maketrans("\u2018\u201c\u201d", '\'""'),
 }
-_CONTRACTED = {"m": "am", "re": "are", "ve": "have", "ll": "will", "d": "would", "s": "'s"}
-_SPELLED_OUT = {
-    **{f"{verb}nt": (verb, "not") for verb in ("do", "does", "did", "is", "was", "have")},
-    **dict.fromkeys(("can't", "cant", "cannot"), ("can", "not")),
-    "won't": ("will", "not"),
-    "let's": ("let", "us"),
-    "im": ("I", "am"),
-    "ive": ("I", "have"),
-}
-_GROUPED = re.compile(r"\d{1,3}(?:,\d{2,3})*,\d{3}(?:\.\d+)?")
+_LONGEST_WORD = 40
 
 
 @cache
@@ -56,17 +42,11 @@ def tokens(text: str) -> list[str]:
     if not text.isascii():
         text = unicodedata.normalize("NFKD", text).translate(_PLAIN)
         text = unicodedata.normalize("NFC", text)
-    found: list[str] = []
-    for token in _TOKEN.findall(text):
-        if spelled := _SPELLED_OUT.get(token.lower()):
-            found += spelled
-        elif "'" not in token:
-            found.append(token)
-        else:
-            head, _, tail = token.partition("'")
-            tail = tail.lower()
-            found += (head[:-1], "not") if tail == "t" else (head, _CONTRACTED.get(tail, tail))
-    return found
+    return [
+        token.text if token.text.lower() == token.word else token.word
+        for token in _tokenise(text)
+        if token.word.isalnum() or len(token.word) > 1 or is_mark(token.word)
+    ]
 
 
 def words(text: str) -> list[str]:
@@ -74,35 +54,25 @@ def words(text: str) -> list[str]:
 
 
 def is_mark(word: str) -> bool:
-    return word in ',;:()"\u2014\u2013' or word == " - "
+    return word in _CLAUSE_MARKS
 
 
 def stem(word: str) -> str:
     """One spelling for a word's forms, and for a number's."""
-    return word if len(word) > 40 else _stem(word)
+    return word if len(word) > _LONGEST_WORD else _stem(word)
 
 
 @lru_cache(maxsize=50_000)
 def _stem(word: str) -> str:
-    if word[:1].isdecimal():
-        return _number(word)
-    if (number := _tables()["numbers"].get(word)) is not None:
-        return str(number)
-    # A stemmer is not thread-safe, and costs little to make.
-    return str(Stemmer.Stemmer("english", 0).stemWord(_tables()["forms"].get(word, word)))
+    if (value := number(word)) is not None:
+        return _spell(value)
+    if word[:1].isdecimal():  # "1.2.3" and "2,5k"
+        return word.rstrip("stndrhk")
+    return english_stem(_tables()["forms"].get(word, word))
 
 
-def _number(word: str) -> str:
-    digits = word.rstrip("stndrhk")
-    if _GROUPED.fullmatch(digits):
-        digits = digits.replace(",", "")
-    if not re.fullmatch(r"\d+(?:\.\d+)?", digits):
-        return digits
-    return _spell(Decimal(digits) * (1000 if word.endswith("k") else 1))
-
-
-def _spell(number: Decimal) -> str:
-    return f"{number.normalize():f}"
+def _spell(value: Decimal) -> str:
+    return f"{value.normalize():f}"
 
 
 def is_number(stem: str) -> bool:
@@ -130,15 +100,13 @@ def compounds(some: Sequence[str]) -> set[str]:
     found: set[str] = set()
     total: Decimal | None = None
     for before, word in zip(["", *some], some, strict=False):
-        if not (is_number(root := stem(word)) and re.fullmatch(r"\d{1,20}(?:\.\d+)?", root)):
+        value = number(word) if len(word) <= _LONGEST_WORD else None
+        if value is None:
             total = None
             found.add(stem(before + word))
             continue
-        number = Decimal(root)
-        if total is None or word[0].isdecimal() or total > 10**15:
-            total = number
-        else:
-            total = total * number if number > total else total + number
+        starts_anew = word[0].isdecimal() or (total or 0) > 10**15
+        total = value if total is None or starts_anew else joined(total, value)
         found.add(_spell(total))
     return found
 

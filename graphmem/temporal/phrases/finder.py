@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from graphmem.language.numbers import CARDINALS
 from graphmem.temporal.phrases import grammar  # noqa: F401 - importing it adds its rules
 from graphmem.temporal.phrases.chart import LONGEST
 from graphmem.temporal.phrases.offsets import HEDGES
@@ -14,11 +15,11 @@ from graphmem.temporal.phrases.words import (
     MONTHS,
     PLURALS,
     SEASONS,
-    TOKEN,
     UNITS,
     WEEKDAYS,
     readings,
     spelling,
+    tokenise,
 )
 
 Token = re.Match[str]
@@ -77,7 +78,7 @@ _MEASURES = _words(
 _NOT_AFTER = _words("every each per my his their your our its other following previous")
 _NARRATED = _words("following previous prior")
 """After "the", these count from some other event in a story."""
-_HOURS = _words(*map(str, range(1, 13)), "one two three four five six seven eight nine ten")
+_HOURS = _words(*map(str, range(1, 13)), *(w for w, n in CARDINALS.items() if 1 <= n <= 12))
 _BATCH = 2000
 
 
@@ -88,7 +89,7 @@ def find(text: str) -> list[tuple[int, int]]:
     """
     if not _DIGIT.search(text) and _TIME_WORDS.isdisjoint(_LETTERS.findall(text.lower())):
         return []
-    tokens = list(TOKEN.finditer(text))
+    tokens = tokenise(text)
     return [
         (tokens[first].start(), tokens[last - 1].end())
         for start, end in _runs(tokens)

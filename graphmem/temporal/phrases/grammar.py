@@ -23,7 +23,7 @@ from graphmem.temporal.phrases.spans import (
     size,
     within,
 )
-from graphmem.temporal.phrases.words import ENGLISH, TOKEN, readings
+from graphmem.temporal.phrases.words import ENGLISH, readings, tokenise
 
 Role = Literal["since", "starting", "after", "until", "before", "range"]
 
@@ -40,7 +40,7 @@ Meaning = Span | Limit | Duration
 
 def read(phrase: str, now: Now) -> Meaning | None:
     """What a whole phrase means. None if it is not in the grammar; ValueError if it is no date."""
-    tokens = [readings(token) for token in TOKEN.findall(phrase)]
+    tokens = [readings(token[0]) for token in tokenise(phrase)]
     for match in ENGLISH.parse(tokens)[0].get("ALONE", ()):
         if match.end == len(tokens):
             meaning: Meaning = match.value(now)

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from datetime import date, timedelta
 from functools import lru_cache
 
+from graphmem.language.numbers import CARDINALS, ORDINALS, joined
+from graphmem.language.tokens import Tokenizer
 from graphmem.temporal.instants import ZONE_HOURS
 from graphmem.temporal.phrases.chart import Grammar
 
@@ -34,25 +36,8 @@ UNITS = {
     "decade|decades": "decade",
     "century|centuries": "century",
 }
-DECADES = {
-    "tens": 10,
-    "twenties": 20,
-    "thirties": 30,
-    "forties": 40,
-    "fifties": 50,
-    "sixties": 60,
-    "seventies": 70,
-    "eighties": 80,
-    "nineties": 90,
-}
-_ONES = "one two three four five six seven eight nine"
-_TEENS = "ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_FIRSTS = "first second third fourth fifth sixth seventh eighth ninth"
-_TEENTHS = (
-    "tenth eleventh twelfth thirteenth fourteenth fifteenth sixteenth seventeenth eighteenth "
-    "nineteenth twentieth"
-)
+_TENS = {word: n for word, n in CARDINALS.items() if 20 <= n < 100}
+DECADES = {"tens": 10} | {word.removesuffix("y") + "ies": n for word, n in _TENS.items()}
 
 
 def _fixed(month: int, day: int) -> Callable[[int], date]:
@@ -121,14 +106,13 @@ ENGLISH.table("ZONE", {name: hours for name, hours in ZONE_HOURS.items() if len(
 ENGLISH.table("HOLIDAY_NAME", HOLIDAYS)
 ENGLISH.table("DECADE_NAME", DECADES)
 ENGLISH.table("UNIT", UNITS)
-ENGLISH.table("ONES", {word: n for n, word in enumerate(_ONES.split(), 1)})
-ENGLISH.table("TEENS", {word: n for n, word in enumerate(_TEENS.split(), 10)})
-ENGLISH.table("TENS", {word: 10 * n for n, word in enumerate(_TENS.split(), 2)})
-ENGLISH.table("FIRSTS", {word: n for n, word in enumerate(_FIRSTS.split(), 1)})
-ENGLISH.table("ORDINAL", {word: n for n, word in enumerate(_TEENTHS.split(), 10)})
-ENGLISH.table("ORDINAL", {"thirtieth": 30})
-ENGLISH.add("ORDINAL", "TENS? FIRSTS", lambda _, tens, ones: (tens or 0) + ones)
-ENGLISH.add("TWO_FIGURES", "TENS ONES?", lambda _, tens, ones: tens + (ones or 0))
+ENGLISH.table("ONES", {word: n for word, n in CARDINALS.items() if 1 <= n < 10})
+ENGLISH.table("TEENS", {word: n for word, n in CARDINALS.items() if 10 <= n < 20})
+ENGLISH.table("TENS", _TENS)
+ENGLISH.table("FIRSTS", {word: n for word, n in ORDINALS.items() if n < 10})
+ENGLISH.table("ORDINAL", {word: n for word, n in ORDINALS.items() if n >= 10})
+ENGLISH.add("ORDINAL", "TENS? FIRSTS", lambda _, tens, ones: joined(tens, ones) if tens else ones)
+ENGLISH.add("TWO_FIGURES", "TENS ONES?", lambda _, tens, ones: joined(tens, ones or 0))
 ENGLISH.add("TWO_FIGURES", "TEENS")
 ENGLISH.add("SPELLED", "ONES|TWO_FIGURES")
 ENGLISH.add("NUMBER", "SPELLED")
@@ -146,8 +130,9 @@ ENGLISH.table("YEAR_NUMBER", {"two thousand": 2000})
 
 _MONTH_NAMES = "|".join(MONTHS)
 _SHORT_NAMES = "|".join(short for name in MONTHS + WEEKDAYS for short in name.split("|")[1:])
-TOKEN = re.compile(
-    rf"""\d{{4}}-\d\d-\d\d[t\ ]\d\d:\d\d(?::\d\d(?:\.\d{{1,9}})?)?(?:z|\ ?[+-]\d\d:?\d\d)?(?!\w)
+_tokenise = Tokenizer(
+    rf"""(?i:
+    \d{{4}}-\d\d-\d\d[t\ ]\d\d:\d\d(?::\d\d(?:\.\d{{1,9}})?)?(?:z|\ ?[+-]\d\d:?\d\d)?(?!\w)
     | \d{{1,2}}(?:[:.]\d\d)?(?=[ap]\.?m\b)
     | \d{{1,4}}(?=(?:{_MONTH_NAMES}|(?:day|week|month|year|yr)s?)(?![a-z]))
     | (?:{_MONTH_NAMES})(?=\d)
@@ -156,12 +141,16 @@ TOKEN = re.compile(
     | \d+(?:[.:]\d+|,\d{{3}}\b)*\w*(?:['’]s\b)?
     | q[1-4](?=['’]\d)
     | (?:(?<!\w)|(?<=q[1-4]))['’]\d\d(?:['’]?s)?\b
-    | \w+(?:['’]\w*)?
-    | (?<![^\W\d])- | -(?![^\W\d])
-    | [^\s-]""",
-    re.VERBOSE | re.IGNORECASE,
+    | [^\W\d_]++(?:[\d_]\w*|['’]\w*) )"""
 )
-"""A hyphen between letters is no token, so "twenty-first" and "mid-May" are two words each."""
+"""Times, dates and abbreviations keep their marks, and "Q4" and "o'clock" are one token each."""
+_INNER_HYPHEN = re.compile(r"(?<=[^\W\d])-(?=[^\W\d])")
+
+
+def tokenise(text: str) -> list[re.Match[str]]:
+    """A hyphen between letters is no token, so "twenty-first" and "mid-May" are two words each."""
+    return [t for t in _tokenise.as_written(text) if not _INNER_HYPHEN.match(text, t.start())]
+
 
 _FIGURES: list[tuple[str, re.Pattern[str], Callable[[str], object]]] = [
     (symbol, re.compile(pattern, re.ASCII), value)
