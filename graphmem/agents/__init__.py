@@ -1,5 +1,5 @@
 """Memory for agent loops: function-calling tools here, and a store in `agents.langgraph`."""
 
-from graphmem.agents.calling import Tools
+from graphmem.agents.function_calling import Tools
 
 __all__ = ["Tools"]

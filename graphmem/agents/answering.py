@@ -21,7 +21,7 @@ UNKNOWN = "I don't know: nothing relevant is in memory."
 _CITATION = re.compile(r"\[(\d{1,6}(?:, ?\d{1,6})*)\]")
 
 
-class Answer(Value):
+class CitedAnswer(Value):
     """`citations` holds the hit behind each `[n]` in the text."""
 
     text: str
@@ -31,17 +31,17 @@ class Answer(Value):
 
 def ask(
     reader: Reader, question: str, *, budget: int = 2000, where: Metadata | None = None
-) -> Answer:
+) -> CitedAnswer:
     """Answer from the question's context alone. With nothing relevant known, no model is called."""
     model = _model(reader)
     question = arguments.text("the question", question, limits.QUERY_CHARS)
     context = reader.context(question, budget=budget, where=where)
     if not context.hits and NOTHING in context.text.splitlines():
-        return Answer(text=UNKNOWN)
+        return CitedAnswer(text=UNKNOWN)
     text, usage = model.complete([_prompt("answer"), _with_context(context, question)])
     cited = {int(n) for numbers in _CITATION.findall(text) for n in numbers.split(",")}
     citations = {n: hit for n, hit in enumerate(context.hits, 1) if n in cited}
-    return Answer(text=text, citations=citations, usage=usage)
+    return CitedAnswer(text=text, citations=citations, usage=usage)
 
 
 class Dialogue:

@@ -6,8 +6,9 @@ from itertools import chain, groupby, islice, takewhile
 from typing import Any
 
 from graphmem import arguments, limits
-from graphmem.agents import filters, items
-from graphmem.agents.items import Namespace
+from graphmem.agents import langgraph_filters as filters
+from graphmem.agents import langgraph_items as items
+from graphmem.agents.langgraph_items import Namespace
 from graphmem.aio import AsyncMemory, AsyncView, blocking, off_loop
 from graphmem.errors import ConfigError, ConflictError, InputError
 from graphmem.memory import Memory

@@ -1,21 +1,17 @@
-"""A tool's description and JSON Schema, in the plain form that every provider accepts."""
+"""A tool's JSON Schema, in the plain form that every provider accepts."""
 
 from typing import Any
 
-from graphmem.agents.table import Tool
+from pydantic import BaseModel
 
 Schema = dict[str, Any]
 
 _NULL = {"type": "null"}
 
 
-def description(tool: type[Tool]) -> str:
-    return " ".join((tool.__doc__ or "").split())
-
-
-def parameters(tool: type[Tool], *, strict: bool) -> Schema:
+def plain_schema(model: type[BaseModel], *, strict: bool) -> Schema:
     """With no references or defaults. If `strict`, what is optional is required and nullable."""
-    whole = tool.model_json_schema()
+    whole = model.model_json_schema()
 
     def plain(schema: Schema, nullable: bool = False) -> Schema:
         options = [shape(option) for option in schema.get("anyOf", [schema]) if option != _NULL]

@@ -12,19 +12,19 @@ from typing import Any
 import typer
 
 from graphmem.cli import (
-    adding,
-    asking,
-    auditing,
+    add,
+    audit,
+    chat,
     demo,
     doctor,
-    keeping,
+    maintenance,
     output,
-    reading,
-    serving,
+    reads,
+    serve,
     settings,
-    writing,
+    writes,
 )
-from graphmem.cli.run import Command, Commands, Group, Options, shared_options
+from graphmem.cli.run import Command, Commands, Group, SharedOptions, shared_options
 from graphmem.errors import GraphmemError
 from graphmem.language.redact import MARKER, redact
 from graphmem.settings import Settings
@@ -81,9 +81,9 @@ def commands() -> Any:
         rich_markup_mode="markdown",
     )
     app.callback()(_own_options)
-    for module in (demo, doctor, adding, writing, reading, asking, auditing, keeping, serving):
+    for module in (demo, doctor, add, writes, reads, chat, audit, maintenance, serve):
         app.registered_commands += module.commands.registered_commands
-    app.add_typer(serving.tokens, name="token", rich_help_panel="Serve")
+    app.add_typer(serve.tokens, name="token", rich_help_panel="Serve")
     declared = typer.Typer(add_completion=False)
     declared.command()(shared_options)
     root = typer.main.get_command(app)
@@ -116,7 +116,7 @@ def _own_options(
 
 def _run(argv: list[str], from_file: set[str]) -> int:
     root = commands()
-    options = Options(from_env_file=from_file)
+    options = SharedOptions(from_env_file=from_file)
     try:
         with root.make_context("graphmem", argv or ["--help"], obj=options) as context:
             root.invoke(context)

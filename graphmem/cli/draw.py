@@ -5,14 +5,28 @@ from datetime import datetime, timedelta
 
 from rich.text import Text
 
-from graphmem.cli.output import Cell, console, count, fields, line, moment, note, say, table
+from graphmem.cli.output import (
+    Cell,
+    console,
+    count,
+    fields,
+    line,
+    moment,
+    note,
+    say,
+    table,
+    verbatim,
+)
 from graphmem.model import (
+    Ablation,
     CheckResult,
+    Context,
     Diff,
     Erasure,
     Fact,
     Hit,
     Rejection,
+    Revision,
     Snapshot,
     Source,
     Why,
@@ -124,6 +138,10 @@ def why(found: Why) -> None:
             console().print("", tree)
 
 
+def context(found: Context) -> None:
+    verbatim(found.text)
+
+
 def hits(found: Sequence[Hit]) -> None:
     if not found:
         return note("Nothing was found.")
@@ -181,6 +199,33 @@ def checks(results: Iterable[CheckResult]) -> None:
         for r in results
     )
     table(("RESULT", "ID", "QUESTION"), rows)
+
+
+def revisions(found: list[Revision]) -> None:
+    if not found:
+        return note("Nothing has been written to this space.")
+    rows = (
+        (str(r.number), moment(r.recorded_at, exact=True), r.operation, r.author) for r in found
+    )
+    return table(("REVISION", "RECORDED", "OPERATION", "AUTHOR"), rows)
+
+
+def check_report(results: list[CheckResult]) -> None:
+    if not results:
+        return note("No fact in force has a check; `graphmem remember --check` adds one.")
+    checks(results)
+    passed = sum(result.passed for result in results)
+    return say(f"{passed:,} of {count(len(results), 'check')} passed.")
+
+
+def ablation(found: Ablation) -> None:
+    fact(found.fact)
+    say(f"\nWithout it, {count(len(found.broken), 'check')} would fail.", "bold")
+    if found.broken:
+        checks(found.broken)
+    say(f"\n{count(len(found.lost), 'line')} of context would go.", "bold")
+    for lost in found.lost:
+        say(line(f"- {lost}"))
 
 
 def erasure(report: Erasure) -> None:

@@ -1,9 +1,9 @@
 """The options that commands share, and the `Run` through which a command uses them."""
 
 import copy
-import json
+import inspect
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Any, TypeVar
 
@@ -11,8 +11,10 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 from graphmem.arguments import moment
+from graphmem.calls import arguments_of
 from graphmem.cli import output, settings
-from graphmem.errors import InputError, StoreError
+from graphmem.cli.parameters import flag_of, pairs, with_parameters
+from graphmem.errors import StoreError
 from graphmem.memory import Memory
 from graphmem.model import Scalar
 from graphmem.settings import Settings
@@ -35,7 +37,7 @@ _ONLY_READS = "that chooses a past view to read; writes are dated with --at and 
 
 
 @dataclass
-class Options:
+class SharedOptions:
     """The shared options, from wherever on the command line they stood."""
 
     store: str | None = None
@@ -97,13 +99,13 @@ def shared_options(
     ] = None,
     json: Annotated[bool, _shared("--json", None, "Print JSON.")] = False,
 ) -> None:
-    """Declares the options. Their values go to the `Options` that every context shares."""
+    """Declares the options. Their values go to the `SharedOptions` that every context shares."""
 
 
 class Run(typer.Context):
     """One run of one command."""
 
-    obj: Options
+    obj: SharedOptions
 
     @property
     def address(self) -> str:
@@ -174,7 +176,7 @@ class Command(_PlainFlags, TyperCommand):
     def invoke(self, ctx: Any) -> Any:
         for name in sorted(FILTERS - self.takes):
             if getattr(ctx.obj, name) not in (None, False, []):
-                flag, reason = f"--{name.replace('_', '-')}", _WHY_NOT.get(name, _ONLY_READS)
+                flag, reason = flag_of(name), _WHY_NOT.get(name, _ONLY_READS)
                 ctx.fail(f"`{self.name}` does not take {flag}: {reason}")
         return super().invoke(ctx)
 
@@ -187,40 +189,58 @@ class Commands(typer.Typer):
         self._panel = panel
 
     def taking(self, takes: frozenset[str], name: str | None = None) -> Callable[[F], F]:
+        """Add a command that takes these shared options."""
+
+        def add(command: F) -> F:
+            made = with_parameters(command, arguments_of(command), {}, {})
+            self._add(made, name or command.__name__, inspect.getdoc(command), takes)
+            return command
+
+        return add
+
+    def calling(
+        self,
+        method: Callable[..., Any],
+        *,
+        without: Collection[str] = (),
+        panels: Mapping[str, str] | None = None,
+        **flags: str,
+    ) -> Callable[[F], F]:
+        """Add the command for a method of `Memory`, with the method's name, help and arguments.
+
+        `flags` gives arguments other names on the command line. `panels` maps a heading of the
+        help to the names of its arguments.
+        """
+        declared = {k: v for k, v in arguments_of(method).items() if k not in without}
+        filters = declared.pop("where", None) is not None
+        takes = FILTERS if filters else READS if _is_read(method) else WRITES
+        panel_of = {k: panel for panel, names in (panels or {}).items() for k in names.split()}
+
+        def add(command: F) -> F:
+            made = with_parameters(command, declared | arguments_of(command), flags, panel_of)
+            self._add(
+                made, method.__name__, inspect.getdoc(command) or inspect.getdoc(method), takes
+            )
+            return command
+
+        return add
+
+    def mirror(
+        self, method: Callable[..., Any], draw: Callable[[Any], object], **flags: Any
+    ) -> None:
+        """Add a command that only calls the method, and shows its result with `draw`."""
+
+        @self.calling(method, **flags)
+        def command(run: Run, **given: Any) -> None:
+            if "where" in arguments_of(method):
+                given["where"] = run.where
+            target = run.view() if _is_read(method) else run.memory()
+            run.show(getattr(target, method.__name__)(**given), draw)
+
+    def _add(self, command: Any, name: str, help: str | None, takes: frozenset[str]) -> None:
         kind = type("Command", (Command,), {"takes": takes})
-        return self.command(name, cls=kind, rich_help_panel=self._panel)
+        self.command(name, help=help, cls=kind, rich_help_panel=self._panel)(command)
 
 
-def pairs(flag: str, items: list[str] | None) -> dict[str, Any]:
-    """KEY=VALUE arguments. A value is JSON if it reads back as it was typed, else text."""
-    found = {}
-    for item in items or []:
-        key, equals, value = item.partition("=")
-        if not (key and equals):
-            raise InputError(f"{flag} takes KEY=VALUE, not {item!r:.80}")
-        found[key] = _typed(value)
-    return found
-
-
-def _typed(text: str) -> Any:
-    try:
-        value = json.loads(text)
-        spelled = json.dumps(value, allow_nan=False)
-    except (ValueError, RecursionError):
-        return text
-    # Version 1.10 is not the number 1.1, nor commit 12e4 the number 120000.
-    return text if isinstance(value, float) and spelled != text else value
-
-
-Key = Annotated[
-    str | None,
-    typer.Option("--key", help="An idempotency key: a repeat counts once.", metavar="KEY"),
-]
-FactId = Annotated[str, typer.Argument(help="A fact's id.", metavar="FACT_ID")]
-Budget = Annotated[int, typer.Option(help="The most tokens of context.", metavar="TOKENS")]
-RecordedAt = Annotated[
-    str | None, typer.Option(help="Backdate when the store learned it.", metavar="TIME")
-]
-Meta = Annotated[
-    list[str] | None, typer.Option("--metadata", help="Metadata; repeatable.", metavar="KEY=VALUE")
-]
+def _is_read(method: Callable[..., Any]) -> bool:
+    return hasattr(View, method.__name__)

@@ -1,10 +1,12 @@
-"""The FastAPI application: the routes, their errors, the page and the API's documentation."""
+"""`graphmem serve`: the REST API, its documentation and the page."""
 
 import mimetypes
 from collections.abc import Iterable
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlencode
 
 from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -17,17 +19,19 @@ from starlette.types import ASGIApp
 
 from graphmem.errors import GraphmemError
 from graphmem.memory import Memory
-from graphmem.serve import bars, reads, writes
-from graphmem.serve.access import Authenticate, Caller
-from graphmem.serve.failures import explain, failure, failure_of
+from graphmem.serve import bars, routes
+from graphmem.serve.access import Caller
+from graphmem.serve.authentication import authenticated, token_of
+from graphmem.serve.failures import Failure, explain, failure, failure_of
 from graphmem.serve.guard import Guard
-from graphmem.serve.shapes import Failure
+from graphmem.serve.listen import listen
 from graphmem.tokens import Token
 
 _PAGE = Path(__file__).with_name("page")
 _DESCRIPTION = """\
 Each route under a space is the `Memory` method of the same name. The token fixes the actor, the
-spaces and the role. Reads take `valid_at`, `known_at` and `snapshot`."""
+spaces and the role. Reads take `valid_at`, `known_at` and `snapshot`. A time is a year, a month,
+a day or an instant, such as 2024-03-10T14:30Z."""
 _FAILURES: dict[int | str, dict[str, Any]] = {
     "4XX": {"model": Failure, "description": "The request was refused. Nothing was written."},
     "5XX": {"model": Failure, "description": "The store, a model or the server failed."},
@@ -45,6 +49,30 @@ class _AnyName(PathConvertor):
 register_url_convertor("any_name", _AnyName())
 # Windows may list scripts as plain text, which a browser will not run as modules.
 mimetypes.add_type("text/javascript", ".js")
+
+
+def run(
+    memory: Memory, *, host: str = "127.0.0.1", port: int = 8765, allowed_hosts: Iterable[str] = ()
+) -> None:
+    """Serve every space of `memory`'s store until interrupted.
+
+    If the store has no token, this makes an operator's and prints a link that holds it.
+    """
+    app = create_app(memory, allowed_hosts=[*allowed_hosts, host])
+    listen(app, host, port, lambda url: print(_greeting(memory, url), flush=True))
+
+
+def _greeting(memory: Memory, url: str) -> str:
+    # With no space in its address, the page opens one that has something to show.
+    tokens, place = memory.tokens(), {} if memory.space == "default" else {"space": memory.space}
+    if tokens.list():
+        note = "Both need a token; `graphmem token create` makes one."
+    else:
+        actor = memory.actor or "operator"
+        place["token"], _ = tokens.create(actor, spaces=None, role="operator", name="first run")
+        note = "The link holds a new operator's token. Keep it: it is not shown again."
+    link = f"{url}/#{urlencode(place)}".removesuffix("#")
+    return f"Page: {link}\nAPI:  {url}/docs\n{note}"
 
 
 def create_app(memory: Memory, *, allowed_hosts: Iterable[str] = ()) -> ASGIApp:
@@ -65,12 +93,11 @@ def create_app(memory: Memory, *, allowed_hosts: Iterable[str] = ()) -> ASGIApp:
         },
     )
     app.state.memory = memory
-    for router in reads.router, writes.router, writes.operators:
-        app.include_router(router, prefix="/v1/spaces/{space:any_name}")
+    app.include_router(routes.router, prefix="/v1/spaces/{space:any_name}")
     app.include_router(bars.router, prefix="/feed/{space:any_name}")
     app.include_router(general)
     app.mount("/page", StaticFiles(directory=_PAGE))
-    app.add_middleware(Authenticate, memory=memory, paths=("/v1/", "/feed/"))
+    app.add_middleware(authenticated, identify=partial(token_of, memory), paths=("/v1/", "/feed/"))
     app.add_middleware(GZipMiddleware, minimum_size=20_000, compresslevel=1)
     return Guard(app, allowed_hosts)
 

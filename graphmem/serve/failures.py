@@ -6,11 +6,27 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from pydantic import BaseModel
 from starlette.responses import Response
 
 from graphmem import errors
 
 log = logging.getLogger("graphmem")
+
+
+class Problem(BaseModel):
+    code: str
+    message: str
+
+
+class Failure(BaseModel):
+    """Every error."""
+
+    error: Problem
+
+
+class UnauthorizedError(errors.GraphmemError):
+    """The request has no live token."""
 
 
 class ForbiddenError(errors.GraphmemError):
@@ -54,6 +70,8 @@ def failure(status: int, message: str, headers: Mapping[str, str] | None = None)
 
 
 def failure_of(error: Exception) -> Response:
+    if isinstance(error, UnauthorizedError):
+        return failure(401, str(error), {"WWW-Authenticate": "Bearer"})
     for kind, status in _CALLERS_FAULT:
         if isinstance(error, kind):
             return failure(status, str(error))

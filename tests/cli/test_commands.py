@@ -212,7 +212,7 @@ def test_tokens_are_made_listed_and_revoked(embedded):
 @pytest.mark.parametrize(
     ("line", "module", "expected"),
     [
-        ("serve --port 9 --allowed-host a", "http", {"port": 9, "allowed_hosts": ["a"]}),
+        ("serve --port 9 --allowed-host a", "app", {"port": 9, "allowed_hosts": ["a"]}),
         ("mcp --http --port 9", "mcp", {"http": True, "port": 9, "allowed_hosts": ()}),
     ],
 )

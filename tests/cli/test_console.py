@@ -14,8 +14,8 @@ from prompt_toolkit.input import create_pipe_input
 from prompt_toolkit.output import DummyOutput
 
 from graphmem.cli.console import queries
-from graphmem.cli.console.prompt import Words
-from graphmem.cli.console.shell import VERBS, Shell, statements
+from graphmem.cli.console.prompt import CypherCompleter
+from graphmem.cli.console.shell import COMMANDS, Shell, statements
 from tests.support import command
 from tests.support.command import data, failure, ok, run
 
@@ -173,11 +173,11 @@ def test_the_prompt_takes_lines_survives_errors_and_keeps_a_history(
     ],
 )
 def test_completion(embedded, typed, offered):
-    words = Words(Shell(embedded, {}, queries.Runner({}, "table", 0, 1)))
+    words = CypherCompleter(Shell(embedded, {}, queries.QueryRunner({}, "table", 0, 1)))
     assert offered in [c.text for c in words.get_completions(Document(typed), CompleteEvent())]
 
 
 def test_every_console_command_is_in_the_help_and_the_docs(embedded):
     page = (Path(__file__).parents[2] / "docs" / "console.md").read_text("utf-8")
     shown = ok("console", stdin=":help")
-    assert [name for name in VERBS if f"`{name}" not in page or name not in shown] == []
+    assert [name for name in COMMANDS if f"`{name}" not in page or name not in shown] == []

@@ -129,7 +129,7 @@ def test_a_newer_store_is_refused(in_empty_folder, monkeypatch):
 @pytest.mark.parametrize(("extra", "package"), [("serve", "fastapi"), ("mcp", "mcp")])
 def test_a_missing_extra_names_its_install_command(in_empty_folder, monkeypatch, extra, package):
     monkeypatch.setitem(sys.modules, package, None)
-    for module in ("http", "app", "mcp", "mcp_server"):
+    for module in ("app", "mcp"):
         monkeypatch.delitem(sys.modules, f"graphmem.serve.{module}", raising=False)
         monkeypatch.delattr(graphmem.serve, module, raising=False)
     assert f'needs {package}: run pip install ".[{extra}]"' in failure(extra)

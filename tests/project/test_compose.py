@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from graphmem import Memory, cli
-from graphmem.serve import http
+from graphmem.serve import app
 from tests.support.http_server import serving
 from tests.support.machine import missing
 
@@ -68,7 +68,7 @@ def test_the_server_waits_for_neo4j_and_shares_its_password(services):
 
 def test_the_servers_command_listens_on_the_published_port(services, embedded_folder, monkeypatch):
     server, calls = services["graphmem"], []
-    monkeypatch.setattr(http, "run", lambda memory, **options: calls.append(options))
+    monkeypatch.setattr(app, "run", lambda memory, **options: calls.append(options))
     assert cli.main([*server["command"][1:], "--store", embedded_folder, "--embedder", "none"]) == 0
     port = server["ports"][0]["target"]
     assert calls == [{"host": "0.0.0.0", "port": port, "allowed_hosts": ["graphmem"]}]

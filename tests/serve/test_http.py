@@ -8,7 +8,6 @@ import httpx
 import pytest
 
 from graphmem import InputError, Memory, ModelError, NotFoundError, limits
-from graphmem.serve import shapes
 from tests.support.http_server import serving
 
 WRITES = "add remember end retract take promote merge unmerge snapshot flush"
@@ -395,6 +394,7 @@ def test_every_answer_has_the_security_headers(client):
 
 
 @pytest.mark.parametrize("name", ["add", "remember", "end", "retract", "take", "promote", "erase"])
-def test_a_route_takes_every_argument_of_its_method(name):
+def test_a_route_takes_every_argument_of_its_method(client, name):
     arguments = set(inspect.signature(getattr(Memory, name)).parameters) - {"self", "key"}
-    assert set(getattr(shapes, name.title()).model_fields) == arguments
+    schemas = ok(client.get("/openapi.json"))["components"]["schemas"]
+    assert set(schemas[f"{name.title()}Arguments"]["properties"]) == arguments

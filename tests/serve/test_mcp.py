@@ -17,7 +17,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from graphmem import Memory, StoreError, limits
 from graphmem.serve import listen
-from graphmem.serve.mcp_server import create_app
+from graphmem.serve.mcp import create_app
 
 READS = ["search", "facts", "history", "briefing"]
 ALL = ["add", "remember", *READS, "end", "retract"]

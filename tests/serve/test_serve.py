@@ -9,7 +9,7 @@ import httpx
 import pytest
 
 from graphmem import ConfigError, Memory
-from graphmem.serve import http
+from graphmem.serve import app
 
 
 @pytest.fixture
@@ -34,9 +34,9 @@ def test_only_the_first_run_prints_a_token_and_sigterm_ends_it_cleanly(
             server.terminate()
         assert server.wait() == 0
 
-    monkeypatch.setattr(http, "listen", lambda app, host, port, ready: ready(url))
+    monkeypatch.setattr(app, "listen", lambda _, host, port, ready: ready(url))
     with Memory(tmp_path / "memory", space="a b", llm=False, embedder=False) as again:
-        http.run(again)
+        app.run(again)
         assert again.tokens().list() == [again.tokens().authenticate(secret)]
     assert capsys.readouterr().out.startswith(f"Page: {url}/#space=a+b\n")
 
@@ -44,10 +44,10 @@ def test_only_the_first_run_prints_a_token_and_sigterm_ends_it_cleanly(
 def test_a_busy_port_is_an_error_and_costs_no_token(memory):
     before = memory.tokens().list()
     with socket.create_server(("127.0.0.1", 0)) as busy, pytest.raises(ConfigError, match="in use"):
-        http.run(memory, port=busy.getsockname()[1])
+        app.run(memory, port=busy.getsockname()[1])
     assert memory.tokens().list() == before
 
 
 def test_an_allowed_host_is_a_name(memory):
     with pytest.raises(ConfigError, match="an allowed host is a name"):
-        http.run(memory, port=0, allowed_hosts=["https://memory.test/"])
+        app.run(memory, port=0, allowed_hosts=["https://memory.test/"])

@@ -17,7 +17,7 @@ from pygments.lexers.graph import CypherLexer
 
 from graphmem.cli import output
 from graphmem.cli.console import queries
-from graphmem.cli.console.shell import VERBS, Shell, statements
+from graphmem.cli.console.shell import COMMANDS, Shell, statements
 from graphmem.errors import GraphmemError
 from graphmem.settings import Settings
 from graphmem.store.schema import LABELS, RELATIONSHIPS
@@ -37,7 +37,7 @@ _STYLE = {
 }
 
 
-def converse(shell: Shell) -> None:
+def interact(shell: Shell) -> None:
     """Read and run statements until the user leaves. An error does not end the session."""
     session: PromptSession[str] = PromptSession(
         multiline=True,
@@ -45,7 +45,7 @@ def converse(shell: Shell) -> None:
         lexer=PygmentsLexer(CypherLexer),
         style=Style.from_dict(_STYLE),
         include_default_pygments_style=False,
-        completer=Words(shell),
+        completer=CypherCompleter(shell),
         complete_while_typing=False,
         history=_history(),
         prompt_continuation=lambda width, *_: "... ".rjust(width),
@@ -66,7 +66,7 @@ def converse(shell: Shell) -> None:
             return
 
 
-class Words(Completer):
+class CypherCompleter(Completer):
     """Completes commands and their arguments, keywords, labels, properties and parameters."""
 
     def __init__(self, shell: Shell) -> None:
@@ -86,7 +86,7 @@ class Words(Completer):
     def _choices(self, before: str) -> Iterable[str]:
         match before.split():
             case [":"]:
-                return (name[1:] for name in VERBS)
+                return (name[1:] for name in COMMANDS)
             case [":run" | ":queries"]:
                 return queries.built_in()
             case [":run", name, *_] if before.endswith(" "):

@@ -58,7 +58,7 @@ def seconds(what: str, value: str | float) -> float:
 
 
 @dataclass
-class Runner:
+class QueryRunner:
     params: dict[str, Any]
     format: Format
     limit: int

@@ -10,8 +10,8 @@ from rich.text import Text
 from graphmem import arguments
 from graphmem.cli import draw, output
 from graphmem.cli.console import queries
-from graphmem.cli.console.queries import COMMENT, QUOTED, Format, Runner
-from graphmem.cli.run import pairs
+from graphmem.cli.console.queries import COMMENT, QUOTED, Format, QueryRunner
+from graphmem.cli.parameters import pairs
 from graphmem.errors import GraphmemError, InputError, NotFoundError
 from graphmem.memory import Memory
 from graphmem.view import View
@@ -23,19 +23,19 @@ _COMMAND = re.compile(r":|(?:exit|quit|help)[ \t;]*$", re.IGNORECASE | re.MULTIL
 _WORD = re.compile(r"""(?:"(?:\\.|[^"\\])*+"|(?<![^\s=])'[^']*'|\S)++""")
 
 
-class Statement(NamedTuple):
+class ConsoleInput(NamedTuple):
     text: str
     line: int
     finished: bool
 
 
-def statements(script: str) -> Iterator[Statement]:
+def statements(script: str) -> Iterator[ConsoleInput]:
     position, line = 0, 1
     while (start := _end(_NOTHING, script, position)) < len(script):
         is_command = bool(_COMMAND.match(script, start))
         end = _end(_LINE if is_command else _QUERY, script, start)
         line += script.count("\n", position, start)
-        yield Statement(script[start:end].rstrip(), line, is_command or end < len(script))
+        yield ConsoleInput(script[start:end].rstrip(), line, is_command or end < len(script))
         position, line = end, line + script.count("\n", start, end)
 
 
@@ -43,26 +43,26 @@ def _end(pattern: re.Pattern[str], text: str, start: int) -> int:
     return cast(re.Match[str], pattern.match(text, start)).end()
 
 
-class Verb(NamedTuple):
+class ConsoleCommand(NamedTuple):
     usage: str
     help: str
     act: Callable[["Shell", str], None]
 
 
-VERBS: dict[str, Verb] = {}
+COMMANDS: dict[str, ConsoleCommand] = {}
 Act = Callable[["Shell", str], None]
 
 
-def _verb(usage: str) -> Callable[[Act], Act]:
+def _command(usage: str) -> Callable[[Act], Act]:
     def register(act: Act) -> Act:
-        VERBS[usage.split()[0]] = Verb(usage, act.__doc__ or "", act)
+        COMMANDS[usage.split()[0]] = ConsoleCommand(usage, act.__doc__ or "", act)
         return act
 
     return register
 
 
 class Shell:
-    def __init__(self, memory: Memory, clocks: dict[str, Any], runner: Runner) -> None:
+    def __init__(self, memory: Memory, clocks: dict[str, Any], runner: QueryRunner) -> None:
         self.memory, self.clocks, self.runner = memory, clocks, runner
         self.finished = False
         self.view()
@@ -86,40 +86,40 @@ class Shell:
             return self.runner.run(self.view(), statement)
         name, *rest = statement.rstrip("; \t").split(maxsplit=1)
         word = name.lower().removeprefix(":")
-        verb = VERBS.get(":quit" if word in ("exit", "q") else f":{word}")
-        if verb is None:
+        command = COMMANDS.get(":quit" if word in ("exit", "q") else f":{word}")
+        if command is None:
             raise InputError(f"there is no command {name:.40}; :help lists them")
-        if not rest and re.match(r"\S+ [^\[]", verb.usage):
-            raise InputError(f"the form is {verb.usage}")
-        return verb.act(self, "".join(rest))
+        if not rest and re.match(r"\S+ [^\[]", command.usage):
+            raise InputError(f"the form is {command.usage}")
+        return command.act(self, "".join(rest))
 
     def _move(self, memory: Memory, **clocks: Any) -> None:
         memory.as_of(**self.clocks | clocks)
         self.memory, self.clocks = memory, self.clocks | clocks
 
-    @_verb(":asof [TIME]")
+    @_command(":asof [TIME]")
     def _asof(self, text: str) -> None:
         """Set $validAt; with no time, go back to the present."""
         self._move(self.memory, valid_at=_time(":asof", text))
 
-    @_verb(":known [TIME]")
+    @_command(":known [TIME]")
     def _known(self, text: str) -> None:
         """Set $knownAt; with no time, follow the latest revision."""
         self._move(self.memory, known_at=_time(":known", text), snapshot=None)
 
-    @_verb(":snapshot NAME")
+    @_command(":snapshot NAME")
     def _snapshot(self, text: str) -> None:
         """Set $knownAt to a snapshot's time."""
         self._move(self.memory, known_at=None, snapshot=_unquoted(text))
 
-    @_verb(":space NAME")
+    @_command(":space NAME")
     def _space(self, text: str) -> None:
         """Set $space."""
         self._move(self.memory.in_space(_unquoted(text)), snapshot=None)
         if not self.memory.log(limit=1):
             output.note(f"Space {self.memory.space!r} is empty.")
 
-    @_verb(":param [NAME=VALUE ...]")
+    @_command(":param [NAME=VALUE ...]")
     def _param(self, text: str) -> None:
         """Set other parameters; with none, list them all."""
         given = _parameters(":param", _WORD.findall(text))
@@ -133,7 +133,7 @@ class Shell:
                 [{"name": k, "value": v} for k, v in (own | self.runner.params).items()]
             )
 
-    @_verb(":queries [NAME]")
+    @_command(":queries [NAME]")
     def _queries(self, text: str) -> None:
         """List the built-in queries, or print one."""
         if text and self.runner.format == "table":
@@ -151,13 +151,13 @@ class Shell:
             ]
         )
 
-    @_verb(":run NAME [NAME=VALUE ...]")
+    @_command(":run NAME [NAME=VALUE ...]")
     def _run(self, text: str) -> None:
         """Run a built-in query."""
         name, *given = _WORD.findall(text)
         self.runner.run(self.view(), _built_in(name), **_parameters(":run", given))
 
-    @_verb(":history SUBJECT [PREDICATE]")
+    @_command(":history SUBJECT [PREDICATE]")
     def _history(self, text: str) -> None:
         """Draw the versions of a subject's facts, or of the fact with this id."""
         view, words = self.view(), [_unquoted(word) for word in _WORD.findall(text)]
@@ -177,7 +177,7 @@ class Shell:
         else:
             output.note(f"No such facts in space {view.space!r}.")
 
-    @_verb(":why FACT_ID")
+    @_command(":why FACT_ID")
     def _why(self, text: str) -> None:
         """Draw a fact's sources, premises and neighbouring versions."""
         why = self.view().why(_unquoted(text))
@@ -186,32 +186,32 @@ class Shell:
         else:
             self.runner.show([output.plain(why)])
 
-    @_verb(":format table|json|csv")
+    @_command(":format table|json|csv")
     def _format(self, text: str) -> None:
         """Choose how rows are printed."""
         self.runner.format = cast(Format, arguments.one_of(":format", text.lower(), Format))
 
-    @_verb(":limit ROWS")
+    @_command(":limit ROWS")
     def _limit(self, text: str) -> None:
         """Set the row cap; 0 is none."""
         if not re.fullmatch(r"[0-9]{1,12}", text):
             raise InputError(f":limit takes a whole number, not {text!r:.80}")
         self.runner.limit = int(text)
 
-    @_verb(":timeout SECONDS")
+    @_command(":timeout SECONDS")
     def _timeout(self, text: str) -> None:
         """Set the most time for a query."""
         self.runner.timeout = queries.seconds(":timeout", text)
 
-    @_verb(":help")
+    @_command(":help")
     def _help(self, text: str) -> None:
         """List these commands."""
         if self.runner.format == "table":
-            output.fields((Text(verb.usage), verb.help) for verb in VERBS.values())
+            output.fields((Text(command.usage), command.help) for command in COMMANDS.values())
         else:
-            self.runner.show([{"command": v.usage, "help": v.help} for v in VERBS.values()])
+            self.runner.show([{"command": v.usage, "help": v.help} for v in COMMANDS.values()])
 
-    @_verb(":quit")
+    @_command(":quit")
     def _quit(self, text: str) -> None:
         """Leave, as Ctrl-D does."""
         self.finished = True

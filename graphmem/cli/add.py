@@ -4,28 +4,29 @@ import os
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from typing import Annotated
+from contextlib import contextmanager
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from graphmem import arguments
+from graphmem.annotations import Concurrency
 from graphmem.cli import draw, output
 from graphmem.cli.output import count
-from graphmem.cli.run import WRITES, Commands, Key, Meta, RecordedAt, Run, pairs
+from graphmem.cli.run import Commands, Run
 from graphmem.errors import GraphmemError, InputError
-from graphmem.model import Conversation, Receipt, Visibility
+from graphmem.memory import Memory
+from graphmem.model import Conversation, Receipt
 
 commands = Commands("Write")
 
-Concurrency = Annotated[int, Option(min=1, help="Model calls in flight.", metavar="N")]
-Report = Callable[[Receipt], None]
-
+_FOR_ONE_SESSION = "session_id", "key", "recorded_at"
 _MOST_LISTED = 30
 
 
-@commands.taking(WRITES)
+@commands.calling(Memory.add, without=["messages"])
 def add(
     run: Run,
+    *,
     paths: Annotated[
         list[str] | None,
         Argument(help="Files, folders or zip archives; - is standard input.", metavar="PATH"),
@@ -33,15 +34,6 @@ def add(
     text: Annotated[
         str | None, Option(help="Add this, as said by the user.", metavar="WORDS")
     ] = None,
-    at: Annotated[
-        str | None,
-        Option(help="When it was said, if it does not say; default now.", metavar="TIME"),
-    ] = None,
-    session_id: Annotated[
-        str | None, Option(help="The session to start or continue.", metavar="ID")
-    ] = None,
-    visibility: Annotated[Visibility, Option(help="Who may read it.")] = "team",
-    metadata: Meta = None,
     format: Annotated[
         str | None,
         Option("--format", help="json, csv, transcript or notes; else detected.", metavar="NAME"),
@@ -49,84 +41,48 @@ def add(
     day_first: Annotated[
         bool | None, Option("--day-first/--month-first", help="How to read 01/02/2024.")
     ] = None,
-    wait: Annotated[bool, Option(help="Extract now, or leave that to `flush`.")] = True,
     concurrency: Concurrency = 4,
-    key: Key = None,
-    recorded_at: RecordedAt = None,
+    **given: Any,
 ) -> None:
     """Store conversations and notes, and extract facts from them."""
-    said, tags = arguments.moment("--at", at), pairs("--metadata", metadata)
-    backdated = arguments.moment("--recorded-at", recorded_at)
-    messages: object = text
-    if text is None:
-        total, conversations = _read_all(run, paths or [], format, day_first)
-        if (session_id, key, recorded_at) == (None, None, None):
-            memory = run.memory(create=True)
-            return _extract(
-                run,
-                total,
-                lambda report: memory.add_many(
-                    conversations,
-                    at=said,
-                    visibility=visibility,
-                    metadata=tags,
-                    wait=wait,
-                    concurrency=concurrency,
-                    progress=report,
-                ),
-            )
+    if text is not None:
+        if paths or format or day_first is not None:
+            run.fail("--text takes the place of files, and of --format and --day-first")
+        if not text.strip():
+            raise InputError("there is nothing to add: --text is empty")
+        return _add_one(run, text, given)
+    total, conversations = _read_all(run, paths or [], format, day_first)
+    if any(given[name] for name in _FOR_ONE_SESSION):
         if total > 1:
             raise InputError(f"--session-id, --key and --recorded-at take one session, not {total}")
         only = next(conversations)
-        messages, said, session_id = only.messages, only.at or said, session_id or only.id
-    elif paths or format or day_first is not None:
-        run.fail("--text takes the place of files, and of --format and --day-first")
-    elif not text.strip():
-        raise InputError("there is nothing to add: --text is empty")
+        own = {"at": only.at or given["at"], "session_id": given["session_id"] or only.id}
+        return _add_one(run, only.messages, given | own)
+    shared = {name: value for name, value in given.items() if name not in _FOR_ONE_SESSION}
     memory = run.memory(create=True)
-    return _extract(
-        run,
-        1,
-        lambda report: report(
-            memory.add(
-                messages,
-                at=said,
-                session_id=session_id,
-                visibility=visibility,
-                metadata=tags,
-                key=key,
-                wait=wait,
-                recorded_at=backdated,
-            )
-        ),
-    )
+    with _reporting(run, total) as report:
+        memory.add_many(conversations, concurrency=concurrency, progress=report, **shared)
+    return None
 
 
-@commands.taking(WRITES)
-def flush(run: Run, concurrency: Concurrency = 4) -> None:
-    """Extract pending sessions, and embed whatever lacks a vector."""
+@commands.calling(Memory.flush)
+def flush(run: Run, **given: Any) -> None:
     memory = run.memory()
-    _extract(run, None, lambda report: memory.flush(concurrency=concurrency, progress=report))
+    with _reporting(run, None) as report:
+        memory.flush(progress=report, **given)
 
 
-@commands.taking(WRITES)
-def reextract(
-    run: Run,
-    session_id: Annotated[
-        str | None, Argument(help="Default: all that another extractor did.", metavar="SESSION_ID")
-    ] = None,
-    concurrency: Concurrency = 4,
-) -> None:
-    """Extract sessions again with the model.
-
-    Earlier beliefs stay in past views.
-    """
+@commands.calling(Memory.reextract)
+def reextract(run: Run, **given: Any) -> None:
     memory = run.memory()
-    _extract(
-        run,
-        None,
-        lambda report: memory.reextract(session_id, concurrency=concurrency, progress=report),
-    )
+    with _reporting(run, None) as report:
+        memory.reextract(progress=report, **given)
+
+
+def _add_one(run: Run, messages: object, given: dict[str, Any]) -> None:
+    memory = run.memory(create=True)
+    with _reporting(run, 1) as report:
+        report(memory.add(messages, **given))
 
 
 def _read_all(
@@ -150,8 +106,9 @@ def _read_all(
     return total, map(Conversation.model_validate_json, spool)
 
 
-def _extract(run: Run, total: int | None, work: Callable[[Report], object]) -> None:
-    """Do the work under a progress bar, and report on it, however it ends."""
+@contextmanager
+def _reporting(run: Run, total: int | None) -> Iterator[Callable[[Receipt], None]]:
+    """Gives a function to call with each receipt. Shows progress, and a summary however it ends."""
     receipts: list[Receipt] = []
     try:
         with output.progress() as progress:
@@ -163,7 +120,7 @@ def _extract(run: Run, total: int | None, work: Callable[[Report], object]) -> N
                 described = f"Extracting: {count(facts, 'fact')}"
                 progress.update(task, advance=1, description=described, facts=facts)
 
-            work(report)
+            yield report
     except GraphmemError:
         if receipts:
             output.note(_summary(receipts))

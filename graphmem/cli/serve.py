@@ -1,5 +1,7 @@
 """Commands that serve the memory, and manage who may reach it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated
 
 from typer import Argument, Option
@@ -7,6 +9,7 @@ from typer import Argument, Option
 from graphmem.calls import Role
 from graphmem.cli import draw, output
 from graphmem.cli.run import SETTINGS, WRITES, Commands, Run
+from graphmem.errors import ConfigError
 from graphmem.settings import Settings
 from graphmem.tokens import Token
 
@@ -26,9 +29,10 @@ def serve(
     run: Run, host: Host = "127.0.0.1", port: Port = 8765, allowed_hosts: AllowedHosts = None
 ) -> None:
     """Serve the REST API and the time-travel page."""
-    from graphmem.serve import http
+    with _needing_extra("serve"):
+        from graphmem.serve import app
 
-    http.run(run.memory(create=True), host=host, port=port, allowed_hosts=allowed_hosts or ())
+    app.run(run.memory(create=True), host=host, port=port, allowed_hosts=allowed_hosts or ())
 
 
 @commands.taking(SETTINGS)
@@ -40,7 +44,8 @@ def mcp(
     allowed_hosts: AllowedHosts = None,
 ) -> None:
     """Serve MCP tools, on standard input and output or over HTTP."""
-    from graphmem.serve import mcp
+    with _needing_extra("mcp"):
+        from graphmem.serve import mcp
 
     if not http and (host != "127.0.0.1" or port != 8766 or allowed_hosts):
         run.fail("--host, --port and --allowed-host go with --http")
@@ -86,6 +91,15 @@ def revoke(
     """Revoke a token. Every server refuses it from its next request on."""
     token = run.memory(embedder=False).tokens().revoke(token_id)
     run.show(token, lambda _: output.say(f"Revoked token {token.id} of {token.actor}."))
+
+
+@contextmanager
+def _needing_extra(extra: str) -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        install = f'run pip install ".[{extra}]" in a clone of graphmem'
+        raise ConfigError(f"`graphmem {extra}` needs {error.name}: {install}") from None
 
 
 def _draw(found: list[Token]) -> None:

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
 from graphmem import arguments
-from graphmem.agents import schema
-from graphmem.agents.table import TOOLS, answer
+from graphmem.agents.tools import TOOLS, answer
 from graphmem.aio import AsyncMemory, blocking, off_loop
 from graphmem.errors import GraphmemError, InputError
 from graphmem.memory import Memory
@@ -37,8 +36,8 @@ class Tools:
         functions = [
             {
                 "name": name,
-                "description": schema.description(tool),
-                "parameters": schema.parameters(tool, strict=True),
+                "description": tool.description,
+                "parameters": tool.schema(strict=True),
                 "strict": True,
             }
             for name, tool in self._offered.items()

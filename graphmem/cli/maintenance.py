@@ -5,16 +5,17 @@ import re
 import sys
 from datetime import timedelta
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 from graphmem.cli import draw, output
 from graphmem.cli.output import count
-from graphmem.cli.run import WRITES, Commands, Key, Run
+from graphmem.cli.run import WRITES, Commands, Run
 from graphmem.engine import load_embedder
 from graphmem.errors import InputError
+from graphmem.memory import Memory
 
 commands = Commands("Maintain")
 
@@ -32,19 +33,17 @@ _UNITS = {
 }
 
 
-@commands.taking(WRITES)
+@commands.calling(Memory.forget, dry_run="--dry-run/--apply")
 def forget(
     run: Run,
     unused_for: Annotated[
         str, Option(help="Not recalled for this long: 12h, 90d, 8w, 1y.", metavar="DURATION")
     ],
-    limit: Annotated[int, Option(help="The most facts.", metavar="N")] = 100,
-    dry_run: Annotated[bool, Option("--dry-run/--apply", help="List them, or hide them.")] = True,
-    key: Key = None,
+    dry_run: bool,
+    **given: Any,
 ) -> None:
-    """Hide unused, superseded facts from recall; a dry run by default."""
     duration = _duration(unused_for)
-    found = run.memory().forget(duration, limit=limit, dry_run=dry_run, key=key)
+    found = run.memory().forget(duration, dry_run=dry_run, **given)
     run.show(found, partial(draw.facts, nothing="No superseded fact has been unused for so long."))
     if found and dry_run:
         output.note(f"A dry run: --apply would hide {count(len(found), 'fact')}.")
@@ -52,41 +51,30 @@ def forget(
         output.note(f"Hid {count(len(found), 'fact')} from recall; `graphmem restore` undoes it.")
 
 
-@commands.taking(WRITES)
-def restore(
-    run: Run,
-    fact_id: Annotated[str | None, Argument(help="Default: all.", metavar="FACT_ID")] = None,
-    key: Key = None,
-) -> None:
-    """Bring forgotten facts back into recall."""
-    found = run.memory().restore(fact_id, key=key)
+@commands.calling(Memory.restore)
+def restore(run: Run, **given: Any) -> None:
+    found = run.memory().restore(**given)
     run.show(found, partial(draw.facts, nothing="Nothing was forgotten."))
     if found:
         output.note(f"Restored {count(len(found), 'fact')}.")
 
 
-@commands.taking(WRITES)
+@commands.calling(Memory.erase)
 def erase(
     run: Run,
-    fact_id: Annotated[str | None, Option(help="Erase this fact.", metavar="ID")] = None,
-    session_id: Annotated[str | None, Option(help="Erase this session.", metavar="ID")] = None,
-    entity: Annotated[str | None, Option(help="Erase this entity.", metavar="NAME")] = None,
-    everything: Annotated[bool, Option("--everything", help="Erase the whole space.")] = False,
-    dry_run: Annotated[bool, Option("--dry-run", help="Only list what would go.")] = False,
+    dry_run: bool,
+    key: str | None,
     yes: Annotated[bool, Option("--yes", "-y", help="Do not ask first.")] = False,
-    key: Key = None,
+    **target: Any,
 ) -> None:
     """Remove a fact, session, entity or space for good.
 
     It goes from past views too. What goes is listed first, for you to confirm.
     """
-    if sum(target is not None for target in (fact_id, session_id, entity)) + everything != 1:
+    if sum(map(bool, target.values())) != 1:
         run.fail("give one of --fact-id, --session-id, --entity and --everything")
     memory = run.memory(embedder=False)
-    erasing = partial(
-        memory.erase, fact_id=fact_id, session_id=session_id, entity=entity, everything=everything
-    )
-    report = erasing(dry_run=dry_run or not yes, key=key)
+    report = memory.erase(**target, dry_run=dry_run or not yes, key=key)
     what = f"{draw.erased_counts(report)} from space {memory.space!r}"
     if dry_run or yes:
         run.show(report, draw.erasure)
@@ -98,7 +86,7 @@ def erase(
     if not typer.confirm(output.safe(f"Erase {what}, for good?"), err=True):
         output.note("Nothing was erased.")
         raise typer.Exit(1)
-    return output.note(f"Erased {draw.erased_counts(erasing(key=key))}.")
+    return output.note(f"Erased {draw.erased_counts(memory.erase(**target, key=key))}.")
 
 
 @commands.taking(WRITES)

@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from graphmem.annotations import AUDIENCE, Budget
 from graphmem.cli import draw, output
-from graphmem.cli.run import FILTERS, SETTINGS, Budget, Commands, Run
+from graphmem.cli.run import FILTERS, SETTINGS, Commands, Run
 from graphmem.errors import ModelError
 from graphmem.model import Visibility
 
 if TYPE_CHECKING:
-    from graphmem.agents.answering import Answer
+    from graphmem.agents.answering import CitedAnswer
 
 commands = Commands("Read")
 
@@ -21,23 +22,25 @@ commands = Commands("Read")
 def ask(
     run: Run,
     question: Annotated[str, Argument(help="What to ask.", metavar="QUESTION")],
+    *,
     budget: Budget = 2000,
 ) -> None:
     """Answer a question from memory with the model, citing facts."""
-    from graphmem.agents import answering as answer
+    from graphmem.agents import answering
 
     view = run.view()
     with output.working("Thinking"):
-        found = answer.ask(view, question, budget=budget, where=run.where)
+        found = answering.ask(view, question, budget=budget, where=run.where)
     run.show(found, _draw)
 
 
 @commands.taking(SETTINGS)
 def chat(
     run: Run,
+    *,
     session_id: Annotated[str | None, Option(help="Continue this session.", metavar="ID")] = None,
     budget: Budget = 2000,
-    visibility: Annotated[Visibility, Option(help="Who may read the chat.")] = "team",
+    visibility: Annotated[Visibility, AUDIENCE] = "team",
 ) -> None:
     """Chat with the model, which remembers across restarts."""
     from graphmem.agents.answering import Dialogue
@@ -77,7 +80,7 @@ def _typed() -> Iterator[str]:
             return
 
 
-def _draw(answer: "Answer") -> None:
+def _draw(answer: "CitedAnswer") -> None:
     output.say(answer.text)
     if answer.citations:
         output.say()

@@ -25,7 +25,7 @@ _EPOCH, _MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=
 _TIMES_CHARS = 40
 
 
-class Stored(NamedTuple):
+class StoredItem(NamedTuple):
     namespace: Namespace
     key: str
     value: dict[str, Any]
@@ -52,11 +52,11 @@ def labels(namespace: Namespace, *, indexed: bool = True) -> dict[str, Scalar]:
     return {"indexed": indexed} | {f"namespace{i}": label for i, label in enumerate(namespace)}
 
 
-def stored(fact: Fact) -> Stored:
+def stored(fact: Fact) -> StoredItem:
     key, value, *times = json.loads(fact.value or "")
     namespace = (str(fact.metadata[f"namespace{i}"]) for i in range(len(fact.metadata) - 1))
     created, updated = (_EPOCH + time * _MICROSECOND for time in times)
-    return Stored(tuple(namespace), key, value, created, updated)
+    return StoredItem(tuple(namespace), key, value, created, updated)
 
 
 def is_item(fact: Fact) -> bool:
