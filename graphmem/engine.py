@@ -16,7 +16,7 @@ from graphmem.ledger.vectors import Vectors, check_embedder, fill
 from graphmem.ledger.write import Ledger
 from graphmem.model import Fact, Hit
 from graphmem.protocols import Embedder, Extractor
-from graphmem.providers import embedders
+from graphmem.providers import embedders, stored_vectors
 from graphmem.query.housekeeping import record_use
 from graphmem.query.scope import Scope
 from graphmem.settings import Settings
@@ -27,8 +27,8 @@ from graphmem.store.reading import Reading
 from graphmem.store.records import SpaceRecord
 
 if TYPE_CHECKING:
-    from graphmem.ingest.llm import Chat
     from graphmem.ingest.pipeline import Pipeline
+    from graphmem.providers.chat import Chat
     from graphmem.search.searcher import Recall
 
 log = logging.getLogger("graphmem")
@@ -94,7 +94,7 @@ class Engine:
     @cached_property
     def chat(self) -> "Chat | None":
         """The model that was named, if one was."""
-        from graphmem.ingest.llm import Chat
+        from graphmem.providers.chat import Chat
 
         return Chat(self._llm) if isinstance(self._llm, str) else None
 
@@ -130,7 +130,12 @@ class Engine:
 
         related = self._related if self._llm else None
         return Pipeline(
-            ledger, self.extractor, self.vocabulary, self.embed, embedders.passage_text, related
+            ledger,
+            self.extractor,
+            self.vocabulary,
+            self.embed,
+            stored_vectors.passage_text,
+            related,
         )
 
     def _related(self, reading: Reading, text: str, limit: int) -> list[Fact]:
@@ -143,7 +148,7 @@ class Engine:
         if self.embedder is None or not wanted:
             return Vectors()
         try:
-            encoded = embedders.encode(self.embedder, wanted)
+            encoded = stored_vectors.encode(self.embedder, wanted)
         except ModelError as error:
             if not self.embedder_failed:
                 log.warning("%s. Searching by words alone; vectors will be added later", error)
@@ -165,13 +170,13 @@ class Engine:
                 embedder=embedder.name,
             )
             texts = {
-                row["id"]: embedders.passage_text(row["role"], row["text"])
+                row["id"]: stored_vectors.passage_text(row["role"], row["text"])
                 if row["role"]
                 else row["text"]
                 for row in rows
             }
             wanted = {i: text for i, text in texts.items() if text is not None}
-            encoded = embedders.encode(embedder, list(wanted.values()))
+            encoded = stored_vectors.encode(embedder, list(wanted.values()))
             vectors = [{"id": i, "embedding": e} for i, e in zip(wanted, encoded, strict=True)]
             finished = last == head.revision
             if vectors or finished:

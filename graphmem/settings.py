@@ -24,7 +24,7 @@ class Settings(BaseSettings):
     )
 
     # An address may hold a password, so it is left out of the repr.
-    store: str = Field("memory", repr=False)
+    store: str = Field(default="memory", repr=False)
     space: str = "default"
     actor: str | None = None
     vocabulary: str | None = None
@@ -33,14 +33,14 @@ class Settings(BaseSettings):
     debug: str | None = None
 
     llm: str | None = None
-    llm_url: str = Field("", repr=False)
+    llm_url: str = Field(default="", repr=False)
     llm_key: SecretStr = SecretStr("")
     llm_timeout: str = ""
     embedder: str | None = None
-    embedder_url: str = Field("", repr=False)
+    embedder_url: str = Field(default="", repr=False)
     embedder_key: SecretStr = SecretStr("")
     reranker: str | None = None
-    openai_base_url: str = Field("", repr=False)
+    openai_base_url: str = Field(default="", repr=False)
     openai_api_key: SecretStr = SecretStr("")
 
     neo4j_username: str = "neo4j"

@@ -7,7 +7,7 @@ import re
 from bench.harness.cache import Cache
 from bench.harness.data import Question
 from graphmem import ModelError, Usage
-from graphmem.ingest.llm import Chat
+from graphmem.providers.chat import Chat
 
 _READER = """\
 Below is what you remember of earlier conversations, followed by a question. Use it to answer.

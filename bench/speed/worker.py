@@ -22,7 +22,7 @@ from bench.harness.cache import Cache, CachedEmbedder
 from bench.speed import ours, peers, texts
 from bench.speed.texts import Layout
 from graphmem import Memory
-from graphmem.providers import embedders
+from graphmem.providers import embedders, stored_vectors
 
 Figures = dict[str, float]
 System = ours.Graphmem | peers.Graphiti | peers.Mem0
@@ -168,7 +168,7 @@ def rounding(job: Job, system: ours.Graphmem) -> Figures:
         return np.argsort(-cosines, kind="stable")[:, :10]
 
     exact = nearest(system.embedder.embed)
-    rounded = nearest(partial(embedders.quantised, system.embedder))
+    rounded = nearest(partial(stored_vectors.quantised, system.embedder))
     return {
         "same first": float(np.mean(exact[:, 0] == rounded[:, 0])),
         "share of the ten": float(np.mean(list(map(np.isin, exact, rounded)))),

@@ -14,7 +14,7 @@ from graphmem.search.render import NOTHING
 from graphmem.view import Reader
 
 if TYPE_CHECKING:
-    from graphmem.ingest.llm import Chat
+    from graphmem.providers.chat import Chat
 
 UNKNOWN = "I don't know: nothing relevant is in memory."
 

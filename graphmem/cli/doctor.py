@@ -17,13 +17,12 @@ from graphmem.cli.output import count
 from graphmem.cli.run import WRITES, Commands, Run
 from graphmem.engine import is_off, load_embedder
 from graphmem.errors import GraphmemError, StoreError
+from graphmem.ingest import vocabulary
 from graphmem.memory import Memory
 from graphmem.model import Value
-from graphmem.providers import embedders
+from graphmem.providers import embedders, stored_vectors
 from graphmem.settings import Settings, variable
 from graphmem.store.arcade import engine
-from graphmem.store.migrations import current_format
-from graphmem.store.sessions import read_sessions
 
 commands = Commands("Start")
 
@@ -75,8 +74,6 @@ def doctor(
 
 
 def _settings(run: Run) -> Iterator[Finding]:
-    from graphmem.ingest import vocabulary
-
     present = sorted(name for name, value in os.environ.items() if value)
     ours = [name for name in present if name.startswith(("GRAPHMEM_", "NEO4J_", "OPENAI_"))]
     sources = {
@@ -85,7 +82,7 @@ def _settings(run: Run) -> Iterator[Finding]:
     }
     detail = "; ".join(f"from {where}: {', '.join(n)}" for where, n in sources.items() if n)
     yield Finding(check="settings", detail=detail or "none are set, so the defaults apply")
-    known = [variable(field) for field in Settings.model_fields]
+    known = map(variable, Settings.model_fields)
     stems = [name.removeprefix("GRAPHMEM_") for name in known if name.startswith("GRAPHMEM_")]
     for name in ours:
         stem = name.removeprefix("GRAPHMEM_")
@@ -118,47 +115,44 @@ def _store(run: Run, repair: bool) -> Iterator[Finding]:
         yield Finding(check="store", status="note", detail=detail, fix="`graphmem add` makes it.")
         return
     memory = run.memory(llm=False, embedder=False)
-    store = memory._engine.store
-    yield Finding(check="store", detail=store.address)
-    if repair:
-        store.create_schema()
-    if missing := store.missing_schema():
+    info = memory.info()
+    yield Finding(check="store", detail=info.address)
+    if missing := memory.missing_indexes(repair=repair):
         detail = f"these indexes are missing or not yet online: {', '.join(missing)}"
         fix = "Run `graphmem doctor --repair`."
         yield Finding(check="schema", status="fail", detail=detail, fix=fix)
     else:
-        yield Finding(check="schema", detail=f"format {current_format()}")
+        yield Finding(check="schema", detail=f"format {info.format}")
     yield from _space(run, memory)
 
 
 def _space(run: Run, memory: Memory) -> Iterator[Finding]:
-    head = memory._engine.head(memory.space)
-    state = f"at revision {head.revision:,}" if head.revision else "is empty"
+    info = memory.info()
+    state = f"at revision {info.revision:,}" if info.revision else "is empty"
     actor = f", as {memory.actor!r}" if memory.actor else ""
     yield Finding(check="space", detail=f"{memory.space!r} {state}{actor}")
-    sessions = read_sessions(memory._engine.store.read, head.id, statuses=["pending"])
-    if pending := sum(session.visible_to(memory.actor) for session in sessions):
+    if pending := len(memory.pending()):
         detail = f"{count(pending, 'session')} not yet extracted"
         yield Finding(check="space", status="note", detail=detail, fix="Run `graphmem flush`.")
     try:
         embedder = load_embedder(run.obj.embedder)
     except GraphmemError:
         return  # The embedder's own check says so.
-    if embedder and head.embedder not in (None, embedder.name):
+    if embedder and info.embedder not in (None, embedder.name):
         yield Finding(
             check="space",
             status="fail",
-            detail=f"it was embedded with {head.embedder}, not {embedder.name}",
-            fix=f"Set GRAPHMEM_EMBEDDER={head.embedder}, or run `graphmem reindex`.",
+            detail=f"it was embedded with {info.embedder}, not {embedder.name}",
+            fix=f"Set GRAPHMEM_EMBEDDER={info.embedder}, or run `graphmem reindex`.",
         )
-    elif embedder and head.unembedded:
+    elif embedder and info.unembedded:
         detail = "some text has no vector, and is found by its words alone"
         yield Finding(check="space", status="note", detail=detail, fix="Run `graphmem flush`.")
 
 
 def _embedder(run: Run) -> Iterator[Finding]:
     if embedder := load_embedder(run.obj.embedder):
-        dimensions = embedders.quantised(embedder, ["A test."]).shape[1]
+        dimensions = stored_vectors.quantised(embedder, ["A test."]).shape[1]
         yield Finding(check="embedder", detail=f"{embedder.name}, {dimensions} dimensions")
     else:
         detail, fix = "none, so search is by words alone", "Leave it unset for the default."
@@ -172,7 +166,7 @@ def _reranker(run: Run) -> Iterator[Finding]:
 
 
 def _model(run: Run) -> Iterator[Finding]:
-    from graphmem.ingest.llm import Chat
+    from graphmem.providers.chat import Chat
 
     name = Settings().llm if run.obj.llm is None else run.obj.llm
     if not name or is_off(name):

@@ -1,13 +1,15 @@
-"""Settings from a .env file, and which store they name."""
+"""What the command reads before it opens a store: the .env file, and whether the store exists."""
 
 import io
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from graphmem.errors import InputError
+from dotenv import dotenv_values
+
+from graphmem.ingest.readers.decoding import open_text
 
 ENV_FILE = Path(".env")
 PREFIXES = ("GRAPHMEM_", "NEO4J_", "OPENAI_", "HF_")
@@ -25,8 +27,6 @@ def env_file() -> Iterator[set[str]]:
     """Put the file's settings in the environment, unless already set there. Yields their names."""
     added: dict[str, str] = {}
     if os.path.isfile(ENV_FILE):
-        from dotenv import dotenv_values
-
         values = dotenv_values(stream=io.StringIO(read_text(ENV_FILE).replace("\0", "")))
         added = {
             name: value
@@ -43,15 +43,8 @@ def env_file() -> Iterator[set[str]]:
 
 def read_text(source: Path | IO[bytes]) -> str:
     """All of a text file or stream, in whichever encoding and line ends it was saved with."""
-    from graphmem.ingest.readers.decoding import open_text
-
-    name = source if isinstance(source, Path) else "standard input"
-    try:
-        with source.open("rb") if isinstance(source, Path) else nullcontext(source) as stream:
-            return open_text(stream).read()
-    except (OSError, ValueError) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise InputError(f"cannot read {name}: {cause}") from None
+    with open_text(source, str(source) if isinstance(source, Path) else "standard input") as text:
+        return text.read()
 
 
 def is_absent(address: str) -> bool:

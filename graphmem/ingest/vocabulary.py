@@ -10,7 +10,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from graphmem import limits
-from graphmem.errors import ConfigError
+from graphmem.errors import ConfigError, InputError
 from graphmem.ingest.readers.decoding import open_text
 from graphmem.protocols import Predicate
 from graphmem.text import predicate_name
@@ -44,13 +44,13 @@ def load(path: str | Path | None) -> Vocabulary:
     base = builtin()
     if path is None:
         return base
+    name = f"the vocabulary {path}"
     try:
-        with Path(path).expanduser().open("rb") as file:
-            text = open_text(file).read(limits.MESSAGE_CHARS + 1)
-        limits.check("its text so far", len(text), limits.MESSAGE_CHARS)
-    except (OSError, ValueError) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise ConfigError(f"cannot read the vocabulary {path}: {cause}") from None
+        with open_text(path, name) as file:
+            text = file.read(limits.MESSAGE_CHARS + 1)
+        limits.check(f"{name}, so far,", len(text), limits.MESSAGE_CHARS)
+    except InputError as error:
+        raise ConfigError(str(error)) from None
     own = _parse(text.replace("\xa0", " "), str(path))
     return Vocabulary(
         {**base.predicates, **own.predicates},

@@ -40,7 +40,7 @@ class Declined(ModelError):
 
 
 @dataclass(frozen=True)
-class Answer:
+class ChatReply:
     text: str
     cut_off: bool
     usage: Usage
@@ -83,7 +83,9 @@ class Chat:
             raise ModelError(f"{self._name} {cause}")
         return answer.text, answer.usage
 
-    def ask(self, messages: list[dict[str, str]], schema: dict[str, Any] | None = None) -> Answer:
+    def ask(
+        self, messages: list[dict[str, str]], schema: dict[str, Any] | None = None
+    ) -> ChatReply:
         """One reply, held to a JSON schema as far as the endpoint can."""
         import openai
 
@@ -159,7 +161,7 @@ class Chat:
         }
         raise ModelError(message + hints.get(status, "")) from None
 
-    def _read(self, body: str) -> Answer:
+    def _read(self, body: str) -> ChatReply:
         """Read a completion by hand: compatible servers leave out what the client's types need."""
         try:
             reply = json.loads(body)
@@ -174,7 +176,7 @@ class Chat:
             raise ModelError(f"{self._name} sent no chat completion: {self._safe(body)}") from None
         if refusal or choice.get("finish_reason") == "content_filter":
             raise Declined(f"{self._name} refused: {self._safe(str(refusal or 'content filter'))}")
-        return Answer(text, choice.get("finish_reason") == "length", usage)
+        return ChatReply(text, choice.get("finish_reason") == "length", usage)
 
     def _safe(self, text: str) -> str:
         """A server's words on one line, without the key that it may have echoed."""

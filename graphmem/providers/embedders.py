@@ -1,42 +1,22 @@
-"""The built-in embedders and the reranker, and the form in which vectors are stored.
+"""The built-in embedders and the reranker. Each loads on first use, so naming one costs nothing."""
 
-Every model loads on first use, so naming one costs nothing.
-"""
-
-import base64
 import functools
 import os
 import threading
 import time
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from graphmem.errors import ConfigError, GraphmemError, ModelError
-from graphmem.language.memory_blocks import without_memory_blocks
-from graphmem.language.sentences import sentences
-from graphmem.language.words import is_firsthand
-from graphmem.model import Role
 from graphmem.protocols import Embedder
 from graphmem.settings import Settings
-from graphmem.text import storable
-
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
 
 DEFAULT = "all-MiniLM-L6-v2"
 
 _REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 _MAX_TOKENS = 256
 _BATCH_TOKENS = 1024
-_MAX_CHARS = 4000
-"""No more of a text is embedded: hosted models refuse long inputs, and local ones cut them."""
-_PASSAGE_CHARS = 1000
-_SHORT_REPLY_CHARS = 400
-_SHORT_SENTENCE_CHARS = 20
-_STATEMENTS = 8
-_APART = "\x1e"
-"""Separates the pieces of a text that each get a vector."""
+_RERANKED_CHARS = 1000
 _HOSTED_BATCH = 64
 _RERANKED_BATCH = 4
 """A batch is padded to its longest text, so on a CPU small ones take half the time."""
@@ -47,7 +27,7 @@ _RETRY_AFTER = 60.0
 T = TypeVar("T")
 
 
-class _Lazy(Generic[T]):
+class _LazyModel(Generic[T]):
     """A model, loaded once by whichever thread needs it first."""
 
     def __init__(self, name: str, build: Callable[[], T]) -> None:
@@ -68,13 +48,14 @@ class _Lazy(Generic[T]):
                 except GraphmemError:
                     raise
                 except Exception as error:
-                    self._failure = f"cannot load the model {self._name}: {_brief(error)}"
+                    self._failure = f"cannot load the model {self._name}: {brief(error)}"
                     self._retry_at = time.monotonic() + _RETRY_AFTER
                     raise ModelError(self._failure) from error
             return self._model
 
 
-def _brief(error: Exception) -> str:
+def brief(error: Exception) -> str:
+    """An error's type and the first line of its message."""
     return f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0][:200]}"
 
 
@@ -110,7 +91,7 @@ class _MiniLM:
     name = DEFAULT
 
     def __init__(self) -> None:
-        self._model = _Lazy(DEFAULT, self._load)
+        self._model = _LazyModel(DEFAULT, self._load)
 
     @staticmethod
     def _load() -> tuple[Any, Any]:
@@ -172,7 +153,9 @@ class _SentenceTransformer:
 
     def __init__(self, model: str) -> None:
         self.name = f"st:{model}"
-        self._model = _Lazy(model, lambda: _sentence_transformers("SentenceTransformer", model))
+        self._model = _LazyModel(
+            model, lambda: _sentence_transformers("SentenceTransformer", model)
+        )
         self._running = threading.Lock()
 
     def embed(self, texts: Sequence[str]) -> Any:
@@ -181,14 +164,14 @@ class _SentenceTransformer:
             return model.encode(list(texts), show_progress_bar=False)
 
 
-class _Hosted:
+class _HostedEmbedder:
     """A model behind an OpenAI-compatible `/embeddings` route."""
 
     def __init__(self, model: str, url: str | None) -> None:
         self.name = f"openai:{model}"
         self._model = model
         self._url = url
-        self._client = _Lazy(self.name, self._connect)
+        self._client = _LazyModel(self.name, self._connect)
 
     def _connect(self) -> Any:
         import openai
@@ -218,13 +201,13 @@ class Reranker:
     """A sentence-transformers cross-encoder, which reads the query and a text together."""
 
     def __init__(self, model: str) -> None:
-        self._model = _Lazy(model, lambda: _sentence_transformers("CrossEncoder", model))
+        self._model = _LazyModel(model, lambda: _sentence_transformers("CrossEncoder", model))
         self._running = threading.Lock()
 
     def score(self, query: str, texts: Sequence[str]) -> list[float]:
         """One score per text; higher is more relevant."""
         model = self._model.get()
-        pairs = [(query[:_PASSAGE_CHARS], text[:_PASSAGE_CHARS]) for text in texts]
+        pairs = [(query[:_RERANKED_CHARS], text[:_RERANKED_CHARS]) for text in texts]
         with self._running:
             scores = model.predict(pairs, batch_size=_RERANKED_BATCH, show_progress_bar=False)
         return [float(score) for score in scores]
@@ -241,7 +224,7 @@ def _create(name: str, url: str | None) -> Embedder:
     if provider == "st" and model:
         return _SentenceTransformer(model)
     if provider == "openai" and model:
-        return _Hosted(model, url)
+        return _HostedEmbedder(model, url)
     raise ConfigError(f"unknown embedder {name!r}: use {DEFAULT!r}, 'st:MODEL' or 'openai:MODEL'")
 
 
@@ -256,57 +239,3 @@ def load(name: str) -> Embedder:
 def load_reranker(name: str) -> Reranker:
     """The shared cross-encoder of this name."""
     return Reranker(name.removeprefix("st:"))
-
-
-def passage_text(role: Role, text: str) -> str | None:
-    """What of a passage `encode` is given, or None if it is found by its words alone.
-
-    What people say about themselves is often an aside, which one vector for the whole turn
-    would drown: each such sentence gets its own. Long replies and tool output are most of a
-    transcript's length and little of what it says about anyone.
-    """
-    text = without_memory_blocks(text).replace(_APART, " ").strip()
-    if role != "user":
-        return text if role == "assistant" and 0 < len(text) <= _SHORT_REPLY_CHARS else None
-    said = [sentence.strip() for sentence in sentences(text)]
-    told = [s for s in said if len(s) > _SHORT_SENTENCE_CHARS and is_firsthand(s)][:_STATEMENTS]
-    return _APART.join(told or [text[:_PASSAGE_CHARS]]) or None
-
-
-def quantised(embedder: Embedder, texts: Sequence[str]) -> "NDArray[np.int8]":
-    """Embed texts as rows of signed bytes, each scaled so that its largest part is 127.
-
-    Only the direction counts, and rounding moves a cosine by about 0.001. Products of
-    integers are exact, so a score does not depend on the machine or on the other rows.
-    """
-    import numpy as np
-
-    try:
-        vectors = np.asarray(
-            embedder.embed([storable(text[:_MAX_CHARS]) for text in texts]), dtype=np.float64
-        )
-    except GraphmemError:
-        raise
-    except Exception as error:
-        raise ModelError(f"the embedder {embedder.name} failed: {_brief(error)}") from error
-    if vectors.ndim != 2 or len(vectors) != len(texts) or not vectors.size:
-        raise ModelError(
-            f"the embedder {embedder.name} returned shape {vectors.shape} for {len(texts)} texts"
-        )
-    if not np.isfinite(vectors).all():
-        raise ModelError(f"the embedder {embedder.name} returned numbers that are not finite")
-    peaks = np.abs(vectors).max(axis=1, keepdims=True)
-    rounded: NDArray[np.int8] = np.rint(vectors / np.where(peaks, peaks, 1) * 127).astype(np.int8)
-    return rounded
-
-
-def encode(embedder: Embedder, texts: Sequence[str]) -> list[str]:
-    """Embed texts in the form that the store keeps.
-
-    A vector is base64 of one signed byte a dimension. A passage's vectors have spaces between.
-    """
-    if not texts:
-        return []
-    pieces = [text.split(_APART, _STATEMENTS) for text in texts]
-    rows = iter(quantised(embedder, [piece for text in pieces for piece in text]))
-    return [" ".join(base64.b64encode(next(rows).tobytes()).decode() for _ in t) for t in pieces]

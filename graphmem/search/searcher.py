@@ -10,7 +10,7 @@ from graphmem import limits
 from graphmem.errors import InputError, ModelError
 from graphmem.model import Context, Fact, Hit, Metadata
 from graphmem.protocols import Embedder
-from graphmem.providers import embedders
+from graphmem.providers import embedders, stored_vectors
 from graphmem.query.scope import Scope
 from graphmem.search.cache import IndexCache
 from graphmem.search.context import Composer
@@ -124,7 +124,7 @@ class Recall:
         embedder, question = self._embedder, Question(query, scope.valid_at)
         if embedder and embedder.name == scope.head.embedder and query.strip():
             try:
-                question.vector = embedders.quantised(embedder, [question.topic])[0]
+                question.vector = stored_vectors.quantised(embedder, [question.topic])[0]
             except ModelError as error:
                 self._warn("searching by words alone", error)
         return question

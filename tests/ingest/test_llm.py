@@ -10,10 +10,11 @@ from types import SimpleNamespace
 import pytest
 
 from graphmem.errors import ConfigError, ModelError
-from graphmem.ingest.llm import Chat, LLMExtractor, prompt, wire
+from graphmem.ingest.llm import LLMExtractor, prompt, wire
 from graphmem.ingest.validate import validate
 from graphmem.ingest.vocabulary import builtin
 from graphmem.protocols import ExtractionRequest, KnownFact, Mention, Predicate, Turn
+from graphmem.providers.chat import Chat
 from tests.support.scripted_model import Failure, Hang, Reply, ScriptedModel, extraction, fact
 
 AT = datetime(2024, 6, 10, tzinfo=UTC)
@@ -208,7 +209,7 @@ def test_the_prompts_own_example_passes_the_validators(model, chat):
         (None, None, None, []),
     ]
     assert result.entities == [Mention(name="Odile", type="person", aliases=["user's niece"])]
-    assert all(list(f) == list(wire.Fact.model_fields) for f in json.loads(answer)["facts"])
+    assert all(list(f) == list(wire.ReplyFact.model_fields) for f in json.loads(answer)["facts"])
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import os
 import pytest
 
 from graphmem import Memory, ModelError
-from graphmem.ingest.llm import Chat
+from graphmem.providers.chat import Chat
 
 pytestmark = pytest.mark.llm
 

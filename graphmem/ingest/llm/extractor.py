@@ -9,7 +9,7 @@ from graphmem.providers.chat import Chat, Overflow
 
 ATTEMPTS = 3
 """How often one window is asked for before its unusable replies become an error."""
-_CARRIED = 20
+_SHOWN_AGAIN = 20
 """How many facts and entities of earlier windows the next one is shown."""
 _EARLIER_TURNS = 6
 _LEAST_SHARE = 0.1
@@ -24,15 +24,15 @@ class LLMExtractor:
         return self.chat.model
 
     def extract(self, request: ExtractionRequest) -> Extraction:
-        reading = _Reading(self.chat, request)
+        reader = _WindowReader(self.chat, request)
         for window in windows(readable(request.turns)):
-            reading.read(window)
+            reader.read(window)
         return Extraction(
-            facts=reading.facts,
-            entities=reading.entities,
-            summary=reading.summary,
-            malformed=reading.malformed,
-            usage=reading.usage,
+            facts=reader.facts,
+            entities=reader.entities,
+            summary=reader.summary,
+            malformed=reader.malformed,
+            usage=reader.usage,
         )
 
 
@@ -40,7 +40,7 @@ class _CutOff(ModelError):
     """The reply reached the model's token limit."""
 
 
-class _Reading:
+class _WindowReader:
     """One request, read window by window. Each window sees what those before it gave."""
 
     def __init__(self, chat: Chat, request: ExtractionRequest) -> None:
@@ -99,7 +99,7 @@ class _Reading:
         )
 
     def _request_for(self, window: list[Turn]) -> ExtractionRequest:
-        start = max(0, len(self.facts) - _CARRIED)
+        start = max(0, len(self.facts) - _SHOWN_AGAIN)
         shared = {"text", "kind", "subject", "predicate", "value"}
         carried = [
             KnownFact(id=f"#{number}", **fact.model_dump(include=shared))
@@ -111,6 +111,6 @@ class _Reading:
                 "earlier": self.earlier,
                 "summary": self.summary,
                 "facts": carried + self.request.facts,
-                "entities": self.entities[-_CARRIED:] + self.request.entities,
+                "entities": self.entities[-_SHOWN_AGAIN:] + self.request.entities,
             }
         )

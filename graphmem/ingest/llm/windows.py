@@ -1,4 +1,4 @@
-"""Cuts a session into the stretches that one call reads."""
+"""Cuts a session into windows, each of which one model call reads."""
 
 from collections.abc import Iterable, Iterator
 
@@ -7,7 +7,7 @@ from graphmem.language.redact import redact
 from graphmem.protocols import Turn
 
 WINDOW = 90_000
-"""Characters in a window. A person's count thrice, since they yield most of the reply."""
+"""Characters in a window. A user's count three times, since most facts come from them."""
 _TURN_OVERHEAD = 50
 _TOOL_CHARS = 400
 _SMALLEST = 300

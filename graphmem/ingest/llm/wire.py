@@ -1,4 +1,4 @@
-"""What a model answers: a strict schema going out, and a forgiving reader coming back."""
+"""The schema that a model is asked to follow, and a reader for replies that stray from it."""
 
 import json
 import re
@@ -19,7 +19,7 @@ class Unusable(Exception):
     """A reply that is not an extraction. The message is for the model, and for the user."""
 
 
-class _Part(BaseModel):
+class _ReplyModel(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True, defer_build=True)
 
     @model_validator(mode="before")
@@ -30,14 +30,14 @@ class _Part(BaseModel):
         return {key: value for key, value in data.items() if value not in (None, "")}
 
 
-class Triple(_Part):
+class Triple(_ReplyModel):
     subject: str = ""
     predicate: str = ""
     value: str | None = None
     many: bool = True
 
 
-class Time(_Part):
+class Time(_ReplyModel):
     when: list[str] = []
     since: str | None = None
     until: str | None = None
@@ -45,7 +45,7 @@ class Time(_Part):
     ongoing: bool = True
 
 
-class Change(_Part):
+class Change(_ReplyModel):
     action: Literal["assert", "end", "correct"] = "assert"
     old_value: str | None = None
     updates: str | None = None
@@ -53,19 +53,19 @@ class Change(_Part):
     derives: list[str] = []
 
 
-class Option(_Part):
+class Option(_ReplyModel):
     option: str
     reason: str | None = None
 
 
-class Work(_Part):
+class Work(_ReplyModel):
     rationale: str | None = None
     alternatives: list[Option] = []
     if_forgotten: str | None = None
     recipient: str | None = None
 
 
-class Fact(_Part):
+class ReplyFact(_ReplyModel):
     # The quote comes before the text, so that the model finds its evidence before it writes.
     id: str = ""
     turn: int | None = None
@@ -81,15 +81,15 @@ class Fact(_Part):
     importance: float = 0.5
 
 
-class Entity(_Part):
+class ReplyEntity(_ReplyModel):
     name: str
     type: str | None = None
     aliases: list[str] = []
 
 
-class Reply(_Part):
-    facts: list[Fact]
-    entities: list[Entity]
+class Reply(_ReplyModel):
+    facts: list[ReplyFact]
+    entities: list[ReplyEntity]
     summary: str
 
 
@@ -111,11 +111,11 @@ def read(text: str, handles: Mapping[str, str], first: int) -> Extraction:
     `handles` maps the short ids of the prompt to links.
     """
     reply = _find_object(text)
-    facts: list[Fact] = []
+    facts: list[ReplyFact] = []
     malformed, lost = [], set()
     for number, item in enumerate(reply["facts"], 1):
         try:
-            facts.append(Fact.model_validate(_regrouped(item, f"n{number}")))
+            facts.append(ReplyFact.model_validate(_regrouped(item, f"n{number}")))
         except ValidationError as error:
             problem = error.errors()[0]
             where = ".".join(map(str, problem["loc"])) or "fact"
@@ -158,7 +158,7 @@ def _find_object(text: str) -> dict[str, Any]:
 
 
 def _regrouped(item: Any, id: str) -> Any:
-    """Undo the liberties that models take when no schema holds them."""
+    """Mend the usual departures from the schema: flat fields, a triple as a list, a lone time."""
     if not isinstance(item, dict):
         return item
     item = {"id": id, **item}
@@ -173,7 +173,7 @@ def _regrouped(item: Any, id: str) -> Any:
     return item
 
 
-def _candidate(fact: Fact, links: Mapping[str, str], lost: Mapping[str, str]) -> Candidate:
+def _candidate(fact: ReplyFact, links: Mapping[str, str], lost: Mapping[str, str]) -> Candidate:
     """`lost` points a malformed premise back at this candidate, which is then refused."""
     change = fact.change or Change()
     fields = fact.model_dump(exclude={"id", "triple", "time", "change", "work"})
@@ -196,7 +196,7 @@ def _mentions(items: Any) -> list[Mention]:
     mentions = []
     for item in items if isinstance(items, list) else []:
         try:
-            entity = Entity.model_validate({"name": item} if isinstance(item, str) else item)
+            entity = ReplyEntity.model_validate({"name": item} if isinstance(item, str) else item)
         except ValidationError:
             continue  # its facts still name it
         mentions.append(Mention(**entity.model_dump()))

@@ -12,7 +12,7 @@ _MEDIA = ("image", "image_url", "video", "audio", "document", "inline_data", "fi
 _THINKING = ("reasoning_content", "thought_signature", "cache_point")
 
 
-class Part(NamedTuple):
+class ContentPart(NamedTuple):
     """Some text, and whether it is the author's words, a call to a tool, or a tool's output."""
 
     kind: str
@@ -20,14 +20,14 @@ class Part(NamedTuple):
     tool: str | None = None
 
 
-def parts(content: object, depth: int = 0) -> Iterator[Part]:
+def parts(content: object, depth: int = 0) -> Iterator[ContentPart]:
     """Flatten a string, a content block or a list of them. Images and other media are left out."""
     if depth > limits.NESTING:
         raise too_deep()
     if isinstance(content, str):
-        yield Part("words", content)
+        yield ContentPart("words", content)
     elif isinstance(content, int | float):
-        yield Part("words", _json(content))
+        yield ContentPart("words", _json(content))
     elif isinstance(content, list | tuple):
         for item in content:
             yield from parts(item, depth + 1)
@@ -40,14 +40,14 @@ def is_tool_block(kind: str) -> bool:
     return kind.replace("-", "_").endswith(("_call", "_call_output", "tool_use", "_result"))
 
 
-def call(record: object) -> Part:
+def call(record: object) -> ContentPart:
     """Render a call to a tool as `name(arguments)`."""
     outer = Fields(record)
     inner = outer.get("function", "custom")
     fields = Fields(inner) if is_record(inner) else outer
     name = fields.text("name", "tool_name", "type") or "tool"
     arguments = fields.get("arguments", "args", "input", "action", "queries", "code")
-    return Part("call", f"{name}({'' if arguments is None else _json(arguments)})", name)
+    return ContentPart("call", f"{name}({'' if arguments is None else _json(arguments)})", name)
 
 
 def output(content: object, depth: int = 0) -> str:
@@ -63,7 +63,7 @@ def too_deep() -> LimitError:
     return LimitError(f"it is nested more than {limits.NESTING} levels deep, which is the limit")
 
 
-def _block(block: Fields, depth: int) -> Iterator[Part]:
+def _block(block: Fields, depth: int) -> Iterator[ContentPart]:
     kind = (block.text("type", "content_type") or "").lower()
     if block.get("thought") or any(word in kind for word in ("think", "thought", "reasoning")):
         return
@@ -71,16 +71,18 @@ def _block(block: Fields, depth: int) -> Iterator[Part]:
         yield call(block.record)
     elif is_tool_block(kind):
         result = block.get("content", "output", "result")
-        yield Part("output", output(result, depth), block.text("name", "tool_name"))
+        yield ContentPart("output", output(result, depth), block.text("name", "tool_name"))
     elif nested := block.get("function_call", "tool_use"):
         yield call(nested)
     elif nested := block.get("function_response", "tool_result"):
         inner = Fields(nested)
-        yield Part("output", output(inner.get("response", "content"), depth), inner.text("name"))
+        yield ContentPart(
+            "output", output(inner.get("response", "content"), depth), inner.text("name")
+        )
     elif kind in ("document", "text-plain"):
         source = Fields(block.get("source"))
         text = source.get("data") if source.text("type") == "text" else block.get("text")
-        yield Part("output", output(text, depth), "attachment")
+        yield ContentPart("output", output(text, depth), "attachment")
     elif (text := block.get("text", "parts", "refusal", "transcript", "content")) is not None:
         yield from parts(Fields(text).text("value") or text, depth + 1)
     elif not kind and not block.has("text", "parts", *_MEDIA, *_THINKING):

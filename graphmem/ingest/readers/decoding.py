@@ -3,9 +3,10 @@
 import codecs
 import io
 import math
+import os
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from itertools import chain, pairwise
 from typing import IO, Any
 
@@ -28,9 +29,26 @@ _OTHER_KINDS = {
 }
 
 
-def open_text(stream: IO[Any]) -> io.TextIOWrapper:
-    """The text of a file or a pipe, decoded as it is read. The stream is left open."""
-    return decode(read_blocks(stream))[1]
+@contextmanager
+def open_text(source: str | os.PathLike[str] | IO[Any], name: str) -> Iterator[io.TextIOWrapper]:
+    """The text of a file or a stream, decoded as it is read. A stream is left open.
+
+    A failure to open, read or decode it is an `InputError` that calls it `name`.
+    """
+
+    def texts() -> Generator[str, None, None]:
+        try:
+            with ExitStack() as stack:
+                stream = source
+                if isinstance(stream, str | os.PathLike):
+                    stream = stack.enter_context(open(os.path.expanduser(stream), "rb"))
+                yield from decode(read_blocks(stream))
+        except (OSError, ValueError) as error:
+            cause = getattr(error, "strerror", None) or error
+            raise InputError(f"cannot read {name}: {cause}") from None
+
+    with closing(texts()) as decoded:
+        yield as_stream(chain([next(decoded)], decoded))
 
 
 def read_blocks(stream: IO[Any]) -> Iterator[bytes]:
@@ -44,15 +62,12 @@ def read_blocks(stream: IO[Any]) -> Iterator[bytes]:
     yield block
 
 
-def decode(blocks: Iterable[bytes]) -> tuple[str, io.TextIOWrapper]:
-    """The start of the text, to detect its format, and a stream of all of it."""
-    texts = _decoded(blocks)
-    head = next(texts).removeprefix("\ufeff")
-    stream = io.BufferedReader(_Utf8Stream(chain([head], texts)))
-    return re.sub("\r\n?", "\n", head), io.TextIOWrapper(stream, "utf-8")
+def as_stream(texts: Iterable[str]) -> io.TextIOWrapper:
+    """Pieces of text as a file whose lines all end in a line feed."""
+    return io.TextIOWrapper(io.BufferedReader(_Utf8Stream(texts)), "utf-8-sig")
 
 
-def _decoded(blocks: Iterable[bytes]) -> Iterator[str]:
+def decode(blocks: Iterable[bytes]) -> Iterator[str]:
     """The first block settles the encoding. If it is ASCII, the first one that is not does."""
     line, only_ascii = 1, True
     for number, (block, following) in enumerate(pairwise(chain(blocks, [b""]))):
@@ -116,7 +131,7 @@ def _is_binary(text: str) -> bool:
 
 
 class _Utf8Stream(io.RawIOBase):
-    """Pieces of text as a file, so that `io` can find the lines and translate their ends."""
+    """The bytes of pieces of text, in the form that `io` can buffer."""
 
     def __init__(self, texts: Iterable[str]) -> None:
         self._blocks = (text.encode() for text in texts if text)

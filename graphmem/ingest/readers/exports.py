@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from graphmem.errors import InputError
 from graphmem.ingest.readers import content
 from graphmem.ingest.readers.fields import Fields, role_named
-from graphmem.ingest.readers.messages import Turn, turns
+from graphmem.ingest.readers.messages import RawTurn, turns
 
 # ChatGPT's text holds markers that its app draws as links: to a source, or around a name.
 _ENTITY = re.compile('\ue200entity\ue202\\["[^"\ue200]*", ?"([^"\ue200]*)"[^\ue200\ue201]*\ue201')
@@ -70,7 +70,7 @@ def is_claude_code(record: Fields) -> bool:
     return record.text("type") in _BOOKKEEPING and not record.has("role", "text")
 
 
-def claude_code(record: Fields, place: str) -> list[Turn]:
+def claude_code(record: Fields, place: str) -> list[RawTurn]:
     """What the user, Claude and its tools said in one line. Sub-agents' chats are left out."""
     if role_named(record.text("type")) not in ("user", "assistant") or any(
         record.get(flag) for flag in _NOT_SAID

@@ -6,16 +6,15 @@ import re
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import IO, BinaryIO, NamedTuple
 
 from graphmem import limits
 from graphmem.errors import InputError
-from graphmem.ingest.readers.decoding import decode, read_blocks
+from graphmem.ingest.readers.decoding import as_stream, decode, read_blocks
 from graphmem.ingest.readers.messages import NoConversationError, located
 from graphmem.ingest.readers.prose import read_prose
 from graphmem.ingest.readers.records import read_json
@@ -41,7 +40,7 @@ _SMALL_ARCHIVE = 2**24
 _log = logging.getLogger("graphmem")
 
 
-class _Options(NamedTuple):
+class _ReadOptions(NamedTuple):
     format: str | None
     day_first: bool | None
 
@@ -60,17 +59,19 @@ def read(
     """
     if format is not None and format.lower() not in FORMATS:
         raise InputError(f"there is no format {format!r}; use one of {', '.join(FORMATS)}")
-    options = _Options(format and format.lower(), day_first)
+    options = _ReadOptions(format and format.lower(), day_first)
     if isinstance(source, str | os.PathLike):
-        return _path(Path(os.path.expanduser(source)), name or os.fspath(source), options)
+        return _read_path(Path(os.path.expanduser(source)), name or os.fspath(source), options)
     if not hasattr(source, "read"):
         raise InputError(f"expected a path or a stream, not {type(source).__name__}")
     own_name = getattr(source, "name", None)
-    return _stream(source, name or (own_name if isinstance(own_name, str) else "input"), options)
+    return _read_stream(
+        source, name or (own_name if isinstance(own_name, str) else "input"), options
+    )
 
 
 @contextmanager
-def _reading(name: str) -> Iterator[None]:
+def _errors_naming(name: str) -> Iterator[None]:
     """Name the file in any error, and explain those that come from the system or an archive."""
     with located(name):
         try:
@@ -84,16 +85,16 @@ def _reading(name: str) -> Iterator[None]:
             raise InputError(f"cannot be read: {cause}") from None
 
 
-def _path(path: Path, name: str, options: _Options) -> Iterator[Conversation]:
-    with _reading(name):
+def _read_path(path: Path, name: str, options: _ReadOptions) -> Iterator[Conversation]:
+    with _errors_naming(name):
         files = _wanted(_walk(path)) if path.is_dir() else None
         stream = path.open("rb") if files is None else None
     if stream:
         with stream:
-            yield from _stream(stream, name, options)
+            yield from _read_stream(stream, name, options)
     else:
-        each = (partial(_path, path / file, str(Path(name, file)), options) for file in files or [])
-        yield from _collection(name, each)
+        each = (_read_path(path / file, str(Path(name, file)), options) for file in files or [])
+        yield from _read_each(name, each)
 
 
 def _walk(folder: Path) -> Iterator[str]:
@@ -125,13 +126,11 @@ def _wanted(names: Iterable[str]) -> list[str]:
     return sorted(wanted, key=lambda name: re.sub(r"\d+", lambda run: run[0].zfill(20), name))
 
 
-def _collection(
-    name: str, files: Iterable[Callable[[], Iterator[Conversation]]]
-) -> Iterator[Conversation]:
+def _read_each(name: str, files: Iterable[Iterator[Conversation]]) -> Iterator[Conversation]:
     found = False
     for file in files:
         try:
-            for conversation in file():
+            for conversation in file:
                 found = True
                 yield conversation
         except NoConversationError as error:
@@ -140,28 +139,28 @@ def _collection(
         raise NoConversationError(f"{name}: no conversations in any {', '.join(_SUFFIXES)} file")
 
 
-def _stream(
-    stream: IO[bytes], name: str, options: _Options, *, zipped: bool = False
+def _read_stream(
+    stream: IO[bytes], name: str, options: _ReadOptions, *, zipped: bool = False
 ) -> Iterator[Conversation]:
-    with _reading(name):
+    with _errors_naming(name):
         unread = read_blocks(stream)
         first = next(unread)
         blocks = chain([first], unread)
         if not first.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-            yield from _text(blocks, name, options)
+            yield from _read_text(blocks, name, options)
             return
         if zipped:
             raise NoConversationError("this is an archive inside an archive; unpack the outer one")
         seekable = hasattr(stream, "seekable") and stream.seekable()
-        copy = None if seekable else _copy(blocks)
+        copy = None if seekable else _temporary_copy(blocks)
     try:
-        yield from _archive(copy or stream, name, options)
+        yield from _read_archive(copy or stream, name, options)
     finally:
         if copy:
             copy.close()
 
 
-def _copy(blocks: Iterable[bytes]) -> IO[bytes]:
+def _temporary_copy(blocks: Iterable[bytes]) -> IO[bytes]:
     """A zip's index is at its end, so one that arrives through a pipe goes to a nameless file."""
     copy = tempfile.TemporaryFile()  # noqa: SIM115
     for block in blocks:
@@ -170,8 +169,8 @@ def _copy(blocks: Iterable[bytes]) -> IO[bytes]:
     return copy
 
 
-def _archive(stream: IO[bytes], name: str, options: _Options) -> Iterator[Conversation]:
-    with _reading(name):
+def _read_archive(stream: IO[bytes], name: str, options: _ReadOptions) -> Iterator[Conversation]:
+    with _errors_naming(name):
         size = stream.seek(0, os.SEEK_END)
         archive = zipfile.ZipFile(stream)
         if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
@@ -181,35 +180,38 @@ def _archive(stream: IO[bytes], name: str, options: _Options) -> Iterator[Conver
         most = min(limits.ARCHIVE_BYTES, max(_SMALL_ARCHIVE, size * limits.ARCHIVE_RATIO))
         unpacked = sum(member.file_size for member in members)
         limits.check(f"unpacked, this archive of {size:,} bytes", unpacked, most, "bytes")
-    each = (partial(_member, archive, member, name, options) for member in members)
-    yield from _collection(name, each)
+    yield from _read_each(
+        name, (_read_member(archive, member, name, options) for member in members)
+    )
 
 
-def _member(
-    archive: zipfile.ZipFile, member: zipfile.ZipInfo, name: str, options: _Options
+def _read_member(
+    archive: zipfile.ZipFile, member: zipfile.ZipInfo, name: str, options: _ReadOptions
 ) -> Iterator[Conversation]:
     name = f"{name}/{member.filename}"
-    with _reading(name):
+    with _errors_naming(name):
         if member.flag_bits & 1:
             raise InputError("it is encrypted; unpack the archive first")
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise InputError("its compression is not deflate; unpack the archive first")
         stream = archive.open(member)
     with stream:
-        yield from _stream(stream, name, options, zipped=True)
+        yield from _read_stream(stream, name, options, zipped=True)
 
 
-def _text(blocks: Iterable[bytes], name: str, options: _Options) -> Iterator[Conversation]:
-    head, text = decode(blocks)
+def _read_text(blocks: Iterable[bytes], name: str, options: _ReadOptions) -> Iterator[Conversation]:
+    texts = decode(blocks)
+    first = next(texts)
+    head, text = as_stream([first]).read(), as_stream(chain([first], texts))
     format = options.format or _detect(head, _SUFFIXES.get(Path(name).suffix.lower()))
     if format == "json":
-        pieces = read_json(text)
+        parts = read_json(text)
     elif format == "csv" and head.strip():
-        pieces = read_table(text, find_header(head, expected=True))
+        parts = read_table(text, find_header(head, expected=True))
     else:
-        pieces = read_prose(text, name, format)
+        parts = read_prose(text, name, format)
     found = False
-    for conversation in conversations(pieces, options.day_first):
+    for conversation in conversations(parts, options.day_first):
         found = True
         yield conversation
     if not found:

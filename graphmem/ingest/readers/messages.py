@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from graphmem import limits
 from graphmem.errors import InputError
 from graphmem.ingest.readers import content, fields
-from graphmem.ingest.readers.content import Part
+from graphmem.ingest.readers.content import ContentPart
 from graphmem.ingest.readers.fields import Fields, is_record, role_named
 from graphmem.model import Message, Role
 from graphmem.temporal.instants import parse_time
@@ -19,7 +19,7 @@ from graphmem.text import storable
 _NAME = re.compile(r"(?:[\w@.'’-]{1,40} ){0,2}[\w@.'’-]{0,60}\w")
 
 
-class Turn(NamedTuple):
+class RawTurn(NamedTuple):
     """A message whose time is not parsed yet, and where it was found."""
 
     role: Role
@@ -59,19 +59,21 @@ def located(place: str) -> Iterator[None]:
 
 
 def to_messages(value: object) -> list[Message]:
-    """Turn what `Memory.add` takes into messages. A plain string is one user turn, verbatim."""
+    """RawTurn what `Memory.add` takes into messages. A plain string is one user turn, verbatim."""
     messages = []
     size = SessionSize()
     for number, item in enumerate(_items(value), 1):
         with located(f"message {number}"):
-            for turn in turns(item) or [Turn("user", "")]:  # An endless empty input must end too.
+            for turn in turns(item) or [
+                RawTurn("user", "")
+            ]:  # An endless empty input must end too.
                 size.add(turn.text)
                 if turn.text:
                     messages.append(message(turn))
     return messages
 
 
-def message(turn: Turn, day_first: bool | None = None) -> Message:
+def message(turn: RawTurn, day_first: bool | None = None) -> Message:
     """Finish a turn: parse its time, and make its text storable."""
     at = None if turn.at is None else parse_time(turn.at, what="time", day_first=day_first)
     speaker = turn.speaker
@@ -81,7 +83,7 @@ def message(turn: Turn, day_first: bool | None = None) -> Message:
     return Message(role=turn.role, content=storable(turn.text), speaker=speaker, at=at)
 
 
-def turns(item: object, place: str = "") -> list[Turn]:
+def turns(item: object, place: str = "") -> list[RawTurn]:
     """The turns in one message: its words, and each tool call or result. Empty ones are dropped."""
     if isinstance(item, str):
         item = {"content": item}
@@ -101,9 +103,9 @@ def turns(item: object, place: str = "") -> list[Turn]:
         if kind == "words":
             text = "\n".join(part.text for part in group if part.text)
             text = _without_thinking(text) if role == "assistant" else text
-            found.append(Turn(role, text, speaker, at, place))
+            found.append(RawTurn(role, text, speaker, at, place))
         else:
-            found += [Turn("tool", part.text, part.tool, at, place) for part in group]
+            found += [RawTurn("tool", part.text, part.tool, at, place) for part in group]
     return [turn for turn in found if turn.text and not turn.text.isspace()]
 
 
@@ -163,7 +165,7 @@ def _author(record: Fields) -> tuple[Role, str | None]:
     return "user", speaker or stranger
 
 
-def _parts(record: Fields, role: Role) -> list[Part]:
+def _parts(record: Fields, role: Role) -> list[ContentPart]:
     kind = record.text("type") or ""
     body = record.get(*fields.CONTENT, "refusal")
     if not record.has("role") and (content.is_tool_block(kind) or kind == "reasoning"):
@@ -174,7 +176,7 @@ def _parts(record: Fields, role: Role) -> list[Part]:
             f"but found {record.describe()}"
         )
     if role == "tool":
-        return [Part("words", content.output(body))]
+        return [ContentPart("words", content.output(body))]
     found = list(content.parts(body))
     if all(part.kind != "call" for part in found):  # LangChain lists a call in both places.
         calls = [*record.items("tool_calls"), record.get("function_call")]

@@ -9,12 +9,12 @@ from typing import NamedTuple, TextIO
 from graphmem import limits
 from graphmem.errors import InputError
 from graphmem.ingest.readers.fields import fold, role_named
-from graphmem.ingest.readers.messages import Turn
-from graphmem.ingest.readers.sessions import Piece, printable
+from graphmem.ingest.readers.messages import RawTurn
+from graphmem.ingest.readers.sessions import ConversationPart, printable
 from graphmem.temporal.instants import AmbiguousDateError, parse_time
 
 _MAX_LINES = 10 * limits.SESSION_MESSAGES
-_LOOK = 160
+_LABEL_CHARS = 160
 """A label is looked for in this much of a line, which keeps matching linear."""
 
 _NAME = r"(?P<name>@?[^\W\d_][\w\u0300-\u036f.'’@-]{0,30}(?: [\w\u0300-\u036f.'’-]{1,30}){0,3}?)"
@@ -60,14 +60,14 @@ class Line(NamedTuple):
     label_length: int = 0
 
 
-def read_prose(stream: TextIO, name: str, format: str | None) -> Iterator[Piece]:
+def read_prose(stream: TextIO, name: str, format: str | None) -> Iterator[ConversationPart]:
     """Yield the file as one conversation. `format` is "transcript", "notes" or None to detect."""
     text = stream.read(limits.SESSION_CHARS + 1)
     limits.check("the text so far", len(text), limits.SESSION_CHARS)
     text = printable(text)
     lines = list(islice(_lines(text), _MAX_LINES + 1))
     limits.check("the text so far", len(lines), _MAX_LINES, "lines")
-    title, at, body = _front(lines)
+    title, at, body = _title_and_date(lines)
     if at is None and (day := re.search(r"(?<!\d)\d{4}-\d\d-\d\d(?!\d)(?=[^/\\]*$)", name)):
         at = day[0] if _is_date(day[0]) else None
     starts = [] if format == "notes" else _turn_starts(body, sure=format == "transcript")
@@ -75,7 +75,7 @@ def read_prose(stream: TextIO, name: str, format: str | None) -> Iterator[Piece]
         raise InputError("no line starts with a speaker, as in `Ana: Hello`; is it notes?")
     turns = [turn for turn in _transcript(text, body, starts, at) if turn.text] if starts else []
     turns = turns or [turn for turn in _notes(text, body) if turn.text]
-    yield Piece("line 1", turns, title=title, at=at)
+    yield ConversationPart("line 1", turns, title=title, at=at)
 
 
 def _lines(text: str) -> Iterator[Line]:
@@ -86,7 +86,7 @@ def _lines(text: str) -> Iterator[Line]:
         if start < fenced_until or match[0].isspace():
             continue
         number, counted = number + text.count("\n", counted, start), start
-        line = text[start : min(match.end(), start + _LOOK)].translate(_SPACES).rstrip()
+        line = text[start : min(match.end(), start + _LABEL_CHARS)].translate(_SPACES).rstrip()
         fence = line[:3]
         if fence in ("```", "~~~") and fence not in unclosed and fence not in line.lstrip(fence):
             if (end := text.find("\n" + fence, start)) < 0:
@@ -137,7 +137,7 @@ def _is_date(text: str) -> bool:
         return isinstance(error, AmbiguousDateError)
 
 
-def _front(lines: list[Line]) -> tuple[str | None, str | None, list[Line]]:
+def _title_and_date(lines: list[Line]) -> tuple[str | None, str | None, list[Line]]:
     """The title and date at the top of a file, and the lines that follow or hold anything else."""
     title = at = None
     rest: list[Line] = []
@@ -170,7 +170,7 @@ def _turn_starts(lines: list[Line], *, sure: bool) -> list[Line]:
     opens = labelled[0] is lines[0]
     stamped = [line for line in labelled if line.stamp]
     logged = _is_moment(lines[0].stamp) or (opens and lines[0].style != "header")
-    if stamped and 2 * len(stamped) >= len(labelled) and (logged or _converse(stamped)):
+    if stamped and 2 * len(stamped) >= len(labelled) and (logged or _is_dialogue(stamped)):
         return [line for line in labelled if line.stamp or role_named(line.name)]
 
     # One spelling and one style for each role: "Model: T-100" inside a reply opens no turn.
@@ -201,18 +201,20 @@ def _turn_starts(lines: list[Line], *, sure: bool) -> list[Line]:
     )
     if speech and (all_speak or len(named) == len(lines)) and all(_is_name(n.name) for n in named):
         return named
-    if sure or ("assistant" in spelling and opens and _converse(named)):
+    if sure or ("assistant" in spelling and opens and _is_dialogue(named)):
         return named
     named = [line for line in named if line.style != "heading" and _is_name(line.name)]
     near_top = named and named[0].number <= lines[min(3, len(lines) - 1)].number
-    return named if near_top and _converse(named) and (speech or len(named) == len(lines)) else []
+    return (
+        named if near_top and _is_dialogue(named) and (speech or len(named) == len(lines)) else []
+    )
 
 
 def _is_name(name: str) -> bool:
     return " " not in name or not name.rpartition(" ")[2][:1].islower()
 
 
-def _converse(lines: list[Line]) -> bool:
+def _is_dialogue(lines: list[Line]) -> bool:
     """Whether two speak and one comes back, or the assistant answers."""
     names = [line.name for line in lines]
     answered = any(role_named(name) == "assistant" for name in names[1:])
@@ -226,10 +228,10 @@ def _date_heading(line: Line) -> str | None:
     return text if marked and _is_date(text) else None
 
 
-def _transcript(text: str, lines: list[Line], starts: list[Line], day: str | None) -> list[Turn]:
+def _transcript(text: str, lines: list[Line], starts: list[Line], day: str | None) -> list[RawTurn]:
     opening = {line.number for line in starts}
     stamped = starts[0].stamp is not None
-    marks: list[tuple[Line, Turn | None]] = []
+    marks: list[tuple[Line, RawTurn | None]] = []
     for line, following in pairwise([*lines, None]):
         assert line is not None
         before_turn = following is not None and following.number in opening
@@ -237,7 +239,9 @@ def _transcript(text: str, lines: list[Line], starts: list[Line], day: str | Non
         if line.number in opening:
             role = role_named(line.name)
             at = _time(line.stamp, day)
-            marks.append((line, Turn(role or "user", "", None if role else line.name, at, place)))
+            marks.append(
+                (line, RawTurn(role or "user", "", None if role else line.name, at, place))
+            )
         elif before_turn and (heading := _date_heading(line)):
             day = heading
             marks.append((line, None))
@@ -245,9 +249,9 @@ def _transcript(text: str, lines: list[Line], starts: list[Line], day: str | Non
             marks.append((line, None))
         elif stamped and _is_moment(line.stamp):
             notice = line._replace(label_length=0)  # Such as "Ben joined".
-            marks.append((notice, Turn("system", "", None, line.stamp, place)))
+            marks.append((notice, RawTurn("system", "", None, line.stamp, place)))
         elif not marks:
-            marks.append((line._replace(label_length=0), Turn("user", "", None, None, place)))
+            marks.append((line._replace(label_length=0), RawTurn("user", "", None, None, place)))
     ends = [line.start for line, _ in marks[1:]] + [len(text)]
     return [
         turn._replace(text=_tidy(text[line.start + line.label_length : end]))
@@ -263,7 +267,7 @@ def _time(stamp: str | None, day: str | None) -> str | None:
     return f"{day} {stamp}" if stamp and day and ":" not in day else day
 
 
-def _notes(text: str, lines: list[Line]) -> list[Turn]:
+def _notes(text: str, lines: list[Line]) -> list[RawTurn]:
     """The user's own words, in one turn for each dated heading, and more if they are very long."""
     dated = [line for line in lines if line.text.startswith("#") and _date_heading(line)]
     sections = [Line(1, 0, ""), *dated]
@@ -275,7 +279,7 @@ def _notes(text: str, lines: list[Line]) -> list[Turn]:
             cut = end
             if end - start > limits.MESSAGE_CHARS:
                 cut = text.rfind("\n", start, start + limits.MESSAGE_CHARS) + 1 or end
-            turns.append(Turn("user", _tidy(text[start:cut]), None, at, f"line {line.number}"))
+            turns.append(RawTurn("user", _tidy(text[start:cut]), None, at, f"line {line.number}"))
             start = cut
     return turns
 

@@ -7,13 +7,13 @@ from graphmem import limits
 from graphmem.errors import InputError
 from graphmem.ingest.readers import exports, fields, json_values
 from graphmem.ingest.readers.fields import Fields
-from graphmem.ingest.readers.messages import NoConversationError, Turn, located, turns
-from graphmem.ingest.readers.sessions import Piece
+from graphmem.ingest.readers.messages import NoConversationError, RawTurn, located, turns
+from graphmem.ingest.readers.sessions import ConversationPart
 
 _LISTS = (*fields.TURNS, "sessions", "chats", "data")
 
 
-def read_json(stream: TextIO) -> Iterator[Piece]:
+def read_json(stream: TextIO) -> Iterator[ConversationPart]:
     """Find the conversations in any of the JSON formats, by the shape of each record."""
     recognised = in_claude_code = False
     for number, (value, line, array) in enumerate(json_values.records(stream), 1):
@@ -25,7 +25,7 @@ def read_json(stream: TextIO) -> Iterator[Piece]:
                 with located(place):
                     found = exports.claude_code(record, place)
                 session = record.text("session_id")
-                yield Piece(place, found, id=session, group=session or array)
+                yield ConversationPart(place, found, id=session, group=session or array)
             elif _is_conversation(value):
                 yield from _conversations(value, place)
             else:
@@ -37,7 +37,7 @@ def read_json(stream: TextIO) -> Iterator[Piece]:
         recognised = True
 
 
-def row(value: object, place: str, table: int = 0) -> Piece:
+def row(value: object, place: str, table: int = 0) -> ConversationPart:
     """One turn, filed under the conversation that it names or else under its table."""
     record = Fields(value)
     with located(place):
@@ -46,7 +46,7 @@ def row(value: object, place: str, table: int = 0) -> Piece:
         found = turns(value, place)
     session = record.text(*fields.ROW_GROUP)
     title = record.text("conversation_title", "title")
-    return Piece(place, found, id=session, title=title, group=session or table)
+    return ConversationPart(place, found, id=session, title=title, group=session or table)
 
 
 def _is_conversation(value: object) -> bool:
@@ -60,7 +60,7 @@ def _is_conversation(value: object) -> bool:
     return bool(record.items(*_LISTS)) or record.has("messages", "conversations")
 
 
-def _conversations(value: object, place: str) -> Iterator[Piece]:
+def _conversations(value: object, place: str) -> Iterator[ConversationPart]:
     record = Fields(value)
     messages: Iterable[object]
     if record.has("mapping"):
@@ -82,7 +82,7 @@ def _conversations(value: object, place: str) -> Iterator[Piece]:
             return
         if system := record.get("system"):
             messages = [("system", system), *listed]
-    yield Piece(
+    yield ConversationPart(
         place,
         _turns(messages, place),
         id=record.text(*fields.CONVERSATION_ID, "uuid", "id"),
@@ -91,11 +91,11 @@ def _conversations(value: object, place: str) -> Iterator[Piece]:
     )
 
 
-def _turns(messages: Iterable[object], place: str) -> list[Turn]:
+def _turns(messages: Iterable[object], place: str) -> list[RawTurn]:
     with located(place):
         listed = list(messages)
         limits.check("the session", len(listed), limits.SESSION_MESSAGES, "messages")
-    found: list[Turn] = []
+    found: list[RawTurn] = []
     for number, item in enumerate(listed, 1):
         try:
             with located(here := f"{place}, message {number}"):

@@ -1,4 +1,4 @@
-"""Conversations, put together from the pieces that a file's reader finds."""
+"""Conversations, put together from the parts that a file's reader finds."""
 
 import pickle
 import re
@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from graphmem import limits
 from graphmem.errors import InputError
-from graphmem.ingest.readers.messages import SessionSize, Turn, located, message
+from graphmem.ingest.readers.messages import RawTurn, SessionSize, located, message
 from graphmem.model import Conversation, Message
 from graphmem.temporal.instants import AmbiguousDateError, parse_time, shows_day_first
 from graphmem.text import storable
@@ -24,11 +24,11 @@ def printable(text: str) -> str:
     return _UNPRINTED.sub("", text)
 
 
-class Piece(NamedTuple):
+class ConversationPart(NamedTuple):
     """A whole conversation or, if it has a `group`, some turns of one."""
 
     place: str
-    turns: list[Turn]
+    turns: list[RawTurn]
     id: str | None = None
     title: str | None = None
     at: Any = None
@@ -56,7 +56,9 @@ class DateOrder:
         return next(iter(self._shown)) if len(self._shown) == 1 else self._stated
 
 
-def conversations(pieces: Iterable[Piece], day_first: bool | None) -> Iterator[Conversation]:
+def conversations(
+    parts: Iterable[ConversationPart], day_first: bool | None
+) -> Iterator[Conversation]:
     """Yield whole conversations as they come, and the others once the file has been read.
 
     Rows of several conversations may be interleaved, and a later date may settle an ambiguous
@@ -66,23 +68,23 @@ def conversations(pieces: Iterable[Piece], day_first: bool | None) -> Iterator[C
     groups: dict[object, tuple[int, SessionSize]] = {}
     try:
         with closing(sqlite3.connect("", check_same_thread=False)) as waiting:
-            waiting.execute("CREATE TABLE piece (conversation, number, data)")
-            waiting.execute("CREATE INDEX in_order ON piece (conversation, number)")
+            waiting.execute("CREATE TABLE part (conversation, number, data)")
+            waiting.execute("CREATE INDEX in_order ON part (conversation, number)")
             holding = False
-            for number, piece in enumerate(piece for piece in map(_cleaned, pieces) if piece.turns):
+            for number, part in enumerate(part for part in map(_cleaned, parts) if part.turns):
                 position = number, SessionSize()
-                if piece.group is not None:
-                    position = groups.setdefault(piece.group, position)
-                piece = _admitted(piece, position[1], order)
-                if piece.group is None and not holding:
+                if part.group is not None:
+                    position = groups.setdefault(part.group, position)
+                part = _checked(part, position[1], order)
+                if part.group is None and not holding:
                     try:
-                        yield _conversation([piece], order)
+                        yield _conversation([part], order)
                         continue
                     except AmbiguousDateError:
                         holding = True
-                row = position[0], number, pickle.dumps(piece)
-                waiting.execute("INSERT INTO piece VALUES (?, ?, ?)", row)
-            rows = waiting.execute("SELECT * FROM piece ORDER BY conversation, number")
+                row = position[0], number, pickle.dumps(part)
+                waiting.execute("INSERT INTO part VALUES (?, ?, ?)", row)
+            rows = waiting.execute("SELECT * FROM part ORDER BY conversation, number")
             for _, group in groupby(rows, key=itemgetter(0)):
                 yield _conversation((pickle.loads(row[2]) for row in group), order)
     except AmbiguousDateError as error:
@@ -91,36 +93,36 @@ def conversations(pieces: Iterable[Piece], day_first: bool | None) -> Iterator[C
         raise InputError(f"cannot write a temporary file ({error}); check TMPDIR") from None
 
 
-def _cleaned(piece: Piece) -> Piece:
-    turns = (turn._replace(text=printable(turn.text)) for turn in piece.turns)
-    return piece._replace(turns=[turn for turn in turns if turn.text.strip()])
+def _cleaned(part: ConversationPart) -> ConversationPart:
+    turns = (turn._replace(text=printable(turn.text)) for turn in part.turns)
+    return part._replace(turns=[turn for turn in turns if turn.text.strip()])
 
 
-def _admitted(piece: Piece, size: SessionSize, order: DateOrder) -> Piece:
-    """Check a piece against the limits and note its dates. Long tool output is cut into turns."""
-    with located(piece.place):
-        limits.check("the conversation's id", len(piece.id or ""), limits.NAME_CHARS)
-        order.observe(piece.at)
+def _checked(part: ConversationPart, size: SessionSize, order: DateOrder) -> ConversationPart:
+    """Check a part against the limits and note its dates. Long tool output is cut into turns."""
+    with located(part.place):
+        limits.check("the conversation's id", len(part.id or ""), limits.NAME_CHARS)
+        order.observe(part.at)
     turns = []
-    for turn in piece.turns:
+    for turn in part.turns:
         step = limits.MESSAGE_CHARS if turn.role == "tool" else len(turn.text)
         with located(turn.place):
             order.observe(turn.at)
             for start in range(0, len(turn.text), step):
                 turns.append(turn._replace(text=turn.text[start : start + step]))
                 size.add(turns[-1].text)
-    return piece._replace(turns=turns)
+    return part._replace(turns=turns)
 
 
-def _conversation(pieces: Iterable[Piece], order: DateOrder) -> Conversation:
+def _conversation(parts: Iterable[ConversationPart], order: DateOrder) -> Conversation:
     messages: list[Message] = []
     session_id = title = at = latest = None
-    for piece in pieces:
-        session_id, title = session_id or piece.id, title or piece.title
-        if piece.at is not None:
-            with located(piece.place):
-                at = parse_time(piece.at, what="time", day_first=order.day_first)
-        for turn in piece.turns:
+    for part in parts:
+        session_id, title = session_id or part.id, title or part.title
+        if part.at is not None:
+            with located(part.place):
+                at = parse_time(part.at, what="time", day_first=order.day_first)
+        for turn in part.turns:
             with located(turn.place):
                 timed = turn._replace(at=latest) if turn.at is None else turn
                 messages.append(message(timed, order.day_first))

@@ -13,7 +13,7 @@ from graphmem.ingest.readers import fields
 from graphmem.ingest.readers.fields import Fields, fold
 from graphmem.ingest.readers.messages import NoConversationError, located
 from graphmem.ingest.readers.records import row
-from graphmem.ingest.readers.sessions import Piece
+from graphmem.ingest.readers.sessions import ConversationPart
 
 _TITLE_LINES = 30
 _TEXT = tuple(name for name in fields.CONTENT if name not in ("value", "parts"))
@@ -53,7 +53,7 @@ def find_header(head: str, *, expected: bool) -> Header | None:
     return alone[0] if alone else None
 
 
-def read_table(stream: TextIO, header: Header | None) -> Iterator[Piece]:
+def read_table(stream: TextIO, header: Header | None) -> Iterator[ConversationPart]:
     """Yield the rows below the header."""
     if header is None:
         raise NoConversationError(
@@ -62,7 +62,7 @@ def read_table(stream: TextIO, header: Header | None) -> Iterator[Piece]:
         )
     # The csv module's own limit is global, and lower than a message's.
     csv.field_size_limit(max(csv.field_size_limit(), _ROW_CHARS))
-    lines = _Lines(stream)
+    lines = _RowLines(stream)
     rows = csv.reader(
         islice(lines, header.line - 1, None),
         delimiter=header.separator,
@@ -89,7 +89,7 @@ def read_table(stream: TextIO, header: Header | None) -> Iterator[Piece]:
         ) from None
 
 
-class _Lines:
+class _RowLines:
     """A stream's lines, with where the current row began and how long it has grown."""
 
     def __init__(self, stream: TextIO) -> None:

@@ -1,0 +1,81 @@
+"""Which text gets a vector, and the form in which vectors are stored."""
+
+import base64
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from graphmem.errors import GraphmemError, ModelError
+from graphmem.language.memory_blocks import without_memory_blocks
+from graphmem.language.sentences import sentences
+from graphmem.language.words import is_firsthand
+from graphmem.model import Role
+from graphmem.protocols import Embedder
+from graphmem.providers.embedders import brief
+from graphmem.text import storable
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+_MAX_CHARS = 4000
+"""No more of a text is embedded: hosted models refuse long inputs, and local ones cut them."""
+_PASSAGE_CHARS = 1000
+_SHORT_REPLY_CHARS = 400
+_SHORT_SENTENCE_CHARS = 20
+_STATEMENTS = 8
+_SEPARATOR = "\x1e"
+"""Separates the pieces of a text that each get a vector."""
+
+
+def passage_text(role: Role, text: str) -> str | None:
+    """What of a passage `encode` is given, or None if it is found by its words alone.
+
+    What people say about themselves is often an aside, which one vector for the whole turn
+    would drown: each such sentence gets its own. Long replies and tool output are most of a
+    transcript's length and little of what it says about anyone.
+    """
+    text = without_memory_blocks(text).replace(_SEPARATOR, " ").strip()
+    if role != "user":
+        return text if role == "assistant" and 0 < len(text) <= _SHORT_REPLY_CHARS else None
+    said = [sentence.strip() for sentence in sentences(text)]
+    told = [s for s in said if len(s) > _SHORT_SENTENCE_CHARS and is_firsthand(s)][:_STATEMENTS]
+    return _SEPARATOR.join(told or [text[:_PASSAGE_CHARS]]) or None
+
+
+def quantised(embedder: Embedder, texts: Sequence[str]) -> "NDArray[np.int8]":
+    """Embed texts as rows of signed bytes, each scaled so that its largest part is 127.
+
+    Only the direction counts, and rounding moves a cosine by about 0.001. Products of
+    integers are exact, so a score does not depend on the machine or on the other rows.
+    """
+    import numpy as np
+
+    try:
+        vectors = np.asarray(
+            embedder.embed([storable(text[:_MAX_CHARS]) for text in texts]), dtype=np.float64
+        )
+    except GraphmemError:
+        raise
+    except Exception as error:
+        raise ModelError(f"the embedder {embedder.name} failed: {brief(error)}") from error
+    if vectors.ndim != 2 or len(vectors) != len(texts) or not vectors.size:
+        raise ModelError(
+            f"the embedder {embedder.name} returned shape {vectors.shape} for {len(texts)} texts"
+        )
+    if not np.isfinite(vectors).all():
+        raise ModelError(f"the embedder {embedder.name} returned numbers that are not finite")
+    peaks = np.abs(vectors).max(axis=1, keepdims=True)
+    rounded: NDArray[np.int8] = np.rint(vectors / np.where(peaks, peaks, 1) * 127).astype(np.int8)
+    return rounded
+
+
+def encode(embedder: Embedder, texts: Sequence[str]) -> list[str]:
+    """Embed texts in the form that the store keeps.
+
+    A vector is base64 of one signed byte a dimension. A passage's vectors have spaces between.
+    """
+    if not texts:
+        return []
+    pieces = [text.split(_SEPARATOR, _STATEMENTS) for text in texts]
+    rows = iter(quantised(embedder, [piece for text in pieces for piece in text]))
+    return [" ".join(base64.b64encode(next(rows).tobytes()).decode() for _ in t) for t in pieces]
