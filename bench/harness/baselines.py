@@ -1,5 +1,6 @@
 """Plain BM25, dense and hybrid retrieval, which share no ranking code with graphmem."""
 
+import functools
 import math
 import re
 from collections import Counter
@@ -18,6 +19,8 @@ Scores = NDArray[np.float64]
 _K1, _B = 1.5, 0.75
 _REPLY_WEIGHT = 0.5
 _EMBEDDED_CHARS = 4000
+_count = functools.lru_cache(maxsize=10_000)(tokens.count)
+"""Every question of a haystack counts the same turns."""
 
 
 def _words(text: str) -> list[str]:
@@ -34,7 +37,7 @@ class _BM25:
     def scores(self, query: str) -> Scores:
         scores = np.zeros(len(self._counts))
         for word in sorted(set(_words(query))):
-            held = np.array([counts[word] for counts in self._counts])
+            held = np.array([counts.get(word, 0) for counts in self._counts])
             holders = np.count_nonzero(held)
             rarity = math.log(1 + (len(held) - holders + 0.5) / (holders + 0.5))
             scores += rarity * held * (_K1 + 1) / (held + self._damping)
@@ -101,7 +104,7 @@ def fill(turns: Iterable[str], budget: int) -> Context:
     """As many turns as fit, counted as graphmem counts."""
     kept, used, misses = [], 0, 0
     for turn in turns:
-        if used + (cost := tokens.count(turn)) <= budget:
+        if used + (cost := _count(turn)) <= budget:
             kept.append(turn)
             used += cost
         elif (misses := misses + 1) == 8:
