@@ -77,7 +77,9 @@ ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32",
 
 
 @pytest.mark.parametrize("encoding", ENCODINGS)
-@pytest.mark.parametrize("text", ["Un café", "Ça été à Noël", "I paid €5 — “ok”", "Viel „Spaß“"])
+@pytest.mark.parametrize(
+    "text", ["Zoë", "Un café", "Ça été à Noël", "I paid €5 — “ok”", "Viel „Spaß“"]
+)
 def test_a_short_text_is_read_in_every_listed_encoding(text, encoding):
     assert turns(text.encode(encoding)) == [("user", text)]
 
@@ -249,6 +251,8 @@ LOOP = {"mapping": {"a": {"parent": "b"}, "b": {"parent": "a"}}}
         ("a.json", '{"messages": [{"content": "Hi", "at": "soon"}]}', "line 1, message 1: time"),
         ("a.json", json.dumps(LOOP), "line 1: its messages are each other's parents"),
         ("a.json", '{"content": ' + "1" * 5000 + "}", "line 1, column 13: .*too many digits"),
+        ("a.jsonl", '{"content": "Hi"}\n"Cut', "line 2, column 1: .*cut short"),
+        ("a.jsonl", '{"content": 5}\nLog ends', "line 2, column 1: not valid JSON"),
         ("a.json", "// Nothing", "there are no messages"),
         ("a.csv", "role,text\nuser,Hi, you\n", "line 2: the row has 3 fields"),
         ("a.csv", 'role,text\nuser,Hi\nuser,"Hi\nuser,Yo\n', "line 3: .*a quote is never closed"),

@@ -114,8 +114,8 @@ def _encoding(sample: bytes, candidates: list[str]) -> str:
 def _is_plausible(encoding: str, data: bytes, text: str) -> bool:
     if encoding == "cp1252":
         return not (_NOT_CP1252.search(data) or _is_binary(text))
-    # In the wrong byte order, UTF-16 has no spaces, commas or line ends.
-    return encoding not in _UNMARKED or bool(re.search("[ ,\n]", text))
+    # In the wrong byte order, UTF-16 has no spaces, line ends or Latin words.
+    return encoding not in _UNMARKED or bool(re.search("[ \n]|[!-~]{2}", text))
 
 
 def _check_is_text(head: bytes, encoding: str) -> None:

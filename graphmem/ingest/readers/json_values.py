@@ -16,9 +16,10 @@ from graphmem.ingest.readers.messages import located
 _BLOCK_CHARS = 2**16
 _CHUNK = re.compile(
     r"""
-    "(?:[^"\\\n]++|\\.?)*+"?      # a string
-    | [/`][^\n]*+                 # a comment or a code fence
-    | [^"][^"{\[,/`\ufeff\x1e]*+  # anything else, up to the next string, bracket or comma
+    "(?:[^"\\\n]++|\\.?)*+"?        # a string
+    | [/`][^\n]*+                   # a comment or a code fence
+    | [}\]]++\s*+                   # closing brackets
+    | [^"][^"{}\[,/`\ufeff\x1e]*+   # anything else, up to the next string, bracket or comma
     """,
     re.VERBOSE,
 )
@@ -43,8 +44,6 @@ def records(stream: TextIO) -> Iterator[JsonRecord]:
     """
     events: list[tuple[str, Any]] = ijson.sendable_list()
     parser = ijson.basic_parse_coro(events, multiple_values=True)
-    parser.send(b"[]")  # With no value at all, ijson would report a file that is cut short.
-    events.clear()
     builder = ijson.ObjectBuilder()
     arrays = array = 0
     try:
@@ -66,7 +65,11 @@ def records(stream: TextIO) -> Iterator[JsonRecord]:
                     if not builder.containers:
                         yield JsonRecord(builder.value, start, array)
             events.clear()
-        parser.close()
+        # ijson overlooks a string left open at the end. One more value shows whether all is closed.
+        if not (array or builder.containers):
+            parser.send(b"[]")
+        if not events:
+            raise ijson.JSONError("the file ends in the middle of a value; is it cut short?")
     except ijson.JSONError as error:
         raise _invalid(error, chunk, line, column) from None
     finally:
@@ -82,7 +85,9 @@ def _chunks(stream: TextIO) -> Iterator[tuple[str, int, int]]:
         # Reading as much again keeps the search for the end of a long string linear.
         size = min(len(rest), limits.RECORD_CHARS + 1 - len(rest))
         block = stream.read(max(_BLOCK_CHARS, size))
-        rest += block or " " * rest[-1:].isdigit()
+        rest += block
+        if not block and rest[-1:].isdigit():
+            rest += " "  # A number is complete only once something follows it.
         chunks = _CHUNK.findall(rest)
         rest = chunks.pop() if block else ""
         for chunk in chunks:
@@ -113,7 +118,8 @@ def _standard(chunk: str) -> bytes:
         if "\\u" in chunk:  # Half of a surrogate pair is left where text was cut inside an emoji.
             chunk = _ESCAPE.sub(lambda escape: "\ufffd" if escape[1] else escape[0], chunk)
     elif chunk not in (": ", ", ", "{"):
-        chunk = _IGNORED.sub("", chunk).replace("NaN", "null").replace("Infinity", "1e999")
+        chunk = _IGNORED.sub("", chunk).replace("\xa0", " ")
+        chunk = chunk.replace("NaN", "null").replace("Infinity", "1e999")
         if _LONG_NUMBER.search(chunk):
             raise ijson.JSONError("a number has too many digits")
     return chunk.encode() or b" "  # No bytes would mean the end of the file.
@@ -124,8 +130,6 @@ def _invalid(error: Exception, chunk: str, line: int, column: int) -> InputError
     message = error.args[0]
     message = message.decode(errors="replace") if isinstance(message, bytes) else message
     cause = message.partition("\n")[0].split(" error: ")[-1].rstrip(".")
-    if cause == "premature EOF":
-        cause = "the file ends in the middle of a value; is it cut short?"
     if opening := re.match(r"[,:{\[]?\s*(?=\S)", chunk):
         line, column = _after(opening[0], line, column)
     return InputError(f"line {line}, column {column}: not valid JSON: {cause}")
