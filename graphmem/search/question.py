@@ -25,7 +25,7 @@ _PAST = re.compile(
     r"|(?:did|was|had) (?:i|my)|(?:where|when) (?:did|was|were)|have i \w+ed)\b",
     re.IGNORECASE,
 )
-_PRESENT = re.compile(r"\b(?:now|today|current(?:ly)?|still|in force|these days)\b", re.IGNORECASE)
+_PRESENT = re.compile(r"\b(?:now|today|current(?:ly)?|still|these days)\b", re.IGNORECASE)
 _PAST_TENSE = re.compile(r"\b(?:did|was|were|had|used to)\b", re.IGNORECASE)
 _ASKS = re.compile(r"\b(?:what|where|anything)\b", re.IGNORECASE)
 _NAMES_A_THING = re.compile(

@@ -267,7 +267,7 @@ def test_each_speaker_is_their_own_i_and_an_assistant_is_nobody(hear):
         ("We decided to use Kafka because it replays.", "decision", "it replays", []),
         ("We chose Kafka over RabbitMQ.", "decision", None, ["RabbitMQ"]),
         ("We rejected MongoDB because of its licence.", "decision", "its licence", ["MongoDB"]),
-        ("So far - Redis 7.2 rejected: too costly.", "decision", "too costly", ["Redis 7.2"]),
+        ("Redis 7.2 was ruled out: too costly.", "decision", "too costly", ["Redis 7.2"]),
         ("Never deploy on Fridays.", "constraint", None, []),
         ("Warning: the importer drops empty rows.", "hazard", None, []),
         ("We learned that retries hide outages.", "lesson", None, []),

@@ -34,7 +34,7 @@ def not_narrated(now: Now, value: T) -> T:
 
 
 add("STEP", "the next|following", lambda now: not_narrated(now, 1))
-table("STEP", {"the? last|previous|prior": -1, "this|current|present": 0, "the|my current": 0})
+table("STEP", {"the? last|previous|prior": -1, "this|current|present": 0, "the current": 0})
 table("STEP", {"this past|last": -1, "the|this? next|coming|upcoming|following": 1})
 table("NTH", {"last|final": -1})
 add("NTH", "ORDINAL")
@@ -92,7 +92,7 @@ _unit_rules("SEASON", "quarter")
 _unit_rules("ERA", "decade")
 _unit_rules("ERA", "century")
 
-table("DAYS_AWAY", {"today": 0, "this day": 0, "yesterday": -1, "tomorrow": 1})
+table("DAYS_AWAY", {"today": 0, "yesterday": -1, "tomorrow": 1})
 table("DAYS_AWAY", {"the? day before yesterday": -2, "the? day after tomorrow": 2})
 add("NEAR_DAY", "DAYS_AWAY", lambda now, days: holding(shift(now.said, "day", days), "day"))
 add("DAY", "NEAR_DAY")
@@ -217,7 +217,7 @@ def _date(now: Now, year: int, month: int, day: int) -> Span:
 
 
 @rule("DATE", "DAY_NUMBER / DAY_NUMBER")
-@rule("DATE", "DAY_NUMBER -|/ DAY_NUMBER -|/|, FOUR_DIGITS|TWO_DIGITS")
+@rule("DATE", "DAY_NUMBER -|/ DAY_NUMBER -|/ FOUR_DIGITS|TWO_DIGITS")
 def _either_order(now: Now, first: int, second: int, year: int | None = None) -> Span:
     month, day = sorted((first, second))
     if month > 12 or month != day <= 12:
@@ -243,7 +243,7 @@ def _abbreviated(now: Now, day: int, month: int, year: int) -> Span:
 
 add("DATE", "COMPACT", lambda now, s: _date(now, int(s[:4]), int(s[4:6]), int(s[6:])))
 add("ANNUAL_DAY", "MONTHDAY of|-|/? NAMED_MONTH", within)
-add("ANNUAL_DAY", "NAMED_MONTH -|/|.? MONTHDAY", lambda now, month, day: within(now, day, month))
+add("ANNUAL_DAY", "NAMED_MONTH -|/? MONTHDAY", lambda now, month, day: within(now, day, month))
 add("ANNUAL_DAY", "HOLIDAY")
 add("DATE", "ANNUAL_DAY")
 add("DATE", "ANNUAL_DAY of|in|,|-|/? YEAR", within)

@@ -123,8 +123,7 @@ def _earlier(now: Now, whole: Span) -> Span:
     return _split_at_today(now, whole, earlier=True)
 
 
-@rule("PORTION", "later in? WHOLE|THE_WHOLE", "the? rest|remainder of? WHOLE|THE_WHOLE")
-@rule("PORTION", "the? remaining of? WHOLE|THE_WHOLE")
+@rule("PORTION", "later in? WHOLE|THE_WHOLE", "the? rest|remainder of WHOLE|THE_WHOLE")
 def _later(now: Now, whole: Span) -> Span:
     return _split_at_today(now, whole, earlier=False)
 
