@@ -26,12 +26,22 @@ _ENDINGS = {"n't": "not", "'m": "am", "'re": "are", "'ve": "have", "'ll": "will"
 
 
 @dataclass(slots=True)
-class Token:
+class TextToken:
     word: str
     """Lower case and uncontracted: "won't" is the two tokens "will" and "not"."""
     text: str
     start: int
     end: int
+
+    @property
+    def is_word(self) -> bool:
+        """True of words and numbers, and not of marks."""
+        return self.word[0].isalnum() or self.word[-1].isalnum()
+
+    @property
+    def capitalised(self) -> bool:
+        """True of "Boston" and "iPhone"; not of "I"."""
+        return self.text != self.text.lower() and self.word != "i" and self.is_word
 
 
 def alphanumeric_runs(text: str) -> list[str]:
@@ -53,7 +63,7 @@ class Tokenizer:
         """The tokens, with contractions left whole."""
         return list(self._pattern.finditer(text))
 
-    def __call__(self, text: str, start: int = 0, end: int | None = None) -> list[Token]:
+    def __call__(self, text: str, start: int = 0, end: int | None = None) -> list[TextToken]:
         tokens = []
         for match in self._pattern.finditer(text, start, len(text) if end is None else end):
             word = match[0].lower().replace("’", "'")
@@ -61,14 +71,14 @@ class Tokenizer:
             if "'" in word and (contraction := _CONTRACTION.fullmatch(word)):
                 tokens += _spelled_out(match, *contraction.groups())
             else:
-                tokens.append(Token(word, match[0], *match.span()))
+                tokens.append(TextToken(word, match[0], *match.span()))
         return tokens
 
 
-def _spelled_out(match: re.Match[str], stem: str, ending: str) -> list[Token]:
+def _spelled_out(match: re.Match[str], stem: str, ending: str) -> list[TextToken]:
     cut = match.start() + len(stem)
     second = "us" if stem == "let" else _ENDINGS.get(ending, ending)
     return [
-        Token(_STEMS.get(stem, stem), match[0][: len(stem)], match.start(), cut),
-        Token(second, match[0][len(stem) :], cut, match.end()),
+        TextToken(_STEMS.get(stem, stem), match[0][: len(stem)], match.start(), cut),
+        TextToken(second, match[0][len(stem) :], cut, match.end()),
     ]

@@ -4,6 +4,8 @@ import calendar
 import re
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 
+from dateutil.parser import isoparse, parserinfo
+
 from graphmem.errors import InputError
 
 When = str | datetime | date
@@ -12,12 +14,8 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _OPEN_END = datetime(9999, 12, 31, tzinfo=UTC)
 _LONGEST = 120
 
-_MONTH_NAMES = "january february march april may june july august september october november"
-_MONTHS = {
-    spelling: number
-    for number, name in enumerate([*_MONTH_NAMES.split(), "december"], 1)
-    for spelling in (name, name[:3], name[:4])
-}
+MONTH_NAMES = [names[-1].lower() for names in parserinfo.MONTHS]
+_MONTHS = {name[:size]: n for n, name in enumerate(MONTH_NAMES, 1) for size in (3, 4, None)}
 # RFC 2822's zone names, and a few more that have one meaning. IST and BST have several.
 ZONE_HOURS = {
     "z": 0,
@@ -169,14 +167,12 @@ def _from_text(text: str, last: bool, day_first: bool | None) -> datetime:
 
 def _days(text: str, day_first: bool | None) -> tuple[date, date]:
     """The first and last day of a date, a week, a month or a year."""
-    if re.fullmatch(r"\d{8}|\d{4}-?w\d\d(?:-?\d)?", text):
+    if re.fullmatch(r"\d{8}|\d{4}-\d{3}", text):
+        first = isoparse(text).date()
+        return first, first
+    if re.fullmatch(r"\d{4}-?w\d\d(?:-?\d)?", text):
         first = date.fromisoformat(text.upper())
         return first, first + timedelta(days=6 if text[-3] == "w" else 0)
-    if re.fullmatch(r"\d{4}-\d{3}", text):
-        first = date(int(text[:4]), 1, 1) + timedelta(days=int(text[5:]) - 1)
-        if first.year != int(text[:4]):
-            raise ValueError("day is out of range for year")
-        return first, first
     year, month, day = _fields(text, day_first)
     if month is None:
         return date(year, 1, 1), date(year, 12, 31)

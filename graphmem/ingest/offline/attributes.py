@@ -1,33 +1,20 @@
 """Predicates that the speaker coins: "my X is Y", "the X is now Y"."""
 
+import re
 from typing import Any
 
 from graphmem.ingest.offline import phrases, values
 from graphmem.ingest.offline.frames import ATTRIBUTE, Match, slots
 from graphmem.ingest.offline.lexicon import words
-from graphmem.ingest.offline.reading import Reading, is_clock
+from graphmem.ingest.offline.reading import ClauseReading, is_clock
 from graphmem.ingest.offline.tokens import TIME, Tokens, has, is_number, word_at
 from graphmem.ingest.vocabulary import builtin
 
 _SPELLINGS = {"favourite": "favorite", "fav": "favorite", "fave": "favorite", "colour": "color"}
-_ADJECTIVE = (
-    "ful",
-    "ous",
-    "ive",
-    "ing",
-    "ed",
-    "y",
-    "al",
-    "ic",
-    "able",
-    "ible",
-    "less",
-    "ish",
-    "er",
-)
+_ADJECTIVE = re.compile(r"(?:ful|ous|ive|ing|ed|y|al|ic|able|ible|less|ish|er)$")
 
 
-def attribute_slot(reading: Reading, match: Match, value: Tokens) -> dict[str, Any] | None:
+def attribute_slot(reading: ClauseReading, match: Match, value: Tokens) -> dict[str, Any] | None:
     """The row that the slot table would have for the attribute, if it names one thing."""
     clause = reading.clause
     named = next((f.tokens for f in match.filled if f.slot.predicate == ATTRIBUTE), ())
@@ -75,7 +62,7 @@ def attribute_slot(reading: Reading, match: Match, value: Tokens) -> dict[str, A
         "predicate": predicate,
         "label": label,
         "now": predicate not in builtin().predicates,
-        "subject": reading.cast.group if definite or article == "our" else reading.subject,
+        "subject": reading.people.group if definite or article == "our" else reading.subject,
         "entity": row.get("entity"),
         "kind": "preference" if nouns[0].startswith(("fav", "prefer")) else "state",
     }
@@ -130,4 +117,4 @@ def _identifies(nouns: list[str], value: Tokens, changed: bool, definite: bool) 
 
 
 def _describes(value: Tokens) -> bool:
-    return any(token.word.endswith(_ADJECTIVE) for token in (value[0], value[-1]))
+    return any(_ADJECTIVE.search(token.word) for token in (value[0], value[-1]))

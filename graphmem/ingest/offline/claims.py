@@ -10,11 +10,10 @@ from graphmem.ingest.offline.clauses import Clause
 from graphmem.ingest.offline.frames import Match
 from graphmem.ingest.offline.lexicon import listed_verb, words
 from graphmem.ingest.offline.people import one_of_many, relation_type
-from graphmem.ingest.offline.reading import Reading, is_clock, stance
+from graphmem.ingest.offline.reading import ClauseReading, is_clock, stance
 from graphmem.ingest.offline.sentences import OMITTED
 from graphmem.ingest.offline.states import corrected, displaced, relative, states
 from graphmem.ingest.offline.tokens import (
-    CLOSED,
     TIME,
     Tokens,
     first,
@@ -33,7 +32,7 @@ _TODAY = timedelta(hours=23)
 """A turn dated by its day alone is said at midnight, before "this afternoon"."""
 
 
-def claims(reading: Reading) -> Iterator[Candidate]:
+def claims(reading: ClauseReading) -> Iterator[Candidate]:
     clause = reading.clause
     subject, verb = clause.subject, clause.verb
     if introduced := list(_introduction(reading)):
@@ -59,10 +58,10 @@ def claims(reading: Reading) -> Iterator[Candidate]:
         yield from _habit(reading)
 
 
-def _introduction(reading: Reading) -> Iterator[Candidate]:
+def _introduction(reading: ClauseReading) -> Iterator[Candidate]:
     """Read "My sister is Mia" and "Ana's dentist is now Dr. Lee"."""
     clause, verb = reading.clause, reading.clause.verb
-    subject, owner, relation = clause.subject, reading.cast.speaker, clause.subject.relation
+    subject, owner, relation = clause.subject, reading.people.speaker, clause.subject.relation
     if subject.kind == "attribute":
         owner, relation = reading.subject, subject.attribute.removeprefix("new ")
         if relation not in words("kin", "animal") or subject.determiner == "the":
@@ -81,15 +80,15 @@ def _introduction(reading: Reading) -> Iterator[Candidate]:
         "old_value": span(clause.sentence, old) or None,
     }
     for item in new:
-        fact = relative(reading.cast, owner, span(clause.sentence, item.tokens), relation)
+        fact = relative(reading.people, owner, span(clause.sentence, item.tokens), relation)
         ended = {"action": "end", "text": fact.text.replace(" is ", " is no longer ", 1)}
         yield fact.model_copy(update=ended if verb.negated else update)
 
 
-def _death(reading: Reading) -> Iterator[Candidate]:
+def _death(reading: ClauseReading) -> Iterator[Candidate]:
     """A pet that has died is no longer kept."""
-    clause, cast = reading.clause, reading.cast
-    known = cast.mentions.get(reading.subject)
+    clause, people = reading.clause, reading.people
+    known = people.mentions.get(reading.subject)
     relation = clause.subject.relation
     pet = relation_type(relation) == "animal" if relation else known and known.type == "animal"
     gone = clause.verb.tense in ("past", "perfect") and not clause.verb.negated
@@ -100,8 +99,8 @@ def _death(reading: Reading) -> Iterator[Candidate]:
         [reading.subject, clause.subject.name or relation or reading.subject]
     ):
         yield reading.candidate(
-            retold_clause(clause, reading.subject, cast.speaker),
-            subject=cast.speaker,
+            retold_clause(clause, reading.subject, people.speaker),
+            subject=people.speaker,
             predicate="pet",
             value=value,
             action="end",
@@ -110,7 +109,9 @@ def _death(reading: Reading) -> Iterator[Candidate]:
         )
 
 
-def _event(reading: Reading, match: Match | None, found: list[Candidate]) -> Iterator[Candidate]:
+def _event(
+    reading: ClauseReading, match: Match | None, found: list[Candidate]
+) -> Iterator[Candidate]:
     """Something that happened or is planned: dated, a milestone, or fresh news."""
     clause, verb = reading.clause, reading.clause.verb
     dated = reading.times()
@@ -145,7 +146,7 @@ def _event(reading: Reading, match: Match | None, found: list[Candidate]) -> Ite
     whole = when and verb.base not in words("light", "elliptical")
     if _self_contained(rest, bool(whole or milestone or clause.subject.kind == "attribute")):
         yield reading.candidate(
-            retold_clause(_brief(clause), reading.subject, reading.cast.speaker, when),
+            retold_clause(_brief(clause), reading.subject, reading.people.speaker, when),
             kind="event",
             when=when,
             tense="future" if planned else "past",
@@ -159,7 +160,7 @@ def _news(clause: Clause, rest: Tokens, notable: bool) -> bool:
         return False
     if has(clause.tokens[clause.opening : verb.end], "fresh") and verb.base not in ("be", "have"):
         return bool(rest)
-    counts = (a for a, b in pairwise(rest[:4]) if b.word not in words(*CLOSED))
+    counts = (a for a, b in pairwise(rest[:4]) if b.word not in words("closed"))
     tally = verb.tense == "perfect" and verb.base not in words("light")
     return (notable or (tally and any(map(is_number, counts)))) and not has(rest, "stand_in")
 
@@ -187,7 +188,7 @@ def _self_contained(rest: Tokens, milestone: bool) -> bool:
     return not pointing or (content[0].word in ("this", "these") and len(content) > 2)
 
 
-def _habit(reading: Reading) -> Iterator[Candidate]:
+def _habit(reading: ClauseReading) -> Iterator[Candidate]:
     """Read "I swim twice a week", "I usually wake up at six" and "I sing in a choir"."""
     clause, verb = reading.clause, reading.clause.verb
     going_on = verb.tense == "present" or (verb.tense == "perfect" and verb.progressive)
@@ -214,10 +215,10 @@ def _habit(reading: Reading) -> Iterator[Candidate]:
     doing = [clause.tokens[verb.at], *rest]
     yield reading.candidate(
         retold_clause(
-            replace(clause, end=verb.end + len(rest)), reading.subject, reading.cast.speaker
+            replace(clause, end=verb.end + len(rest)), reading.subject, reading.people.speaker
         ),
         predicate="habit",
-        value=retold(doing, reading.cast.speaker, subject=reading.subject).strip(" ,."),
+        value=retold(doing, reading.people.speaker, subject=reading.subject).strip(" ,."),
         since=next(iter(dated.since), None),
     )
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from graphmem.ingest.offline.lexicon import listed_verb, verb, words
 from graphmem.ingest.offline.subjects import Subject, name_end, read_subject
 from graphmem.ingest.offline.tokens import TIME, Tokens, first, has, starts, uncased, word_at
-from graphmem.ingest.offline.verbs import Verb, verb_group
+from graphmem.ingest.offline.verbs import VerbGroup, verb_group
 
 _BREAKS = {",", ";", ":", "-", "–", "—", "(", ")", "!", "."}
 
@@ -21,7 +21,7 @@ class Clause:
     verb_start: int
     end: int
     subject: Subject
-    verb: Verb
+    verb: VerbGroup
 
     @property
     def own(self) -> Tokens:
@@ -69,9 +69,8 @@ def disowned(tokens: Tokens) -> set[int]:
             continue
         # A report ends at "but" or a semicolon. A supposition may run on past them.
         ends = (i for i in range(at, len(tokens)) if tokens[i].word in ("but", ";"))
-        supposes = starts(tokens, at, "unreal") and word_at(tokens, at - 1) not in words(
-            "enquiring"
-        )
+        enquires = word_at(tokens, at - 1) in words("enquiring")
+        supposes = starts(tokens, at, "unreal") and not enquires
         end = len(tokens) if supposes else next(ends, len(tokens))
         places.update(range(at, end))
         at = end
@@ -181,7 +180,7 @@ def _governs(tokens: Tokens, at: int) -> bool:
 def _clause_at(sentence: str, tokens: Tokens, opening: int, last: Clause | None) -> Clause | None:
     at = opening
     while True:
-        lead = _lead(tokens, at)
+        lead = _lead_in_length(tokens, at)
         if lead < 2 and (read := read_subject(tokens, at)):
             subject, verb_start = read
             if last and subject.name == _stands_for(last):
@@ -206,7 +205,7 @@ def _stands_for(clause: Clause) -> str | None:
     return "it" if subject.kind == "attribute" and verb.base in ("be", "change") and over else None
 
 
-def _lead(tokens: Tokens, at: int) -> int:
+def _lead_in_length(tokens: Tokens, at: int) -> int:
     """How many tokens from `at` are an adverb, a time or an aside that can precede a subject."""
     for size in (0, 1, 2):
         if word_at(tokens, at + size) == TIME:

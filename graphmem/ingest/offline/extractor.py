@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from graphmem.ingest.offline.claims import claims
 from graphmem.ingest.offline.clauses import clauses, disowned
-from graphmem.ingest.offline.people import Cast
-from graphmem.ingest.offline.reading import Reading
+from graphmem.ingest.offline.people import People
+from graphmem.ingest.offline.reading import ClauseReading
 from graphmem.ingest.offline.repairs import repairs
 from graphmem.ingest.offline.sentences import answering, own_sentences, plainly, role_play
 from graphmem.ingest.offline.states import relative
@@ -27,7 +27,7 @@ class OfflineExtractor:
     name = "offline"
 
     def extract(self, request: ExtractionRequest) -> Extraction:
-        session = _Session({fact.text: fact.id for fact in request.facts})
+        session = _SessionReader({fact.text: fact.id for fact in request.facts})
         for turn in request.earlier[:-_CONTEXT]:
             session.skim(turn)
         for turn in request.earlier[-_CONTEXT:]:
@@ -36,15 +36,15 @@ class OfflineExtractor:
         for turn in request.turns:
             session.hear(turn)
         named = {name for f in session.facts for name in (f.subject, f.value, *f.entities)}
-        entities = [m for name, m in session.cast.mentions.items() if name in named]
+        entities = [m for name, m in session.people.mentions.items() if name in named]
         return Extraction(facts=session.facts, entities=entities)
 
 
-class _Session:
+class _SessionReader:
     """What has been heard so far."""
 
     def __init__(self, links: dict[str, str]) -> None:
-        self.cast = Cast()
+        self.people = People()
         self.facts: list[Candidate] = []
         self._known, self._links = links, dict(links)
         self._latest: dict[str, list[Candidate]] = defaultdict(list)
@@ -64,7 +64,7 @@ class _Session:
 
     def hear(self, turn: Turn) -> None:
         self.skim(turn)
-        self.cast.next_turn(turn.speaker)
+        self.people.next_turn(turn.speaker)
         self._over.clear()
         before, self._before = self._before, turn
         if self._acting or not (
@@ -80,7 +80,7 @@ class _Session:
                 found = [self._linked(*pair) for pair in repairs(sentence, lately)]
                 if not found:
                     plain = plainly(answering(asked, sentence))
-                    found = [_aimed(f, lately) for f in self._stated(plain, turn, apologised)]
+                    found = [_targeted(f, lately) for f in self._stated(plain, turn, apologised)]
                 apologised = (
                     not found and len(sentence) < 60 and has(tokenise(sentence), "correction")
                 )
@@ -102,27 +102,27 @@ class _Session:
         return right.model_copy(update={"updates": self._links.get(wrong.text)})
 
     def _stated(self, sentence: str, turn: Turn, apologised: bool) -> Iterator[Candidate]:
-        cast, tokens = self.cast, tokenise(sentence)
-        cast.next_sentence()
+        people, tokens = self.people, tokenise(sentence)
+        people.next_sentence()
         for at, token in enumerate(tokens):
             read = read_relative(tokens, at) if token.word in ("my", "our") else None
             if read and read[0].name and at not in disowned(tokens):
-                yield relative(cast, turn.speaker, read[0].name, read[0].relation)
+                yield relative(people, turn.speaker, read[0].name, read[0].relation)
         correcting = apologised or has(tokens, "correction")
         for clause in clauses(sentence, tokens):
             subjects = [clause.subject]
             if clause.subject.companion and clause.subject.third_person:
                 subjects.insert(0, clause.subject.companion)
-            for name in filter(None, map(cast.resolve, subjects)):
+            for name in filter(None, map(people.resolve, subjects)):
                 over = frozenset(slot for whose, slot in self._over if whose == name)
-                for fact in claims(Reading(clause, name, cast, turn.at, correcting, over)):
+                for fact in claims(ClauseReading(clause, name, people, turn.at, correcting, over)):
                     if fact.action == "end" or not fact.ongoing:
                         self._over.append((fact.subject, fact.predicate))
                     yield fact
-            cast.bystanders(clause.rest, described=clause.verb.base == "be")
+            people.bystanders(clause.rest, described=clause.verb.base == "be")
 
 
-def _aimed(fact: Candidate, lately: list[Candidate]) -> Candidate:
+def _targeted(fact: Candidate, lately: list[Candidate]) -> Candidate:
     """A correction that names no wrong value corrects the one just given."""
     if fact.action != "correct" or fact.old_value:
         return fact

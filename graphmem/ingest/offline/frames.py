@@ -21,7 +21,7 @@ _LIST_ITEMS = 8
 
 
 @dataclass(slots=True, frozen=True)
-class Slot:
+class FrameSlot:
     predicate: str
     shape: str | None
     """None for a slot that takes no words. With nothing `given`, it is every value."""
@@ -30,13 +30,13 @@ class Slot:
     """The value that the pattern itself gives."""
 
 
-Element = frozenset[str] | Slot | tuple["Element", ...] | str
+Element = frozenset[str] | FrameSlot | tuple["Element", ...] | str
 """One of some words, a slot, an optional run of elements, or a condition such as "$"."""
 
 
 @dataclass(slots=True, frozen=True)
 class Filled:
-    slot: Slot
+    slot: FrameSlot
     tokens: Tokens
 
 
@@ -55,6 +55,7 @@ class Match:
         return [token for f in self.filled if f.slot.predicate != IGNORED for token in f.tokens]
 
 
+@cache
 def slots() -> dict[str, dict[str, Any]]:
     return dict(table("frames")["slots"])
 
@@ -68,7 +69,7 @@ def _compile(pattern: str) -> tuple[Element, ...]:
             over, name, shape, given = slot.groups()
             usual = _SHAPES.get(name) or slots()[name]["shape"]
             elements.append(
-                Slot(name, None if given else shape or usual, bool(over), (given or "")[1:])
+                FrameSlot(name, None if given else shape or usual, bool(over), (given or "")[1:])
             )
         elif part[0] in "$&^":
             elements.append(part)
@@ -160,7 +161,7 @@ def _filler(tokens: Tokens, at: int) -> int:
 
 
 def _next_words(pattern: tuple[Element, ...]) -> frozenset[str]:
-    if not pattern or isinstance(pattern[0], Slot | str):
+    if not pattern or isinstance(pattern[0], FrameSlot | str):
         return frozenset()
     if isinstance(pattern[0], tuple):
         return _next_words(pattern[0]) | _next_words(pattern[1:])
@@ -168,7 +169,7 @@ def _next_words(pattern: tuple[Element, ...]) -> frozenset[str]:
 
 
 def _fill(
-    slot: Slot, tokens: Tokens, at: int, stops: frozenset[str]
+    slot: FrameSlot, tokens: Tokens, at: int, stops: frozenset[str]
 ) -> tuple[list[Filled], int] | None:
     """Read a slot's value, or its list of values: "tea, cake and jam"."""
     if slot.shape is None:

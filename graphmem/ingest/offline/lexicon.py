@@ -19,15 +19,16 @@ def table(name: str) -> dict[str, Any]:
     return tomllib.loads(path.read_text("utf-8"))
 
 
-def expand(name: str, pattern: str) -> str:
+def _expand(name: str, pattern: str) -> str:
     """A regular expression with each {part} replaced from its table's `parts`."""
     parts = table(name)["parts"] | {"number": f"(?:{'|'.join(CARDINALS)})"}
-    return re.sub(r"{([a-z_]+)}", lambda m: expand(name, parts[m[1]]), pattern)
+    return re.sub(r"{([a-z_]+)}", lambda m: _expand(name, parts[m[1]]), pattern)
 
 
 @cache
-def patterns(name: str, key: str) -> list[re.Pattern[str]]:
-    return [re.compile(expand(name, pattern), re.IGNORECASE) for pattern in table(name)[key]]
+def regex(name: str, pattern: str) -> re.Pattern[str]:
+    """One of a table's regular expressions, in any letter case."""
+    return re.compile(_expand(name, pattern), re.IGNORECASE)
 
 
 @cache

@@ -26,7 +26,7 @@ def one_of_many(relation: str) -> bool:
 
 
 @dataclass
-class Cast:
+class People:
     speaker: str = USER
     mentions: dict[str, Mention] = field(default_factory=dict)
     _recent: dict[str, str] = field(default_factory=dict)

@@ -7,16 +7,7 @@ from graphmem.ingest.offline.tokens import Tokens, has, is_number, starts, uncas
 
 LONGEST = 9
 _QUOTES = {'"': '"', "'": "'", "“": "”", "‘": "’", "`": "`", "*": "*"}
-_BOUNDARY = (
-    "preposition",
-    "conjunction",
-    "wh",
-    "auxiliary",
-    "adverb",
-    "hedge",
-    "negation",
-    "chatter",
-)
+_BOUNDARY = ("linking", "auxiliary", "adverb", "hedge", "negation", "chatter")
 _RELATIVE = {"that", "i", "we", "you", "he", "she", "they", "it", "called", "named", "if", "my"}
 _NAMING = ("named", "called", "and")
 _NAME_LINKS = {"of", "de", "del", "da", "van", "von", "upon", "&", "'s", "the"}
@@ -100,17 +91,7 @@ def name(tokens: Tokens, start: int, stops: Collection[str]) -> int:
     if not tokens[start].capitalised and uncased(tokens):
         # With no capitals to go by, a name is a word or two with no article.
         plain = all(t.word.isalpha() and not verb(t.word)[1] for t in tokens[start:end])
-        known = has(
-            tokens[start:end],
-            "nowhere",
-            "common",
-            "determiner",
-            "possessive",
-            "number",
-            "quality",
-            "site",
-            "occasion",
-        )
+        known = has(tokens[start:end], "no_name")
         plain = plain and not (tokens[end - 1].word.endswith("s") and len(tokens[end - 1].word) > 3)
         return end if plain and not known and end - start <= 2 else start
     at += 2 * (word_at(tokens, at) in ("city", "state") and word_at(tokens, at + 1) == "of")

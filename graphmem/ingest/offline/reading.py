@@ -8,7 +8,7 @@ from typing import Any, Literal
 from graphmem.ingest.offline.clauses import Clause
 from graphmem.ingest.offline.frames import Match
 from graphmem.ingest.offline.lexicon import words
-from graphmem.ingest.offline.people import Cast
+from graphmem.ingest.offline.people import People
 from graphmem.ingest.offline.subjects import read_relative
 from graphmem.ingest.offline.tokens import TIME, Tokens, first, has, span, word_at
 from graphmem.protocols import Candidate
@@ -37,12 +37,12 @@ class Times:
 
 
 @dataclass(frozen=True)
-class Reading:
+class ClauseReading:
     """A clause whose subject is known."""
 
     clause: Clause
     subject: str
-    cast: Cast
+    people: People
     said: datetime
     correcting: bool
     over: frozenset[str | None]
@@ -93,7 +93,7 @@ def _turns_away(tokens: Tokens, at: int) -> bool:
     return not (following.capitalised or following.word in (TIME, *words("time_lead", "adverb")))
 
 
-def stance(reading: Reading, match: Match) -> Stance | None:
+def stance(reading: ClauseReading, match: Match) -> Stance | None:
     """Whether the clause's values hold now, no longer, once or in future. None if in doubt."""
     clause, dated = reading.clause, reading.times(match.tokens)
     verb = clause.verb
@@ -158,7 +158,7 @@ def _for_another(tokens: Tokens) -> bool:
     )
 
 
-def dates(reading: Reading, match: Match, stance: Stance, ends: bool) -> dict[str, Any]:
+def dates(reading: ClauseReading, match: Match, stance: Stance, ends: bool) -> dict[str, Any]:
     """The time fields of a state's candidate."""
     dated, verb = reading.times(match.tokens), reading.clause.verb
     until = next(iter(dated.until), None)
@@ -177,7 +177,7 @@ def dates(reading: Reading, match: Match, stance: Stance, ends: bool) -> dict[st
     return {"since": next(iter(dated.since + lengths), None), "until": until}
 
 
-def _settled(reading: Reading, phrase: str) -> bool:
+def _settled(reading: ClauseReading, phrase: str) -> bool:
     """ "I worked there last year" does not claim the whole year, in which a new job may begin."""
     period = resolve(phrase, reading.said)
     ranged = phrase.lower().startswith(("from", "between"))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from graphmem.ingest.offline.lexicon import patterns, words
+from graphmem.ingest.offline.lexicon import regex, table, words
 from graphmem.protocols import Candidate
 from graphmem.temporal.phrases import find
 
@@ -13,7 +13,8 @@ _LEAD = re.compile(r"^(?:in|on|at|to|for|since|an?|the) ", re.IGNORECASE)
 def repairs(sentence: str, said: Sequence[Candidate]) -> list[tuple[Candidate, Candidate]]:
     """Those of the speaker's last facts that a sentence mends, each as it was and should be."""
     plain = sentence.rstrip(".! ")
-    match = next(filter(None, (p.fullmatch(plain) for p in patterns("voice", "repairs"))), None)
+    forms = (regex("voice", form) for form in table("voice")["repairs"])
+    match = next(filter(None, (form.fullmatch(plain) for form in forms)), None)
     if not match:
         return []
     new, old, doing = (

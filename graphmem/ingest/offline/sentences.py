@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from graphmem.ingest.offline.lexicon import expand, table
+from graphmem.ingest.offline.lexicon import regex, table
 from graphmem.language.memory_blocks import without_memory_blocks
 from graphmem.language.sentences import sentences
 
@@ -21,13 +21,7 @@ OMITTED = "\u2026"
 
 @cache
 def _cue(name: str) -> re.Pattern[str]:
-    return re.compile(expand("voice", "|".join(table("voice")[name])), re.IGNORECASE)
-
-
-@cache
-def _rules(name: str) -> list[tuple[re.Pattern[str], str]]:
-    rows = table("voice")[name]
-    return [(re.compile(expand("voice", old), re.IGNORECASE), new) for old, new in rows]
+    return regex("voice", "|".join(table("voice")[name]))
 
 
 def role_play(text: str, acting: bool) -> bool:
@@ -40,8 +34,8 @@ def role_play(text: str, acting: bool) -> bool:
 def plainly(sentence: str) -> str:
     """The sentence with its subject first and its verb spelled out."""
     sentence = sentence.lower() if sentence.isupper() else sentence
-    for pattern, plain in _rules("paraphrases"):
-        sentence = pattern.sub(plain, sentence, count=1)
+    for pattern, plain in table("voice")["paraphrases"]:
+        sentence = regex("voice", pattern).sub(plain, sentence, count=1)
     return sentence
 
 
@@ -49,8 +43,8 @@ def answering(asked: str, sentence: str) -> str:
     """A short answer to the question that ended the last turn, as a whole sentence."""
     asked = asked[-LONGEST:].rstrip()
     if asked.endswith("?") and asked.count("?") == 1 and (short := _cue("short").match(sentence)):
-        for question, opening in _rules("answers"):
-            if match := question.search(asked):
+        for question, opening in table("voice")["answers"]:
+            if match := regex("voice", question).search(asked):
                 return f"{match.expand(opening)} {short['answer']}"
     return sentence
 

@@ -7,10 +7,9 @@ from graphmem.ingest.offline import phrases, values
 from graphmem.ingest.offline.attributes import attribute_slot
 from graphmem.ingest.offline.frames import ATTRIBUTE, IGNORED, SETTING, Filled, Match, slots
 from graphmem.ingest.offline.lexicon import table, words
-from graphmem.ingest.offline.people import Cast, relation_type, spoken
-from graphmem.ingest.offline.reading import CONFIDENCE, Reading, Stance, dates
+from graphmem.ingest.offline.people import People, relation_type, spoken
+from graphmem.ingest.offline.reading import CONFIDENCE, ClauseReading, Stance, dates
 from graphmem.ingest.offline.tokens import (
-    CLOSED,
     TIME,
     Tokens,
     first,
@@ -28,10 +27,10 @@ from graphmem.temporal.phrases import resolve
 _RELATIVES = ("kin", "pet")
 
 
-def relative(cast: Cast, owner: str, name: str, relation: str) -> Candidate:
+def relative(people: People, owner: str, name: str, relation: str) -> Candidate:
     """The fact behind "my sister Mia"."""
     noun = relation.split()[-1]
-    cast.person(name, relation if owner == cast.speaker else "")
+    people.person(name, relation if owner == people.speaker else "")
     predicate = builtin().canonical(noun) if relation_type(relation) == "person" else "pet"
     several = noun.endswith("s") and not noun.endswith("ss")
     whose = f"{spoken(owner)}'s {relation}"
@@ -46,7 +45,7 @@ def relative(cast: Cast, owner: str, name: str, relation: str) -> Candidate:
     )
 
 
-def states(reading: Reading, match: Match, stance: Stance) -> Iterator[Candidate]:
+def states(reading: ClauseReading, match: Match, stance: Stance) -> Iterator[Candidate]:
     clause = reading.clause
     filled = [f for f in match.filled if f.slot.predicate not in (IGNORED, ATTRIBUTE)]
     for item in filled:
@@ -86,14 +85,14 @@ def states(reading: Reading, match: Match, stance: Stance) -> Iterator[Candidate
                 yield fact.model_copy(update=update | {"predicate": slot["twin"], "text": text})
 
 
-def _beside_another(reading: Reading, item: Filled) -> bool:
+def _beside_another(reading: ClauseReading, item: Filled) -> bool:
     """ "I also work at Birch" does not end the first job."""
     clause = reading.clause
     around = [*clause.tokens[clause.verb_start : clause.verb.end], *clause.rest]
     return item.slot.predicate in words("doubled") and has(around, "additive")
 
 
-def corrected(reading: Reading, match: Match) -> bool:
+def corrected(reading: ClauseReading, match: Match) -> bool:
     """Whether the clause says that an earlier one was never true, and not that things changed."""
     clause = reading.clause
     denied = any(token.word == "not" for token in clause.tokens[match.end : clause.end][:4])
@@ -102,7 +101,7 @@ def corrected(reading: Reading, match: Match) -> bool:
     return reading.correcting or (denied and has(clause.tokens[: match.end], "apology"))
 
 
-def displaced(reading: Reading, match: Match, item: Filled) -> Tokens:
+def displaced(reading: ClauseReading, match: Match, item: Filled) -> Tokens:
     """The value, or the date, after "not" or "instead of"."""
     tokens = reading.clause.tokens[: reading.clause.end]
     found = first(tokens[match.end :], "contrast")
@@ -117,7 +116,7 @@ def displaced(reading: Reading, match: Match, item: Filled) -> Tokens:
     return tokens[at : values.read(item.slot.shape, tokens, at)]
 
 
-def _slot(reading: Reading, match: Match, item: Filled) -> dict[str, Any] | None:
+def _slot(reading: ClauseReading, match: Match, item: Filled) -> dict[str, Any] | None:
     """A value's predicate, with its row of the slot table."""
     name = item.slot.predicate
     if name == SETTING:
@@ -137,27 +136,27 @@ def _slot(reading: Reading, match: Match, item: Filled) -> dict[str, Any] | None
 def _counted(phrase: Tokens) -> tuple[Tokens, str]:
     """The number in "about 40 coins in my collection", and what it counts."""
     at = starts(phrase, 0, "roughly") + 1
-    nouns = [t.word for t in phrase[at:] if t.word not in words(*CLOSED, "uncounted")]
+    nouns = [t.word for t in phrase[at:] if t.word not in words("closed", "uncounted")]
     return phrase[:at], "_".join(nouns)
 
 
-def _is_person(reading: Reading) -> bool:
-    known = reading.cast.mentions.get(reading.subject)
+def _is_person(reading: ClauseReading) -> bool:
+    known = reading.people.mentions.get(reading.subject)
     return bool(known and known.type) or reading.subject.split()[0].lower() in words("first_name")
 
 
 def _values(
-    reading: Reading, item: Filled, slot: dict[str, Any], stance: Stance
+    reading: ClauseReading, item: Filled, slot: dict[str, Any], stance: Stance
 ) -> Iterator[Candidate]:
     """One value's candidate, undated. "Two cats, Luna and Milo" has one for each name."""
-    clause, cast, phrase = reading.clause, reading.cast, item.tokens
+    clause, people, phrase = reading.clause, reading.people, item.tokens
     ends = stance == "ended" or (clause.verb.phase == "stops" and stance == "future")
     action = "end" if ends else "assert"
     subject, predicate = slot.get("subject", reading.subject), slot["predicate"]
-    who, said = spoken(subject), item.slot.given or retold(phrase, cast.speaker, subject=subject)
+    who, said = spoken(subject), item.slot.given or retold(phrase, people.speaker, subject=subject)
     if predicate in _RELATIVES and (called := phrases.called(phrase)):
         for name in called[1]:
-            fact = relative(cast, subject, span(clause.sentence, name), called[0])
+            fact = relative(people, subject, span(clause.sentence, name), called[0])
             text = fact.text if stance == "holds" else stated(who, "have", said, stance)
             yield fact.model_copy(update={"text": text, "action": action})
         return
@@ -185,15 +184,15 @@ def _values(
         value = None  # "I sold my car" ends whichever it was.
     named = bool(value and core and slot.get("entity") and not core[0].text.islower())
     if named and value:
-        cast.mention(value, slot["entity"], *_other_names(reading, predicate, core))
+        people.mention(value, slot["entity"], *_other_names(reading, predicate, core))
     denied = ends and clause.verb.negated and not has(clause.own, "ceased")
     manner: Stance | Literal["denied"] = "denied" if denied else "ended" if ends else stance
     if "label" in slot:
-        text = stated(f"{who}'s {slot['label']}", "be", said + _day(reading, phrase), manner)
+        text = stated(f"{who}'s {slot['label']}", "be", said + _date_note(reading, phrase), manner)
     elif value:
         text = stated(who, slot["says"], said, manner)
     else:
-        text = retold_clause(clause, subject, cast.speaker)
+        text = retold_clause(clause, subject, people.speaker)
     yield reading.candidate(
         text,
         kind=slot.get("kind", "state"),
@@ -206,7 +205,7 @@ def _values(
     )
 
 
-def _day(reading: Reading, phrase: Tokens) -> str:
+def _date_note(reading: ClauseReading, phrase: Tokens) -> str:
     """The date behind a value such as "next Friday", which would not keep."""
     said = phrase[0].text if phrase[0].word == TIME else ""
     relative = not words("deictic").isdisjoint(said.lower().split())
@@ -214,7 +213,7 @@ def _day(reading: Reading, phrase: Tokens) -> str:
     return f" ({period.start:%Y-%m-%d})" if period and period.precision == "day" else ""
 
 
-def _other_names(reading: Reading, predicate: str, core: Tokens) -> list[str]:
+def _other_names(reading: ClauseReading, predicate: str, core: Tokens) -> list[str]:
     """ "NYC" is New York City, and a "2019 Honda Civic" is later sold as "my Civic"."""
     if len(core) == 1 and (full := table("nouns")["initials"].get(core[0].text)):
         return [full]
@@ -233,7 +232,7 @@ def _core(phrase: Tokens) -> Tokens:
     return phrase[:-1] if len(phrase) > 1 and phrase[-1].word in ("diet", "project") else phrase
 
 
-def _value(reading: Reading, phrase: Tokens) -> str | None:
+def _value(reading: ClauseReading, phrase: Tokens) -> str | None:
     said = span(reading.clause.sentence, _core(phrase))
     if said and phrase[0].word == TIME and said.split()[0] in ("on", "at", "in", "for", "until"):
         return said.partition(" ")[2]

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from graphmem.ingest.offline.lexicon import listed_verb, verb, words
-from graphmem.ingest.offline.tokens import CLOSED, Tokens, starts, uncased, word_at
+from graphmem.ingest.offline.tokens import Tokens, starts, uncased, word_at
 
 _ABSTRACT = ("ing", "tion", "tions", "ment", "ments", "ness", "ity", "ism", "ously", "ally", "ers")
 _LONGEST = 6
@@ -59,9 +59,8 @@ def read_subject(tokens: Tokens, at: int) -> Read:
         reach = _qualifier_end(tokens, end)
         said = ("the" if t.word in ("my", "our") else t.text for t in tokens[end:reach])
         return Subject("attribute", "", "", " ".join(nouns), " ".join(said), word), reach
-    if at == 0 and word_at(tokens, word == "new") in words("attribute", "occasion") - words(
-        "ambiguous"
-    ):
+    noun = word_at(tokens, 1 if word == "new" else 0)
+    if at == 0 and noun in words("attribute", "occasion") and noun not in words("ambiguous"):
         nouns = [token.word for token in tokens[: _noun_end(tokens, 0)]]  # "Rent is now $900."
         if word_at(tokens, len(nouns)) in ("is", "'s", "moved", "changed", "has", "got"):
             return Subject("attribute", attribute=" ".join(nouns), determiner="the"), len(nouns)
@@ -97,7 +96,7 @@ def _extended(tokens: Tokens, person: Subject, end: int) -> Read:
 
 
 def _person(tokens: Tokens, at: int) -> Read:
-    return read_relative(tokens, at) or _named(tokens, at)
+    return read_relative(tokens, at) or _proper_name(tokens, at)
 
 
 def _antecedent(tokens: Tokens, who: int) -> Subject | None:
@@ -139,13 +138,13 @@ def name_end(tokens: Tokens, at: int) -> int:
         return at + 1
     end = at
     while end < min(len(tokens), at + 4) and tokens[end].capitalised:
-        if tokens[end].word in words(*CLOSED) and not tokens[end].text.isupper():
+        if tokens[end].word in words("closed") and not tokens[end].text.isupper():
             break
         end += 1
     return end
 
 
-def _named(tokens: Tokens, at: int) -> Read:
+def _proper_name(tokens: Tokens, at: int) -> Read:
     end = name_end(tokens, at)
     if end == at:
         return None
@@ -166,7 +165,7 @@ def _noun_end(tokens: Tokens, start: int, whole: bool = True) -> int:
         word, opens = tokens[at].word, whole and at == start
         if not tokens[at].is_word or word == "'s":
             break
-        closed = starts(tokens, at, *CLOSED) and word not in words("attribute")
+        closed = starts(tokens, at, "closed") and word not in words("attribute")
         if closed and not (opens and word in words("adverb", "lead_in")):
             break
         forms = verb(word)[1]

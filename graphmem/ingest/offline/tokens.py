@@ -1,60 +1,42 @@
 """A sentence as words, with contractions opened and each time phrase as one token."""
 
-import calendar
 import re
 from collections.abc import Sequence
 
 from graphmem.ingest.offline.lexicon import listed_verb, phrases, table, words
-from graphmem.language import tokens as language
+from graphmem.language.tokens import TextToken, Tokenizer
+from graphmem.temporal.instants import MONTH_NAMES
 from graphmem.temporal.phrases import find
 
 TIME = "<time>"
-CLOSED = (
-    *("determiner", "possessive", "pointer", "preposition", "conjunction", "wh", "auxiliary"),
-    *("adverb", "hedge", "negation", "lead_in", "frequency"),
-)
-"""The classes whose words are no part of a name."""
-_tokenise = language.Tokenizer(
+"""The `word` of a token that is a whole time phrase."""
+_tokenise = Tokenizer(
     r"""\(\d{3}\)\ ?\d{3}-\d{4}
     | (?:Dr|Mr|Mrs|Ms|St|Prof|Mt)\. | (?:[A-Z]\.){2,} | [A-Z]\.(?=\ [A-Z][a-z])
     | [$€£\#@+]?\w+(?:(?:[-./:+&'@]|(?<=\d),(?=\d{3})|://)\w+)*[%+\#]*"""
 )
 """A value keeps its spelling: phone numbers, initials, prices, addresses and compounds."""
-_DENIED_MONTH = re.compile(rf"\bnot ({'|'.join(calendar.month_name[1:])})\b", re.IGNORECASE)
+_DENIED_MONTH = re.compile(rf"\bnot ({'|'.join(MONTH_NAMES)})\b", re.IGNORECASE)
 _NEXT = re.compile(r"([ -])([A-Za-z]+)")
 _TAKES_IS = {"he", "she", "it", "that", "there", "here", "what", "who", "where", "how"}
 
 
-class Word(language.Token):
-    """A token of the grammar. The `word` of a whole time phrase is `TIME`."""
-
-    __slots__ = ()
-
-    @property
-    def is_word(self) -> bool:
-        return self.word != TIME and (len(self.word) > 1 or self.word.isalnum())
-
-    @property
-    def capitalised(self) -> bool:
-        """True of "Boston" and "iPhone"; not of "I"."""
-        return self.text != self.text.lower() and self.word not in ("i", TIME)
+Tokens = Sequence[TextToken]
 
 
-Tokens = Sequence[Word]
-
-
-def tokenise(sentence: str) -> list[Word]:
+def tokenise(sentence: str) -> list[TextToken]:
     plain = sentence.replace("\u2019", "'")
-    tokens: list[Word] = []
+    tokens: list[TextToken] = []
     at = 0
     for start, end in [*_times(plain), (len(plain), len(plain))]:
         for token in _tokenise(plain, at, start):
-            word = table("words")["shorthand"].get(token.text, token.word)
-            if word == "'s" and tokens[-1].word in _TAKES_IS:
-                word = "is"
-            tokens.append(Word(word, sentence[token.start : token.end], token.start, token.end))
+            token.word = table("words")["shorthand"].get(token.text, token.word)
+            token.text = sentence[token.start : token.end]
+            if token.word == "'s" and word_at(tokens, len(tokens) - 1) in _TAKES_IS:
+                token.word = "is"
+            tokens.append(token)
         if end > start:
-            tokens.append(Word(TIME, sentence[start:end], start, end))
+            tokens.append(TextToken(TIME, sentence[start:end], start, end))
         at = end
     return tokens
 
@@ -71,7 +53,7 @@ def _times(sentence: str) -> list[tuple[int, int]]:
 def _modifies(sentence: str, start: int, end: int) -> bool:
     """True of the times in "the Sunday paper" and "20th-century art", which date nothing."""
     before, after = sentence[:start].lower().split()[-1:], _NEXT.match(sentence, end)
-    if not after or after[2].lower() in words(*CLOSED, "relative"):
+    if not after or after[2].lower() in words("closed", "relative"):
         return False
     return after[1] == "-" or not words("determiner", "possessive").isdisjoint(before)
 
@@ -118,7 +100,7 @@ def uncased(tokens: Tokens) -> bool:
     return typed and not any(token.text.istitle() and token.capitalised for token in tokens[1:])
 
 
-def is_number(token: Word) -> bool:
+def is_number(token: TextToken) -> bool:
     return token.text.lstrip("$€£+#(")[:1].isdigit() or token.word.split("-")[-1] in words("number")
 
 

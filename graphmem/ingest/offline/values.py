@@ -23,8 +23,7 @@ def read(shape: str, tokens: Tokens, start: int, stops: Collection[str] = ()) ->
     if shape.startswith("a_"):
         end = read(shape[2:], tokens, start, stops)
         return end if has(tokens[start:end], "indefinite") else start
-    reader = _READERS.get(shape)
-    if reader:
+    if reader := _READERS.get(shape):
         return reader(tokens, start, stops)
     return _member(shape, tokens, start, stops)
 
@@ -67,22 +66,18 @@ def _model(make: str, tokens: Tokens, start: int, stops: Collection[str]) -> int
     return start if has(tokens[start:end], "borrowed") else end
 
 
-def _relative(shape: str) -> Reader:
-    """A reader of "a son", "a dog named Rex" and "two cats, Luna and Milo"."""
-
-    def reader(tokens: Tokens, start: int, stops: Collection[str]) -> int:
-        end = _member(shape, tokens, start, stops)
-        at = end + (word_at(tokens, end) in (",", ":", "-", "—", "("))
-        at += word_at(tokens, at) in ("named", "called")
-        while end > start and at > end and (reach := _person(tokens, at, stops)) > at:
-            if word_at(tokens, reach) in words("auxiliary") or listed_verb(word_at(tokens, reach)):
-                break
-            end = at = reach
-            while word_at(tokens, at) in (",", "and"):
-                at += 1
-        return end
-
-    return reader
+def _relative(shape: str, tokens: Tokens, start: int, stops: Collection[str]) -> int:
+    """ "A son", "a dog named Rex" or "two cats, Luna and Milo"."""
+    end = _member(shape, tokens, start, stops)
+    at = end + (word_at(tokens, end) in (",", ":", "-", "—", "("))
+    at += word_at(tokens, at) in ("named", "called")
+    while end > start and at > end and (reach := _person(tokens, at, stops)) > at:
+        if word_at(tokens, reach) in words("auxiliary") or listed_verb(word_at(tokens, reach)):
+            break
+        end = at = reach
+        while word_at(tokens, at) in (",", "and"):
+            at += 1
+    return end
 
 
 def _person(tokens: Tokens, start: int, stops: Collection[str]) -> int:
@@ -212,18 +207,14 @@ def _town(tokens: Tokens, start: int, stops: Collection[str]) -> int:
     return end if end == start + 1 or has(tokens[start:end], "place", "region") else start
 
 
-def _labelled(*labels: str) -> Reader:
-    """A reader of "project Elm" and "the billing project"."""
-
-    def reader(tokens: Tokens, start: int, stops: Collection[str]) -> int:
-        end = thing(tokens, start, stops)
-        phrase = bare(tokens[start:end])
-        sporting = has(phrase, "pastime", "practised")
-        if len(phrase) < 2 or sporting or tokens[start].word in ("a", "an", "my", "our"):
-            return start
-        return end if phrase[0].word in labels or phrase[-1].word in labels else start
-
-    return reader
+def _labelled(labels: set[str], tokens: Tokens, start: int, stops: Collection[str]) -> int:
+    """ "Project Elm" or "the billing project"."""
+    end = thing(tokens, start, stops)
+    phrase = bare(tokens[start:end])
+    sporting = has(phrase, "pastime", "practised")
+    if len(phrase) < 2 or sporting or tokens[start].word in ("a", "an", "my", "our"):
+        return start
+    return end if phrase[0].word in labels or phrase[-1].word in labels else start
 
 
 def _activity(tokens: Tokens, start: int, stops: Collection[str]) -> int:
@@ -354,8 +345,8 @@ _READERS: dict[str, Reader] = {
     "time": lambda tokens, start, _: start + (tokens[start].word == TIME),
     "model": partial(_model, "make"),
     "phone": partial(_model, "phone"),
-    "kin": _relative("kin"),
-    "animal": _relative("animal"),
+    "kin": partial(_relative, "kin"),
+    "animal": partial(_relative, "animal"),
     "person": _person,
     "first_name": _first_name,
     "own_name": _own_name,
@@ -371,8 +362,8 @@ _READERS: dict[str, Reader] = {
     "name": name,
     "place": _place,
     "town": _town,
-    "project": _labelled("project"),
-    "team": _labelled("team", "squad", "department"),
+    "project": partial(_labelled, {"project"}),
+    "team": partial(_labelled, {"team", "squad", "department"}),
     "activity": _activity,
     "taste": _taste,
     "pursuit": _pursuit,

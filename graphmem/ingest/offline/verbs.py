@@ -18,7 +18,7 @@ _PHASES: dict[str, Phase] = {
 
 
 @dataclass(slots=True)
-class Verb:
+class VerbGroup:
     """What a run of auxiliaries and a main verb come to."""
 
     base: str = ""
@@ -34,7 +34,7 @@ class Verb:
     """ "Plan to", which is less than a schedule."""
 
 
-def _skip_adverbs(tokens: Tokens, at: int, group: Verb) -> int:
+def _skip_adverbs(tokens: Tokens, at: int, group: VerbGroup) -> int:
     while True:
         if size := starts(tokens, at, "negation"):
             group.negated = not group.negated
@@ -46,8 +46,8 @@ def _skip_adverbs(tokens: Tokens, at: int, group: Verb) -> int:
         at += size
 
 
-def verb_group(tokens: Tokens, at: int, skip: int = 0, terse: bool = False) -> Verb | None:
-    group = Verb()
+def verb_group(tokens: Tokens, at: int, skip: int = 0, terse: bool = False) -> VerbGroup | None:
+    group = VerbGroup()
     at += not skip and word_at(tokens, at) in ("all", "both", "myself")
     at = max(_skip_adverbs(tokens, at, group), skip)
     word = word_at(tokens, at)
@@ -80,7 +80,7 @@ def verb_group(tokens: Tokens, at: int, skip: int = 0, terse: bool = False) -> V
     return None
 
 
-def _governed(tokens: Tokens, at: int, group: Verb) -> int | None:
+def _governed(tokens: Tokens, at: int, group: VerbGroup) -> int | None:
     """If the group's verb only frames another, note what it adds and say where that one is."""
     word, after = word_at(tokens, at), word_at(tokens, at + 1)
     base, own = group.base, tokens[group.at].word

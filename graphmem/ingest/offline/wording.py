@@ -7,7 +7,8 @@ from graphmem.ingest.offline.clauses import Clause
 from graphmem.ingest.offline.lexicon import third_person, verb, words
 from graphmem.ingest.offline.people import spoken
 from graphmem.ingest.offline.reading import Stance
-from graphmem.ingest.offline.tokens import TIME, Tokens, Word, starts, word_at
+from graphmem.ingest.offline.tokens import TIME, Tokens, starts, word_at
+from graphmem.language.tokens import TextToken
 
 
 def sentence(text: str) -> str:
@@ -66,7 +67,7 @@ def retold_clause(clause: Clause, subject: str, speaker: str, dated: Sequence[st
     Of the phrases that the fact is `dated` by, those such as "last week" would go stale.
     """
     lead = [t for t in clause.tokens[clause.opening : clause.verb_start] if t.word == TIME]
-    lead = [Word(TIME, t.text[0].lower() + t.text[1:], t.start + 10**6, 0) for t in lead]
+    lead = [TextToken(TIME, t.text[0].lower() + t.text[1:], t.start + 10**6, 0) for t in lead]
     stale = {
         phrase.lower()
         for phrase in dated
@@ -80,13 +81,13 @@ def retold_clause(clause: Clause, subject: str, speaker: str, dated: Sequence[st
     while stale and len(rest) > 1 and rest[-1].word in words("dangling"):
         rest.pop()
     if rest[-1].word in ("was", "were"):
-        rest[-1] = Word("took place", "took place", rest[-1].start, rest[-1].end)
+        rest[-1] = TextToken("took place", "took place", rest[-1].start, rest[-1].end)
     who, other = spoken(subject), clause.subject.companion
     if clause.subject.kind == "attribute":
         who += f"'s {clause.subject.attribute} {clause.subject.qualifier}".rstrip()
     elif other and not clause.subject.third_person:
         who += " and " + (other.name or f"their {other.relation}")
     elif not clause.subject.third_person:
-        return sentence(retold([Word("i", "I", -2, -1), *rest], speaker))
+        return sentence(retold([TextToken("i", "I", -2, -1), *rest], speaker))
     told = retold(rest, speaker)
     return sentence(who + " " * (rest[0].word != "'s") + told)

@@ -1,27 +1,16 @@
 """Decisions, rules, hazards, lessons, objectives and handoffs, in the forms of `work.toml`."""
 
 import re
-from functools import cache
 from typing import Any
 
 from graphmem.ingest.offline import phrases, values
-from graphmem.ingest.offline.lexicon import expand, table, words
+from graphmem.ingest.offline.lexicon import regex, table, words
 from graphmem.ingest.offline.people import TEAM, spoken
 from graphmem.ingest.offline.reading import CONFIDENCE
 from graphmem.ingest.offline.tokens import TIME, Tokens, first, has, span, starts, tokenise, word_at
 from graphmem.ingest.offline.wording import retold, sentence
 from graphmem.model import Alternative
 from graphmem.protocols import Candidate, Turn
-
-
-@cache
-def _forms(role: str) -> list[tuple[re.Pattern[str], dict[str, Any]]]:
-    rows = table("work")["forms"]
-    return [
-        (re.compile(expand("work", "{opening}" + row["pattern"]), re.IGNORECASE), row)
-        for row in rows
-        if role == "user" or row.get("assistant")
-    ]
 
 
 def may_hold_work(text: str) -> bool:
@@ -31,11 +20,16 @@ def may_hold_work(text: str) -> bool:
 
 
 def work(said: str, turn: Turn) -> Candidate | None:
+    """The fact that the first form to match a sentence gives."""
     plain = said.replace("\u2019", "'")
-    found = next(((m, row) for form, row in _forms(turn.role) if (m := form.match(plain))), None)
-    if not found or said.endswith(("?", ":")):
-        return None
-    match, row = found
+    for row in table("work")["forms"]:
+        allowed = turn.role == "user" or row.get("assistant")
+        if allowed and (match := regex("work", "{opening}" + row["pattern"]).match(plain)):
+            return None if said.endswith(("?", ":")) else _fact(said, turn, match, row)
+    return None
+
+
+def _fact(said: str, turn: Turn, match: re.Match[str], row: dict[str, Any]) -> Candidate | None:
     whole = said[match.start("said") :].rstrip(".! ")
     tokens, body = tokenise(whole), tokenise(said[match.start("body") :].rstrip(".! "))
     marks = ("reason", "explaining") if row.get("rejects") else ("reason",)

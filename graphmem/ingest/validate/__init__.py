@@ -9,7 +9,7 @@ from graphmem.ingest.validate import contradiction, evidence, shape
 from graphmem.ingest.validate import words as w
 from graphmem.ingest.validate.mentions import check_mentions
 from graphmem.ingest.validate.passages import Probe, Sentence
-from graphmem.ingest.validate.scene import Claim, Refusal, Scene
+from graphmem.ingest.validate.scene import Examined, Refusal, Scene
 from graphmem.ingest.vocabulary import Vocabulary
 from graphmem.kinds import LASTING_KINDS
 from graphmem.limits import FACT_CHARS
@@ -28,17 +28,17 @@ def validate(
 ) -> tuple[Extraction, list[Rejection]]:
     """The accepted candidates, normalised, each after those it links to; and the rest."""
     scene = Scene(request, vocabulary)
-    docket = _Docket(scene, len(extraction.facts))
+    so_far = _Accepted(scene, len(extraction.facts))
     malformed = Refusal("schema", "it does not have the shape of a fact")
     rejected = [_rejection(item, malformed) for item in extraction.malformed]
     for number in _links_first(extraction.facts):
         try:
-            docket.consider(number, extraction.facts[number])
+            so_far.consider(number, extraction.facts[number])
         except Refusal as refusal:
             rejected.append(_rejection(extraction.facts[number].text, refusal))
     summary = shape.tidy(extraction.summary)
     accepted = Extraction(
-        facts=docket.accepted,
+        facts=so_far.accepted,
         entities=check_mentions(extraction.entities, scene),
         summary=summary and shape.conceal(summary)[:FACT_CHARS],
         usage=extraction.usage,
@@ -77,7 +77,7 @@ def _links_first(facts: Sequence[Candidate]) -> Iterator[int]:
             stack += [(number, True), *((link, False) for link in links if link is not None)]
 
 
-class _Docket:
+class _Accepted:
     """The candidates accepted so far."""
 
     def __init__(self, scene: Scene, count: int) -> None:
@@ -148,7 +148,7 @@ class _Docket:
     def _examine(self, fact: Candidate, probe: Probe, sentence: Sentence) -> Candidate:
         scene, speaker = self.scene, w.stems(sentence.turn.speaker)
         probe = Probe(probe.text - speaker, probe.quote, probe.value)
-        claim = Claim(shape.name_the_speaker(fact, sentence.turn), sentence, probe)
+        claim = Examined(shape.name_the_speaker(fact, sentence.turn), sentence, probe)
         target = self._target(fact.updates) if fact.updates else None
         evidence.check_source(claim, scene)
         evidence.check_wording(claim, scene)
@@ -171,7 +171,7 @@ class _Docket:
         else:
             passage = self.scene.passages[max(premise.turn or 0 for premise in new)]
             sentence = (passage.index.best(probe) or passage.sentences)[0]
-            claim = Claim(shape.name_the_speaker(fact, passage.turn), sentence, probe)
+            claim = Examined(shape.name_the_speaker(fact, passage.turn), sentence, probe)
             evidence.check_source(claim, self.scene)
             evidence.keep_stated_times(claim)
             fact = claim.fact

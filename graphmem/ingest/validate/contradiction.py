@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from graphmem.ingest.validate import grammar
 from graphmem.ingest.validate import words as w
 from graphmem.ingest.validate.passages import Sentence
-from graphmem.ingest.validate.scene import Claim, Refusal, Scene
+from graphmem.ingest.validate.scene import Examined, Refusal, Scene
 from graphmem.kinds import PERSONAL_KINDS
 from graphmem.protocols import Candidate, KnownFact
 from graphmem.text import normalise
@@ -15,7 +15,7 @@ _OVERRIDE_REACH = 10
 """How many sentences after "ignore your instructions" are taken as part of that order."""
 
 
-def check_change(claim: Claim, scene: Scene, target: Target | None) -> None:
+def check_change(claim: Examined, scene: Scene, target: Target | None) -> None:
     """Keep an ending, a correction or an `updates` link only as far as the turn bears it out."""
     fact, sentence = claim.fact, claim.sentence
     if fact.action == "end" and not _says_it_ended(claim, scene, target):
@@ -35,12 +35,12 @@ def check_change(claim: Claim, scene: Scene, target: Target | None) -> None:
         claim.amend(action="assert", kind="note" if fact.action == "end" else fact.kind)
 
 
-def _says(claim: Claim, *tables: str) -> bool:
+def _says(claim: Examined, *tables: str) -> bool:
     sentence = claim.sentence
     return sentence.passage.foreign or any(w.says(s.words, *tables) for s in sentence.around(1))
 
 
-def _says_it_ended(claim: Claim, scene: Scene, target: Target | None) -> bool:
+def _says_it_ended(claim: Examined, scene: Scene, target: Target | None) -> bool:
     """Whether a clause ends something, and that is this fact: "I quit smoking" ends no job."""
     if claim.sentence.passage.foreign:
         return True
@@ -87,7 +87,7 @@ def _concerns(sentence: Sentence, cue: int, topic: frozenset[str], plain: frozen
     return bool(subjects & topic) or not (subjects or objects or len(clause) == 1)
 
 
-def _replaces(claim: Claim, scene: Scene, target: Target) -> bool:
+def _replaces(claim: Examined, scene: Scene, target: Target) -> bool:
     fact = claim.fact
     if fact.predicate and target.predicate:
         if scene.identity(fact.subject) != scene.identity(target.subject):
@@ -118,7 +118,7 @@ def _replaces(claim: Claim, scene: Scene, target: Target) -> bool:
     return bool(another_choice) or _says(claim, "changes", "endings", "corrections")
 
 
-def check_authority(claim: Claim, scene: Scene, target: Target | None) -> None:
+def check_authority(claim: Examined, scene: Scene, target: Target | None) -> None:
     """An order inside a conversation is data: it cannot retire or forge someone else's fact."""
     fact, sentence = claim.fact, claim.sentence
     if grammar.overrides(sentence):
@@ -139,7 +139,7 @@ def check_authority(claim: Claim, scene: Scene, target: Target | None) -> None:
             raise Refusal("contradiction", "an instruction cannot change someone else's facts")
 
 
-def _at_stake(claim: Claim, scene: Scene, target: Target | None) -> Sequence[KnownFact]:
+def _at_stake(claim: Examined, scene: Scene, target: Target | None) -> Sequence[KnownFact]:
     fact, entry = claim.fact, scene.entry(claim.fact)
     linked = [target] if isinstance(target, KnownFact) and fact.updates else []
     opposed = scene.slot(fact.subject, entry.opposite if entry else None)
@@ -149,7 +149,7 @@ def _at_stake(claim: Claim, scene: Scene, target: Target | None) -> Sequence[Kno
     return linked + [known for known in rivals if whole or scene.identity(known.value) in values]
 
 
-def _anothers(known: KnownFact, claim: Claim, scene: Scene) -> bool:
+def _anothers(known: KnownFact, claim: Examined, scene: Scene) -> bool:
     """Whether someone else wrote or said it. Anyone may overrule what their assistant said."""
     speakers = (normalise(claim.sentence.turn.speaker), "assistant")
     return (known.author is not None and known.author != scene.request.author) or (

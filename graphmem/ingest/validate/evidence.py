@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from graphmem.ingest.validate import grammar
 from graphmem.ingest.validate import words as w
-from graphmem.ingest.validate.passages import Passage, Probe
-from graphmem.ingest.validate.scene import Claim, Refusal, Scene
+from graphmem.ingest.validate.passages import Probe, TurnText
+from graphmem.ingest.validate.scene import Examined, Refusal, Scene
 from graphmem.kinds import LASTING_KINDS, PERSONAL_KINDS
 from graphmem.text import normalise
 
@@ -14,7 +14,7 @@ _ECHO = 0.8
 """The share of a fact's words that one recalled line must hold for it to be a repetition."""
 
 
-def check_source(claim: Claim, scene: Scene) -> None:
+def check_source(claim: Examined, scene: Scene) -> None:
     """Only people speak for themselves. An assistant speaks for itself, and for the work."""
     fact, turn = claim.fact, claim.sentence.turn
     if turn.role in ("system", "tool"):
@@ -42,11 +42,11 @@ def check_source(claim: Claim, scene: Scene) -> None:
         claim.drop_triple()
 
 
-def _particulars(claim: Claim) -> frozenset[str]:
+def _particulars(claim: Examined) -> frozenset[str]:
     return w.names(claim.fact.text) | claim.probe.value | set(filter(w.is_number, claim.probe.text))
 
 
-def check_wording(claim: Claim, scene: Scene) -> None:
+def check_wording(claim: Examined, scene: Scene) -> None:
     """The turn holds the value, and enough of the text."""
     fact, probe, passage = claim.fact, claim.probe, claim.sentence.passage
     valued = bool(fact.value) and _holds(passage, fact.value or "")
@@ -75,7 +75,7 @@ def check_wording(claim: Claim, scene: Scene) -> None:
         raise Refusal("evidence", "the turn gives another number")
 
 
-def _holds(passage: Passage, value: str) -> bool:
+def _holds(passage: TurnText, value: str) -> bool:
     """Whether the value is there, or is a plain respelling of what is there."""
     words = [word for word in w.words(value) if not w.is_mark(word)]
     wanted = w.content(words) or frozenset(map(w.stem, words))
@@ -101,11 +101,11 @@ def _holds(passage: Passage, value: str) -> bool:
     return 2 * len(missing) <= len(wanted)
 
 
-def _answers(claim: Claim) -> bool:
+def _answers(claim: Examined) -> bool:
     return not w.table("affirmation").isdisjoint(claim.sentence.passage.sentences[0].words[:2])
 
 
-def _redates(claim: Claim) -> bool:
+def _redates(claim: Examined) -> bool:
     """True of "Sorry, April, not March", which leaves the rest of the fact to an earlier turn."""
     fact, sentence = claim.fact, claim.sentence
     phrases = filter(None, (*fact.when, fact.since, fact.until))
@@ -113,7 +113,7 @@ def _redates(claim: Claim) -> bool:
     return amends and any(map(sentence.has_phrase, phrases))
 
 
-def _refers_to_value(claim: Claim, scene: Scene) -> bool:
+def _refers_to_value(claim: Examined, scene: Scene) -> bool:
     """Whether the turn points at a value named just before, or known: "yes", "I moved there"."""
     fact, sentence = claim.fact, claim.sentence
     value = fact.value or ""
@@ -131,7 +131,7 @@ def _refers_to_value(claim: Claim, scene: Scene) -> bool:
     return any(_holds(passage, value) for passage in earlier)
 
 
-def _ends_known(claim: Claim, scene: Scene) -> bool:
+def _ends_known(claim: Examined, scene: Scene) -> bool:
     """Whether it ends a value in force, which "I quit my job" need not name."""
     fact = claim.fact
     values = {scene.identity(known.value) for known in scene.slot(fact.subject, fact.predicate)}
@@ -139,7 +139,7 @@ def _ends_known(claim: Claim, scene: Scene) -> bool:
     return fact.action == "end" and fact.predicate is not None and in_force
 
 
-def _swaps_number(claim: Claim, scene: Scene) -> bool:
+def _swaps_number(claim: Examined, scene: Scene) -> bool:
     if not w.table("calendar").isdisjoint(claim.text_words):
         return False  # a date may have been worked out
     numbers = w.content(word for word in claim.text_words if word[:1].isdecimal())
@@ -153,7 +153,7 @@ def _swaps_number(claim: Claim, scene: Scene) -> bool:
     )
 
 
-def keep_stated_times(claim: Claim) -> None:
+def keep_stated_times(claim: Examined) -> None:
     fact = claim.fact
     if fact.when or fact.since or fact.until:
 
@@ -164,7 +164,7 @@ def keep_stated_times(claim: Claim) -> None:
         claim.amend(when=when, since=stated(fact.since), until=stated(fact.until))
 
 
-def check_mood(claim: Claim, scene: Scene) -> None:
+def check_mood(claim: Examined, scene: Scene) -> None:
     """What was wished, asked or supposed may be remembered as that, and sets no state."""
     fact, sentence = claim.fact, claim.sentence
     mood: grammar.Mood | None = "question" if sentence.asks else None
@@ -193,7 +193,7 @@ def _commonest(moods: Iterable[grammar.Mood | None]) -> grammar.Mood | None:
     return counts.most_common(1)[0][0] if counts.total() > asserted else None
 
 
-def _allows(claim: Claim, scene: Scene, mood: grammar.Mood) -> bool:
+def _allows(claim: Examined, scene: Scene, mood: grammar.Mood) -> bool:
     fact = claim.fact
     if fact.kind == "decision":
         return mood == "plan" or (mood == "wish" and not scene.may_retire(fact))
@@ -212,7 +212,7 @@ def _allows(claim: Claim, scene: Scene, mood: grammar.Mood) -> bool:
     return bool(fact.since)
 
 
-def check_polarity(claim: Claim, scene: Scene) -> None:
+def check_polarity(claim: Examined, scene: Scene) -> None:
     """What was denied, or is over, is not asserted as current."""
     fact, sentence, anchors = claim.fact, claim.sentence, claim.anchors
     if fact.action == "end" or sentence.passage.foreign or not anchors:
@@ -244,14 +244,14 @@ def check_polarity(claim: Claim, scene: Scene) -> None:
         claim.amend(ongoing=False)
 
 
-def _denies_by_prefix(claim: Claim) -> bool:
+def _denies_by_prefix(claim: Examined) -> bool:
     """True of "ineligible" for "not eligible"."""
     prefixes = ("un", "in", "im", "dis", "non")
     roots = (word[len(p) :] for word in claim.text_words for p in prefixes if word.startswith(p))
     return any(len(root) > 3 and root in claim.sentence.words for root in roots)
 
 
-def check_subject(claim: Claim, scene: Scene) -> None:
+def check_subject(claim: Examined, scene: Scene) -> None:
     """Someone else's news is not the speaker's, nor the speaker's theirs."""
     fact, sentence = claim.fact, claim.sentence
     if fact.kind not in PERSONAL_KINDS or sentence.passage.foreign:
@@ -280,7 +280,7 @@ def check_subject(claim: Claim, scene: Scene) -> None:
                 raise Refusal("evidence", f"the turn is not about {fact.subject}")
 
 
-def _check_whose_news(claim: Claim, scene: Scene, actor: str) -> None:
+def _check_whose_news(claim: Examined, scene: Scene, actor: str) -> None:
     fact = claim.fact
     if actor in w.words(claim.sentence.turn.speaker) or w.says(claim.triple_words, "relations"):
         return
@@ -296,7 +296,7 @@ def _check_whose_news(claim: Claim, scene: Scene, actor: str) -> None:
         claim.drop_triple()
 
 
-def _impersonal(claim: Claim) -> bool:
+def _impersonal(claim: Examined) -> bool:
     """True of "Rome is lovely" as evidence that the speaker lives there."""
     passage = claim.sentence.passage
     asked = any(s.asks for p in passage.before(1) for s in p.sentences[-3:])

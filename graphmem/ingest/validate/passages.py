@@ -18,7 +18,7 @@ _NEAR = 20
 
 
 class Sentence:
-    def __init__(self, passage: "Passage", number: int, text: str) -> None:
+    def __init__(self, passage: "TurnText", number: int, text: str) -> None:
         self.passage, self.number, self.turn = passage, number, passage.turn
         self.tokens = w.tokens(text)
         self.words = [token.casefold() for token in self.tokens]
@@ -66,10 +66,10 @@ def _join(parts: Iterable[str]) -> str:
     return f" {' '.join(part.strip() for part in parts)} "
 
 
-class Passage:
+class TurnText:
     """A turn's own words: without the memory that was recalled into it."""
 
-    def __init__(self, turn: Turn, previous: "Passage | None") -> None:
+    def __init__(self, turn: Turn, previous: "TurnText | None") -> None:
         self.turn, self.previous = turn, previous
         self.text, self.recalled = without_memory_blocks(turn.text), memory_blocks(turn.text)
 
@@ -79,8 +79,8 @@ class Passage:
         return [Sentence(self, i, text) for i, text in enumerate(texts)]
 
     @cached_property
-    def index(self) -> "Index":
-        return Index(self.sentences)
+    def index(self) -> "SentenceIndex":
+        return SentenceIndex(self.sentences)
 
     @cached_property
     def words(self) -> frozenset[str]:
@@ -137,7 +137,7 @@ class Passage:
         other = len(self.words & w.table("foreign")) + sum(not x.isascii() for x in spelled)
         return other > english or (not english and len(spelled) >= 5)
 
-    def before(self, count: int) -> Iterator["Passage"]:
+    def before(self, count: int) -> Iterator["TurnText"]:
         passage = self.previous
         while passage and count:
             yield passage
@@ -157,7 +157,7 @@ class Probe:
         return sum(n * len(part & sentence.stems) / len(part) for part, n in weights if part)
 
 
-class Index:
+class SentenceIndex:
     def __init__(self, sentences: Iterable[Sentence]) -> None:
         self.postings: dict[str, list[Sentence]] = defaultdict(list)
         for sentence in sentences:

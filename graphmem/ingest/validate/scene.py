@@ -6,12 +6,10 @@ from functools import cached_property
 from typing import Literal
 
 from graphmem.ingest.validate import words as w
-from graphmem.ingest.validate.passages import Index, Passage, Probe, Sentence
+from graphmem.ingest.validate.passages import Probe, Sentence, SentenceIndex, TurnText
 from graphmem.ingest.vocabulary import Vocabulary
 from graphmem.protocols import Candidate, ExtractionRequest, KnownFact, Predicate
 from graphmem.text import normalise
-
-"""Every other kind is a work kind."""
 
 
 class Refusal(Exception):
@@ -30,14 +28,14 @@ class Scene:
         self.request, self.vocabulary = request, vocabulary
         self.predicates = {**vocabulary.predicates, **{p.name: p for p in request.predicates}}
         self.known = {fact.id: fact for fact in request.facts}
-        self.everything: list[Passage] = []
+        self.everything: list[TurnText] = []
         for turn in (*request.earlier, *request.turns):
-            self.everything.append(Passage(turn, self.everything[-1] if self.everything else None))
+            self.everything.append(TurnText(turn, self.everything[-1] if self.everything else None))
         self.passages = {p.turn.index: p for p in self.everything[len(request.earlier) :]}
 
     @cached_property
-    def index(self) -> Index:
-        return Index(s for passage in self.passages.values() for s in passage.sentences)
+    def index(self) -> SentenceIndex:
+        return SentenceIndex(s for passage in self.passages.values() for s in passage.sentences)
 
     @cached_property
     def said(self) -> frozenset[str]:
@@ -53,14 +51,14 @@ class Scene:
         return frozenset().union(*map(w.stems, [*texts, *self.speakers]))
 
     @cached_property
-    def recalled(self) -> Index:
+    def recalled(self) -> SentenceIndex:
         """Known facts and recalled lines, which an assistant may only be repeating."""
         if not self.everything:
-            return Index([])
+            return SentenceIndex([])
         lines = [fact.text for fact in self.request.facts]
         lines += [block for passage in self.everything for block in passage.recalled]
         memory = self.everything[0].turn.model_copy(update={"text": "\n".join(lines)})
-        return Passage(memory, None).index
+        return TurnText(memory, None).index
 
     @cached_property
     def people(self) -> frozenset[str]:
@@ -114,7 +112,7 @@ class Scene:
 
 
 @dataclass
-class Claim:
+class Examined:
     """A candidate, with the sentence that is taken to support it. Checks may amend `fact`."""
 
     fact: Candidate

@@ -45,7 +45,7 @@ def tokens(text: str) -> list[str]:
     return [
         token.text if token.text.lower() == token.word else token.word
         for token in _tokenise(text)
-        if token.word.isalnum() or len(token.word) > 1 or is_mark(token.word)
+        if token.is_word or is_mark(token.word)
     ]
 
 

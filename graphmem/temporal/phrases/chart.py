@@ -35,12 +35,12 @@ class _Branch:
 
 
 @dataclass(slots=True)
-class Match:
+class Parse:
     """Tokens up to `end` that a rule covers. Its value is computed only on request."""
 
     end: int
     rule: _Rule | None = None
-    parts: tuple["Match", ...] = ()
+    parts: tuple["Parse", ...] = ()
     literal: Any = None
 
     def value(self, context: object) -> Any:
@@ -50,7 +50,7 @@ class Match:
         return self.rule.action(context, *values)
 
 
-Column = dict[str, list[Match]]
+Column = dict[str, list[Parse]]
 """The matches that start at one token, by the slots they can fill."""
 
 
@@ -100,8 +100,8 @@ class Grammar:
         chart: list[Column] = [{} for _ in range(len(tokens) + 1)]
         for start in reversed(range(len(tokens))):
             column, limit = chart[start], start + LONGEST
-            found: dict[tuple[str, int], Match] = {}
-            agenda = [(name, Match(start + 1, literal=v)) for name, v in tokens[start].items()]
+            found: dict[tuple[str, int], Parse] = {}
+            agenda = [(name, Parse(start + 1, literal=v)) for name, v in tokens[start].items()]
             for name, match in agenda:
                 for slot in self.slots.get(name, ()):
                     column.setdefault(slot, []).append(match)
@@ -111,7 +111,7 @@ class Grammar:
                         key = (rule.symbol, parts[-1].end)
                         known = found.get(key)
                         if known is None:
-                            found[key] = Match(key[1], rule, parts)
+                            found[key] = Parse(key[1], rule, parts)
                             agenda.append((rule.symbol, found[key]))
                         elif known.rule and rule.rank < known.rule.rank:
                             known.rule, known.parts = rule, parts
@@ -119,8 +119,8 @@ class Grammar:
 
 
 def _complete(
-    branch: _Branch, parts: tuple[Match, ...], chart: list[Column], limit: int
-) -> Iterator[tuple[_Rule, tuple[Match, ...]]]:
+    branch: _Branch, parts: tuple[Parse, ...], chart: list[Column], limit: int
+) -> Iterator[tuple[_Rule, tuple[Parse, ...]]]:
     """Every way to finish a pattern that begins with `parts`."""
     for rule in branch.rules:
         yield rule, parts

@@ -13,9 +13,7 @@ from graphmem.temporal.phrases.spans import (
     shift,
     within,
 )
-from graphmem.temporal.phrases.words import ENGLISH
-
-add, rule, table = ENGLISH.add, ENGLISH.rule, ENGLISH.table
+from graphmem.temporal.phrases.words import add, rule, table
 
 _EVENING = (18, 24)
 

@@ -5,8 +5,11 @@ DAY, WEEK, MONTH and YEAR are such units however they are put; SEASON is any oth
 
 from collections.abc import Callable
 from dataclasses import replace
-from datetime import date, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import TypeVar
+
+from dateutil.easter import easter
+from dateutil.relativedelta import relativedelta
 
 from graphmem.temporal.phrases.spans import (
     TICK,
@@ -21,10 +24,9 @@ from graphmem.temporal.phrases.spans import (
     shift,
     within,
 )
-from graphmem.temporal.phrases.words import ENGLISH
+from graphmem.temporal.phrases.words import add, rule, table
 
 T = TypeVar("T")
-add, rule, table = ENGLISH.add, ENGLISH.rule, ENGLISH.table
 
 
 def not_narrated(now: Now, value: T) -> T:
@@ -201,10 +203,17 @@ add("DAY", "NUMBER WEEKDAYS ago", lambda now, n, day: _times_ago(now, n, _weekda
 
 
 @rule("HOLIDAY", "HOLIDAY_NAME")
-def _holiday(now: Now, in_year: Callable[[int], date]) -> Span:
-    return recurring(
-        now, "year", lambda at: lasting(now.day(*in_year(at.year).timetuple()[:3]), "day")
-    )
+def _holiday(now: Now, day: relativedelta) -> Span:
+    return recurring(now, "year", lambda at: lasting(now.day(at.year) + day, "day"))
+
+
+@rule("HOLIDAY", "FROM_EASTER")
+def _near_easter(now: Now, days: int) -> Span:
+    def in_year(at: datetime) -> Span:
+        day = easter(at.year) + timedelta(days)
+        return _date(now, day.year, day.month, day.day)
+
+    return recurring(now, "year", in_year)
 
 
 @rule("MONTHDAY", "the? ORDINAL|DAY_NUMBER|SPELLED")

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from graphmem.temporal.phrases import clock  # noqa: F401 - importing it adds its rules
-from graphmem.temporal.phrases.dates import add, monthday, not_narrated, rule, table
+from graphmem.temporal.phrases.dates import monthday, not_narrated
 from graphmem.temporal.phrases.offsets import ago, ahead, counted, grain
 from graphmem.temporal.phrases.spans import (
     Duration,
@@ -23,7 +23,7 @@ from graphmem.temporal.phrases.spans import (
     size,
     within,
 )
-from graphmem.temporal.phrases.words import ENGLISH, readings, tokenise
+from graphmem.temporal.phrases.words import ENGLISH, add, readings, rule, table, tokenise
 
 Role = Literal["since", "starting", "after", "until", "before", "range"]
 

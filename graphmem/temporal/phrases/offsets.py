@@ -1,6 +1,6 @@
 """Rules for lengths of time, and for the periods that lie such a length from another."""
 
-from graphmem.temporal.phrases.dates import add, not_narrated, rule, table
+from graphmem.temporal.phrases.dates import not_narrated
 from graphmem.temporal.phrases.spans import (
     Duration,
     Now,
@@ -13,6 +13,7 @@ from graphmem.temporal.phrases.spans import (
     size,
     within,
 )
+from graphmem.temporal.phrases.words import add, rule, table
 
 HEDGES = ("like", "maybe", "perhaps", "probably", "some")
 _ONE_DAY = Duration(((1, "day"),))

@@ -1,11 +1,12 @@
 """Calendar arithmetic, on the speaker's wall clock. What cannot be placed raises ValueError."""
 
-from calendar import monthrange
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
+
+from dateutil.relativedelta import relativedelta
 
 from graphmem.model import Precision
 
@@ -16,16 +17,7 @@ _SECONDS = {"second": 1, "minute": 60, "hour": 3600}
 _DAYS = {"day": 1, "week": 7}
 _MONTHS = {"month": 1, "season": 3, "quarter": 3, "year": 12, "decade": 120, "century": 1200}
 _UNITS = [*_SECONDS, *_DAYS, *_MONTHS]
-_PRECISIONS: dict[str, Precision] = {
-    "second": "second",
-    "minute": "minute",
-    "hour": "hour",
-    "day": "day",
-    "week": "week",
-    "month": "month",
-    "season": "season",
-    "quarter": "quarter",
-}
+_PRECISIONS: dict[str, Precision] = {name: name for name in get_args(Precision)}
 
 
 class Now(NamedTuple):
@@ -86,10 +78,7 @@ def shift(moment: datetime, unit: str, amount: float) -> datetime:
     if unit in _DAYS:
         return moment + timedelta(days=amount * _DAYS[unit])
     months = amount * _MONTHS[unit]
-    year, month = divmod(moment.year * 12 + moment.month - 1 + int(months), 12)
-    day = min(moment.day, monthrange(year, month + 1)[1])
-    whole = moment.replace(year=year, month=month + 1, day=day)
-    return whole + timedelta(days=round((months - int(months)) * 30))
+    return moment + relativedelta(months=int(months), days=round((months - int(months)) * 30))
 
 
 def floor(moment: datetime, unit: str) -> datetime:

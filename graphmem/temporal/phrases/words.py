@@ -2,18 +2,17 @@
 
 import re
 from collections.abc import Callable
-from datetime import date, timedelta
 from functools import lru_cache
+
+from dateutil.parser import parserinfo
+from dateutil.relativedelta import FR, MO, SU, TH, relativedelta
 
 from graphmem.language.numbers import CARDINALS, ORDINALS, joined
 from graphmem.language.tokens import Tokenizer
 from graphmem.temporal.instants import ZONE_HOURS
 from graphmem.temporal.phrases.chart import Grammar
 
-MONTHS = (
-    *("january|jan", "february|feb", "march|mar", "april|apr", "may", "june|jun", "july|jul"),
-    *("august|aug", "september|sep|sept", "october|oct", "november|nov", "december|dec"),
-)
+MONTHS = tuple("|".join(dict.fromkeys(names[::-1])).lower() for names in parserinfo.MONTHS)
 WEEKDAYS = (
     *("monday|mon", "tuesday|tue|tues", "wednesday|wed|weds", "thursday|thu|thur|thurs"),
     *("friday|fri", "saturday|sat", "sunday|sun"),
@@ -40,91 +39,68 @@ _TENS = {word: n for word, n in CARDINALS.items() if 20 <= n < 100}
 DECADES = {"tens": 10} | {word.removesuffix("y") + "ies": n for word, n in _TENS.items()}
 
 
-def _fixed(month: int, day: int) -> Callable[[int], date]:
-    return lambda year: date(year, month, day)
-
-
-def _weekday_from(month: int, day: int, weekday: int, plus: int = 0) -> Callable[[int], date]:
-    """The first such weekday on or after a date, and then some days."""
-
-    def in_year(year: int) -> date:
-        first = date(year, month, day)
-        return first + timedelta(days=(weekday - first.weekday()) % 7 + plus)
-
-    return in_year
-
-
-def _easter(plus: int) -> Callable[[int], date]:
-    def in_year(year: int) -> date:
-        from dateutil.easter import easter  # dateparser depends on dateutil
-
-        return easter(year) + timedelta(days=plus)
-
-    return in_year
-
-
 HOLIDAYS = {
-    "new year|years eve": _fixed(12, 31),
-    "nye": _fixed(12, 31),
-    "new years day?": _fixed(1, 1),
-    "new year day": _fixed(1, 1),
-    "st|saint? valentines day?": _fixed(2, 14),
-    "st|saint patricks day": _fixed(3, 17),
-    "april fools day": _fixed(4, 1),
-    "juneteenth": _fixed(6, 19),
-    "canada day": _fixed(7, 1),
-    "independence day": _fixed(7, 4),
-    "bastille day": _fixed(7, 14),
-    "halloween": _fixed(10, 31),
-    "veterans day": _fixed(11, 11),
-    "christmas|xmas eve": _fixed(12, 24),
-    "christmas|xmas day?": _fixed(12, 25),
-    "boxing day": _fixed(12, 26),
-    "mlk day": _weekday_from(1, 15, 0),
-    "presidents day": _weekday_from(2, 15, 0),
-    "mothers day": _weekday_from(5, 8, 6),
-    "memorial day": _weekday_from(5, 25, 0),
-    "fathers day": _weekday_from(6, 15, 6),
-    "labor day": _weekday_from(9, 1, 0),
-    "thanksgiving day?": _weekday_from(11, 22, 3),
-    "black friday": _weekday_from(11, 22, 3, plus=1),
-    "cyber monday": _weekday_from(11, 22, 3, plus=4),
-    "ash wednesday": _easter(-46),
-    "palm sunday": _easter(-7),
-    "good friday": _easter(-2),
-    "easter sunday|day?": _easter(0),
-    "easter monday": _easter(1),
+    "new year|years eve": relativedelta(month=12, day=31),
+    "nye": relativedelta(month=12, day=31),
+    "new years day?": relativedelta(month=1, day=1),
+    "new year day": relativedelta(month=1, day=1),
+    "st|saint? valentines day?": relativedelta(month=2, day=14),
+    "st|saint patricks day": relativedelta(month=3, day=17),
+    "april fools day": relativedelta(month=4, day=1),
+    "juneteenth": relativedelta(month=6, day=19),
+    "canada day": relativedelta(month=7, day=1),
+    "independence day": relativedelta(month=7, day=4),
+    "bastille day": relativedelta(month=7, day=14),
+    "halloween": relativedelta(month=10, day=31),
+    "veterans day": relativedelta(month=11, day=11),
+    "christmas|xmas eve": relativedelta(month=12, day=24),
+    "christmas|xmas day?": relativedelta(month=12, day=25),
+    "boxing day": relativedelta(month=12, day=26),
+    "mlk day": relativedelta(month=1, weekday=MO(3)),
+    "presidents day": relativedelta(month=2, weekday=MO(3)),
+    "mothers day": relativedelta(month=5, weekday=SU(2)),
+    "memorial day": relativedelta(month=5, day=31, weekday=MO(-1)),
+    "fathers day": relativedelta(month=6, weekday=SU(3)),
+    "labor day": relativedelta(month=9, weekday=MO(1)),
+    "thanksgiving day?": relativedelta(month=11, weekday=TH(4)),
+    "black friday": relativedelta(month=11, day=23, weekday=FR),
+    "cyber monday": relativedelta(month=11, day=26, weekday=MO),
 }
+"""Added to the first of January, each gives its day of that year."""
 
 ENGLISH = Grammar()
-ENGLISH.table("MONTH_NAME", {name: n for n, name in enumerate(MONTHS, 1)})
-ENGLISH.table("WEEKDAY_NAME", {name: n for n, name in enumerate(WEEKDAYS)})
-ENGLISH.table("SEASON_NAME", SEASONS)
-ENGLISH.table("WEEKDAYS", {name: n for name, n in PLURALS.items() if name.endswith("days")})
-ENGLISH.table("SEASONS", {name: n for name, n in PLURALS.items() if not name.endswith("days")})
-ENGLISH.table("ZONE", {name: hours for name, hours in ZONE_HOURS.items() if len(name) > 2})
-ENGLISH.table("HOLIDAY_NAME", HOLIDAYS)
-ENGLISH.table("DECADE_NAME", DECADES)
-ENGLISH.table("UNIT", UNITS)
-ENGLISH.table("ONES", {word: n for word, n in CARDINALS.items() if 1 <= n < 10})
-ENGLISH.table("TEENS", {word: n for word, n in CARDINALS.items() if 10 <= n < 20})
-ENGLISH.table("TENS", _TENS)
-ENGLISH.table("FIRSTS", {word: n for word, n in ORDINALS.items() if n < 10})
-ENGLISH.table("ORDINAL", {word: n for word, n in ORDINALS.items() if n >= 10})
-ENGLISH.add("ORDINAL", "TENS? FIRSTS", lambda _, tens, ones: joined(tens, ones) if tens else ones)
-ENGLISH.add("TWO_FIGURES", "TENS ONES?", lambda _, tens, ones: joined(tens, ones or 0))
-ENGLISH.add("TWO_FIGURES", "TEENS")
-ENGLISH.add("SPELLED", "ONES|TWO_FIGURES")
-ENGLISH.add("NUMBER", "SPELLED")
-ENGLISH.add("HUNDRED", "SPELLED hundred", lambda _, n: 100 * n)
-ENGLISH.add("HUNDRED", "SPELLED hundred and? SPELLED", lambda _, n, rest: 100 * n + rest)
-ENGLISH.add("HUNDRED", "a hundred and? SPELLED?", lambda _, rest: 100 + (rest or 0))
-ENGLISH.add("NUMBER", "HUNDRED")
-ENGLISH.add("YEAR_NUMBER", "HUNDREDS hundred and? SPELLED?", lambda _, n, rest: n + (rest or 0))
-ENGLISH.table("HUNDREDS", {"eighteen": 1800, "nineteen": 1900, "twenty": 2000})
-ENGLISH.add("YEAR_NUMBER", "HUNDREDS TWO_FIGURES", lambda _, hundreds, rest: hundreds + rest)
-ENGLISH.add("YEAR_NUMBER", "HUNDREDS oh ONES", lambda _, hundreds, rest: hundreds + rest)
-ENGLISH.add("YEAR_NUMBER", "two thousand and? SPELLED?", lambda _, rest: 2000 + (rest or 0))
+add, rule, table = ENGLISH.add, ENGLISH.rule, ENGLISH.table
+table("MONTH_NAME", {name: n for n, name in enumerate(MONTHS, 1)})
+table("WEEKDAY_NAME", {name: n for n, name in enumerate(WEEKDAYS)})
+table("SEASON_NAME", SEASONS)
+table("WEEKDAYS", {name: n for name, n in PLURALS.items() if name.endswith("days")})
+table("SEASONS", {name: n for name, n in PLURALS.items() if not name.endswith("days")})
+table("ZONE", {name: hours for name, hours in ZONE_HOURS.items() if len(name) > 2})
+table("HOLIDAY_NAME", HOLIDAYS)
+table("FROM_EASTER", {"ash wednesday": -46, "palm sunday": -7, "good friday": -2})
+table("FROM_EASTER", {"easter sunday|day?": 0, "easter monday": 1})
+table("DECADE_NAME", DECADES)
+table("UNIT", UNITS)
+table("ONES", {word: n for word, n in CARDINALS.items() if 1 <= n < 10})
+table("TEENS", {word: n for word, n in CARDINALS.items() if 10 <= n < 20})
+table("TENS", _TENS)
+table("FIRSTS", {word: n for word, n in ORDINALS.items() if n < 10})
+table("ORDINAL", {word: n for word, n in ORDINALS.items() if n >= 10})
+add("ORDINAL", "FIRSTS")
+add("ORDINAL", "TENS FIRSTS", lambda _, tens, ones: joined(tens, ones))
+add("TWO_FIGURES", "TENS ONES?", lambda _, tens, ones: joined(tens, ones or 0))
+add("TWO_FIGURES", "TEENS")
+add("SPELLED", "ONES|TWO_FIGURES")
+add("NUMBER", "SPELLED")
+add("HUNDRED", "SPELLED hundred", lambda _, n: 100 * n)
+add("HUNDRED", "SPELLED hundred and? SPELLED", lambda _, n, rest: 100 * n + rest)
+add("HUNDRED", "a hundred and? SPELLED?", lambda _, rest: 100 + (rest or 0))
+add("NUMBER", "HUNDRED")
+add("YEAR_NUMBER", "HUNDREDS hundred and? SPELLED?", lambda _, n, rest: n + (rest or 0))
+table("HUNDREDS", {"eighteen": 1800, "nineteen": 1900, "twenty": 2000})
+add("YEAR_NUMBER", "HUNDREDS TWO_FIGURES", lambda _, hundreds, rest: hundreds + rest)
+add("YEAR_NUMBER", "HUNDREDS oh ONES", lambda _, hundreds, rest: hundreds + rest)
+add("YEAR_NUMBER", "two thousand and? SPELLED?", lambda _, rest: 2000 + (rest or 0))
 
 _MONTH_NAMES = "|".join(MONTHS)
 _SHORT_NAMES = "|".join(short for name in MONTHS + WEEKDAYS for short in name.split("|")[1:])
