@@ -2,7 +2,6 @@
 
 import asyncio
 import contextvars
-import copy
 import functools
 import inspect
 import threading
@@ -12,11 +11,10 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from datetime import datetime
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
-from graphmem import arguments
 from graphmem.errors import InputError, StoreError
+from graphmem.handle import DEFAULT_SPACE, SpaceHandle
 from graphmem.memory import Memory
 from graphmem.model import Diff, Receipt, Snapshot
-from graphmem.settings import Settings
 from graphmem.temporal.instants import When
 from graphmem.view import Reader, View
 
@@ -40,7 +38,7 @@ class _Workers:
         self._open, self._opening = open_memory, threading.Lock()
         self._memory: Memory | None = None
         self._pool = ThreadPoolExecutor(_THREADS, "graphmem")
-        self._pins: set[Future[View]] = set()
+        self._pending_views: set[Future[View]] = set()
 
     def memory(self) -> Memory:
         with self._opening:
@@ -49,10 +47,10 @@ class _Workers:
             return self._memory
 
     def submit(self, work: Callable[[], R]) -> Future[R]:
-        pins = self._pins.copy()
+        views = self._pending_views.copy()
 
         def run() -> R:
-            wait(pins)
+            wait(views)
             return work()
 
         try:
@@ -60,11 +58,11 @@ class _Workers:
         except RuntimeError as error:
             raise StoreError("this AsyncMemory is closed") from error
 
-    def pin(self, work: Callable[[], View]) -> Future[View]:
+    def submit_view(self, work: Callable[[], View]) -> Future[View]:
         """Start making a view. Later calls wait for it, so that it never sees their writes."""
         future = self.submit(work)
-        self._pins.add(future)
-        future.add_done_callback(self._pins.discard)
+        self._pending_views.add(future)
+        future.add_done_callback(self._pending_views.discard)
         return future
 
     async def close(self) -> None:
@@ -107,10 +105,10 @@ def _stoppable(method: _Method[P, R]) -> _Method[P, _Call[R]]:
     return call
 
 
-def _pinning(method: _Method[P, View]) -> "_Method[P, AsyncView]":
+def _making_a_view(method: _Method[P, View]) -> "_Method[P, AsyncView]":
     @functools.wraps(method)
     def call(self: "_AsyncReader", /, *args: P.args, **kwargs: P.kwargs) -> "AsyncView":
-        view = self._workers.pin(lambda: method(self._sync(), *args, **kwargs))
+        view = self._workers.submit_view(lambda: method(self._sync(), *args, **kwargs))
         return AsyncView(self._workers, self._space, view)
 
     return call
@@ -135,7 +133,7 @@ class _AsyncReader(ABC):
     def space(self) -> str:
         return self._space
 
-    as_of = _pinning(Reader.as_of)
+    as_of = _making_a_view(Reader.as_of)
     facts = _threaded(Reader.facts)
     history = _threaded(Reader.history)
     why = _threaded(Reader.why)
@@ -199,7 +197,7 @@ def _point(point: When | Snapshot | View | AsyncView) -> When | Snapshot | View:
     return point._sync() if isinstance(point, AsyncView) else point
 
 
-class AsyncMemory(_AsyncReader):
+class AsyncMemory(SpaceHandle, _AsyncReader):
     """A `Memory` whose methods are awaited; `as_of` and `in_space` need not be.
 
     It takes `Memory`'s arguments, and opens the store at `async with` or at its first call.
@@ -210,21 +208,8 @@ class AsyncMemory(_AsyncReader):
     @_with_signature_of(Memory.__init__)
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         inspect.signature(Memory).bind(*args, **kwargs)
-        space, actor = kwargs.get("space", Settings().space), kwargs.get("actor")
-        self._space = arguments.name("space", space)
-        self._actor = arguments.optional_name("actor", Settings().actor if actor is None else actor)
-        self._workers, self._owner = _Workers(functools.partial(Memory, *args, **kwargs)), True
-
-    @property
-    def actor(self) -> str | None:
-        return self._actor
-
-    def in_space(self, name: str, *, actor: str | None = None) -> Self:
-        """A cheap `AsyncMemory` for another space. It is closed when this one is."""
-        other = copy.copy(self)
-        other._space, other._owner = arguments.name("space", name), False
-        other._actor = arguments.optional_name("actor", actor) or self._actor
-        return other
+        super().__init__(kwargs.get("space", DEFAULT_SPACE), kwargs.get("actor"))
+        self._workers = _Workers(functools.partial(Memory, *args, **kwargs))
 
     add = _threaded(Memory.add)
     add_many = _stoppable(Memory.add_many)
@@ -266,14 +251,11 @@ class AsyncMemory(_AsyncReader):
     async def __aexit__(self, *exception: object) -> None:
         await self.close()
 
-    def __repr__(self) -> str:
-        return f"AsyncMemory(space={self._space!r}, actor={self._actor!r})"
-
     def _sync(self) -> Memory:
         return self._workers.memory().in_space(self._space, actor=self._actor)
 
 
-async def off_loop(target: Reader | _AsyncReader, work: Callable[[Any], R]) -> R:
+async def in_thread(target: Reader | _AsyncReader, work: Callable[[Any], R]) -> R:
     """For adapters: run `work` on a thread, with the `Memory` or `View` behind `target`."""
     if isinstance(target, _AsyncReader):
         return await target._run(work)

@@ -13,7 +13,7 @@ from graphmem.kinds import Kind
 from graphmem.model import Alternative, Check, Metadata, Period, Receipt, Scalar, Visibility
 from graphmem.temporal.instants import When
 
-# Sorts of argument. Each takes a description, as in `Annotated[str, Name("An entity.")]`.
+# Kinds of argument. Each takes a description, as in `Annotated[str, Name("An entity.")]`.
 
 Name = partial(About, check=arguments.name, placeholder="NAME")
 Id = partial(About, check=arguments.name, placeholder="ID")

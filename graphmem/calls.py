@@ -1,8 +1,11 @@
 """How a method of `Memory` or `View` declares a call, for Python and for every adapter.
 
-The method's signature is the declaration. Each argument is `Annotated` with an `About`, and the
-method is marked `@call`. REST routes, agent tools and command options are made from
-`arguments_of(method)`.
+The method's signature is the declaration, and `arguments_of(method)` reads it. To add a call:
+
+1. Write the method, mark it `@call(role)`, and annotate each argument with an `About`
+   (`annotations.py` has the common ones). It now checks its arguments and has a REST route.
+2. Add one line to `aio.py`, which type checkers need: `name = _threaded(Memory.name)`.
+3. Add one line under `cli/`, to say how the result is shown: `commands.mirror(Memory.name, draw)`.
 """
 
 import functools

@@ -1,6 +1,5 @@
 """The `Memory` facade: it declares each write, and delegates the work."""
 
-import copy
 import os
 from collections.abc import Callable, Iterable
 from typing import IO, TYPE_CHECKING, Annotated, Self, TypeVar
@@ -11,6 +10,7 @@ from graphmem.calls import About, call
 from graphmem.display import Rows
 from graphmem.engine import EmbedderChoice, Engine, LLMChoice, load_embedder
 from graphmem.errors import ConflictError, InputError
+from graphmem.handle import DEFAULT_SPACE, SpaceHandle
 from graphmem.kinds import Kind
 from graphmem.ledger import dump, entities, exporting, importing, lifecycle, verify
 from graphmem.ledger.write import Committed, Ledger, Write
@@ -18,74 +18,44 @@ from graphmem.model import Erasure, Fact, Receipt, Snapshot, Visibility
 from graphmem.query import audit, erasure, housekeeping, info, lookup
 from graphmem.query.info import Info
 from graphmem.query.scope import Scope
-from graphmem.settings import Settings
 from graphmem.store.head import latest, now
 from graphmem.store.records import SpaceRecord, audience_of
 from graphmem.temporal.instants import When
 from graphmem.view import Reader
 
 if TYPE_CHECKING:
+    from graphmem.access_tokens import AccessTokens
     from graphmem.intake import Intake
-    from graphmem.tokens import Tokens
 
 T = TypeVar("T")
 
 
-class _Unset(str):
-    """A default that the environment may override."""
-
-
-_DEFAULT_SPACE = _Unset("default")
-
-
-class Memory(Reader):
+class Memory(SpaceHandle, Reader):
     """One space of a store, as one actor reads and writes it. Thread-safe.
 
     `store` is a folder, ":memory:", or a neo4j:// or bolt:// address. `llm` is a model's name or
     an `Extractor`, and `embedder` a name or an `Embedder`; False means offline extraction, or
-    search by words alone. Each default also comes from a GRAPHMEM_* variable. Every write takes
-    a `key`, under which it counts once however often it is sent.
+    search by words alone. Each default also comes from a GRAPHMEM_* variable.
     """
 
     def __init__(
         self,
         store: str | os.PathLike[str] | None = None,
         *,
-        space: str = _DEFAULT_SPACE,
+        space: str = DEFAULT_SPACE,
         actor: str | None = None,
         llm: LLMChoice = None,
         embedder: EmbedderChoice = None,
         reranker: str | None = None,
         vocabulary: str | os.PathLike[str] | None = None,
     ) -> None:
-        if space is _DEFAULT_SPACE:
-            space = Settings().space
-        self._space = arguments.name("space", space)
-        self._actor = arguments.optional_name("actor", Settings().actor if actor is None else actor)
-        self._engine, self._owner = Engine(store, llm, embedder, reranker, vocabulary), True
+        super().__init__(space, actor)
+        self._engine = Engine(store, llm, embedder, reranker, vocabulary)
         try:
             self._engine.head(self._space)
         except BaseException:
             self.close()
             raise
-
-    @property
-    def space(self) -> str:
-        return self._space
-
-    @property
-    def actor(self) -> str | None:
-        return self._actor
-
-    def in_space(self, name: str, *, actor: str | None = None) -> Self:
-        """A cheap `Memory` for another space, sharing this one's connections, models and caches.
-
-        It keeps this one's actor unless given another. It is closed when this one is.
-        """
-        other = copy.copy(self)
-        other._space, other._owner = arguments.name("space", name), False
-        other._actor = arguments.optional_name("actor", actor) or self._actor
-        return other
 
     @call("writer")
     def add(
@@ -394,11 +364,11 @@ class Memory(Reader):
             self._engine.store.create_schema()
         return self._engine.store.missing_schema()
 
-    def tokens(self) -> "Tokens":
+    def tokens(self) -> "AccessTokens":
         """The store's access tokens, to create, list, revoke and authenticate."""
-        from graphmem.tokens import Tokens
+        from graphmem.access_tokens import AccessTokens
 
-        return Tokens(self._engine.store)
+        return AccessTokens(self._engine.store)
 
     def close(self) -> None:
         """Release the store. Sessions that are pending stay so, for a later `flush`."""
@@ -410,9 +380,6 @@ class Memory(Reader):
 
     def __exit__(self, *exception: object) -> None:
         self.close()
-
-    def __repr__(self) -> str:
-        return f"Memory(space={self._space!r}, actor={self._actor!r})"
 
     def _scope(self, head: SpaceRecord | None = None) -> Scope:
         head = head or self._engine.head(self._space)

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from graphmem import arguments
 from graphmem.agents.tools import TOOLS, answer
-from graphmem.aio import AsyncMemory, blocking, off_loop
+from graphmem.aio import AsyncMemory, blocking, in_thread
 from graphmem.errors import GraphmemError, InputError
 from graphmem.memory import Memory
 
@@ -60,7 +60,7 @@ class Tools:
 
     async def adispatch(self, call: object) -> Any:
         """`dispatch`, without blocking the event loop."""
-        return await off_loop(self._memory, lambda memory: self._reply(memory, call))
+        return await in_thread(self._memory, lambda memory: self._reply(memory, call))
 
     def _reply(self, memory: Memory, call: object) -> dict[str, Any]:
         name, given = (_field(_function(call), part) for part in ("name", "arguments"))

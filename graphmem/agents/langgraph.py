@@ -9,7 +9,7 @@ from graphmem import arguments, limits
 from graphmem.agents import langgraph_filters as filters
 from graphmem.agents import langgraph_items as items
 from graphmem.agents.langgraph_items import Namespace
-from graphmem.aio import AsyncMemory, AsyncView, blocking, off_loop
+from graphmem.aio import AsyncMemory, AsyncView, blocking, in_thread
 from graphmem.errors import ConfigError, ConflictError, InputError
 from graphmem.memory import Memory
 from graphmem.model import Fact
@@ -51,7 +51,7 @@ class GraphmemStore(BaseStore):
 
     async def abatch(self, ops: Iterable[Op]) -> list[Result]:
         listed = list(ops)
-        return await off_loop(self._memory, lambda reader: _batch(reader, listed))
+        return await in_thread(self._memory, lambda reader: _batch(reader, listed))
 
     def history(self, namespace: Namespace, key: str) -> list[Item]:
         """Every version of an item, oldest first, though it has been deleted."""

@@ -1,12 +1,12 @@
 """Puts the commands together, and turns every failure into one message and an exit code."""
 
+import copy
 import io
 import logging
 import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import cache
 from typing import Any
 
 import typer
@@ -24,7 +24,7 @@ from graphmem.cli import (
     settings,
     writes,
 )
-from graphmem.cli.run import Command, Commands, Group, SharedOptions, shared_options
+from graphmem.cli.run import FILTERS, Command, Commands, SharedOptions
 from graphmem.errors import GraphmemError
 from graphmem.language.redact import MARKER, redact
 from graphmem.settings import Settings
@@ -72,8 +72,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     return code
 
 
-@cache
-def commands() -> Any:
+def commands(argv: Sequence[str] = ()) -> Any:
+    """The root command. Building a command takes time, so only those named in `argv` are built."""
     app = Commands(
         help=_HELP,
         add_completion=False,
@@ -81,23 +81,25 @@ def commands() -> Any:
         rich_markup_mode="markdown",
     )
     app.callback()(_own_options)
-    for module in (demo, doctor, add, writes, reads, chat, audit, maintenance, serve):
-        app.registered_commands += module.commands.registered_commands
+    modules = demo, doctor, add, writes, reads, chat, audit, maintenance, serve
+    every = [command for module in modules for command in module.commands.registered_commands]
+    named = [command for command in every if command.name in argv]
+    app.registered_commands = named if named and {"--help", "-h"}.isdisjoint(argv) else every
     app.add_typer(serve.tokens, name="token", rich_help_panel="Serve")
     declared = typer.Typer(add_completion=False)
-    declared.command()(shared_options)
+    declared.command()(SharedOptions)
     root = typer.main.get_command(app)
-    _share(root, typer.main.get_command(declared).params)
+    _add_shared(root, typer.main.get_command(declared).params)
     return root
 
 
-def _share(command: Any, options: list[Any]) -> None:
-    if isinstance(command, Command):
-        command.share(options)
-    elif isinstance(command, Group):
-        command.params += options
-        for child in command.commands.values():
-            _share(child, options)
+def _add_shared(command: Any, options: list[Any]) -> None:
+    """Every command parses every shared option, so that it can say why it refuses one."""
+    for option in map(copy.copy, options):
+        option.hidden = isinstance(command, Command) and option.name in FILTERS - command.takes
+        command.params.append(option)
+    for child in getattr(command, "commands", {}).values():
+        _add_shared(child, options)
 
 
 def _show_version(wanted: bool) -> None:
@@ -115,8 +117,8 @@ def _own_options(
 
 
 def _run(argv: list[str], from_file: set[str]) -> int:
-    root = commands()
-    options = SharedOptions(from_env_file=from_file)
+    root, options = commands(argv), SharedOptions()
+    options.from_env_file = from_file
     try:
         with root.make_context("graphmem", argv or ["--help"], obj=options) as context:
             root.invoke(context)

@@ -67,10 +67,8 @@ def described(fact: Fact) -> Text:
 
 
 def facts(found: Sequence[Fact], nothing: str = "No facts.") -> None:
-    if not found:
-        return note(nothing)
     rows = ((f.id, day(f.valid_from), day(f.valid_to), described(f)) for f in found)
-    return table(("ID", "FROM", "UNTIL", "FACT"), rows)
+    table(("ID", "FROM", "UNTIL", "FACT"), rows, nothing)
 
 
 def fact(one: Fact) -> None:
@@ -143,9 +141,7 @@ def context(found: Context) -> None:
 
 
 def hits(found: Sequence[Hit]) -> None:
-    if not found:
-        return note("Nothing was found.")
-    return table(("ID", "SAID", "MATCH"), map(hit_row, found))
+    table(("ID", "SAID", "MATCH"), map(hit_row, found), "Nothing was found.")
 
 
 def hit_row(hit: Hit) -> tuple[Cell, ...]:
@@ -163,29 +159,22 @@ def changes(diff: Diff) -> None:
     rows += [
         _change(ended.status.replace("replaced", "ended"), "red", ended) for ended in diff.ended
     ]
-    if rows:
-        table(("CHANGE", "ID", "FACT"), rows)
-    else:
-        note("Nothing changed.")
+    table(("CHANGE", "ID", "FACT"), rows, "Nothing changed.")
 
 
 def rejections(found: Sequence[Rejection]) -> None:
-    if not found:
-        return note("Nothing was rejected.")
     rows = (
         (r.session_id, r.check, Text("\n").join([line(r.text), line(r.reason, "dim")]))
         for r in found
     )
-    return table(("SESSION", "CHECK", "CANDIDATE"), rows)
+    table(("SESSION", "CHECK", "CANDIDATE"), rows, "Nothing was rejected.")
 
 
 def snapshots(found: Sequence[Snapshot]) -> None:
-    if not found:
-        return note("No snapshots.")
     rows = (
         (s.name, str(s.revision), moment(s.recorded_at), s.author, _unfinished(s)) for s in found
     )
-    return table(("NAME", "REVISION", "RECORDED", "AUTHOR", "UNFINISHED"), rows)
+    table(("NAME", "REVISION", "RECORDED", "AUTHOR", "UNFINISHED"), rows, "No snapshots.")
 
 
 def checks(results: Iterable[CheckResult]) -> None:
@@ -202,12 +191,14 @@ def checks(results: Iterable[CheckResult]) -> None:
 
 
 def revisions(found: list[Revision]) -> None:
-    if not found:
-        return note("Nothing has been written to this space.")
     rows = (
         (str(r.number), moment(r.recorded_at, exact=True), r.operation, r.author) for r in found
     )
-    return table(("REVISION", "RECORDED", "OPERATION", "AUTHOR"), rows)
+    table(
+        ("REVISION", "RECORDED", "OPERATION", "AUTHOR"),
+        rows,
+        "Nothing has been written to this space.",
+    )
 
 
 def check_report(results: list[CheckResult]) -> None:
@@ -221,8 +212,7 @@ def check_report(results: list[CheckResult]) -> None:
 def ablation(found: Ablation) -> None:
     fact(found.fact)
     say(f"\nWithout it, {count(len(found.broken), 'check')} would fail.", "bold")
-    if found.broken:
-        checks(found.broken)
+    checks(found.broken)
     say(f"\n{count(len(found.lost), 'line')} of context would go.", "bold")
     for lost in found.lost:
         say(line(f"- {lost}"))
@@ -230,11 +220,8 @@ def ablation(found: Ablation) -> None:
 
 def erasure(report: Erasure) -> None:
     """List what an erasure takes."""
-    if report.facts:
-        facts(report.facts)
-    if report.passages:
-        rows = ((p.session_id, _quoted(p.text)) for p in report.passages)
-        table(("SESSION", "PASSAGE"), rows)
+    facts(report.facts, nothing="")
+    table(("SESSION", "PASSAGE"), ((p.session_id, _quoted(p.text)) for p in report.passages))
     fields([("Sessions", ", ".join(report.sessions)), ("Entities", ", ".join(report.entities))])
     if report.restated_by:
         say("These facts say the same, and stay:", "yellow")

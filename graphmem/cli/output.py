@@ -2,7 +2,6 @@
 
 import csv
 import json
-import math
 import os
 import re
 import sys
@@ -11,7 +10,7 @@ from contextlib import contextmanager
 from datetime import UTC, datetime, time
 from typing import TYPE_CHECKING, Any
 
-from pydantic import BaseModel
+from pydantic_core import to_jsonable_python
 from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
@@ -132,9 +131,18 @@ def working(doing: str) -> Iterator[None]:
         yield
 
 
-def table(headers: Sequence[str], rows: Iterable[Sequence[Cell]], *, sparse: bool = True) -> None:
-    """Columns that fit the terminal. With `sparse`, one that is empty throughout is left out."""
+def table(
+    headers: Sequence[str], rows: Iterable[Sequence[Cell]], empty: str = "", *, sparse: bool = True
+) -> None:
+    """Columns that fit the terminal, or the remark `empty` if there are no rows.
+
+    With `sparse`, a column that is empty throughout is left out.
+    """
     cells = [[c if isinstance(c, Text) else line(c or "") for c in row] for row in rows]
+    if not cells:
+        if empty:
+            note(empty)
+        return
     kept = [i for i in range(len(headers)) if not sparse or any(row[i] for row in cells)]
     grid = [[line(headers[i], "bold") for i in kept], *([row[i] for i in kept] for row in cells)]
     out = console()
@@ -205,27 +213,14 @@ def _one_line_a_row(grid: list[list[Text]]) -> None:
 
 def plain(value: Any) -> Any:
     """A value made of what JSON has. Times are ISO 8601."""
-    if isinstance(value, BaseModel):
-        return value.model_dump(mode="json")
-    if isinstance(value, Mapping):
-        return {str(key): plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
-    if isinstance(value, datetime):
-        return value.isoformat().replace("+00:00", "Z")
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    return value if value is None or isinstance(value, str | int) else str(value)
-
-
-def safe_json(text: str) -> str:
-    """The same JSON, with escapes for what a terminal would act on."""
-    return _UNSAFE_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+    return to_jsonable_python(value, inf_nan_mode="null", bytes_mode="base64", fallback=str)
 
 
 def print_json(value: Any) -> None:
+    """Whatever a terminal would act on is escaped."""
     only_ascii = (sys.stdout.encoding or "").lower() != "utf-8"
-    print(safe_json(json.dumps(plain(value), ensure_ascii=only_ascii, indent=2)))
+    text = json.dumps(plain(value), ensure_ascii=only_ascii, indent=2)
+    print(_UNSAFE_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", text))
 
 
 def print_csv(rows: Sequence[Mapping[str, Any]]) -> None:

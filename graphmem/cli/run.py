@@ -1,6 +1,5 @@
 """The options that commands share, and the `Run` through which a command uses them."""
 
-import copy
 import inspect
 import os
 from collections.abc import Callable, Collection, Mapping
@@ -36,70 +35,60 @@ _WHY_NOT = {
 _ONLY_READS = "that chooses a past view to read; writes are dated with --at and --recorded-at"
 
 
-@dataclass
-class SharedOptions:
-    """The shared options, from wherever on the command line they stood."""
-
-    store: str | None = None
-    spaces: list[str] = field(default_factory=list)
-    actor: str | None = None
-    llm: str | None = None
-    embedder: str | None = None
-    as_of: str | None = None
-    known_at: str | None = None
-    snapshot: str | None = None
-    where: list[str] = field(default_factory=list)
-    json: bool = False
-    from_env_file: set[str] = field(default_factory=set)
-
-    @property
-    def space(self) -> str | None:
-        """Only `token create` takes several."""
-        return self.spaces[-1] if self.spaces else None
-
-
-def _note(context: typer.Context, param: typer.CallbackParam, value: Any) -> None:
+def _collect(context: typer.Context, param: typer.CallbackParam, value: Any) -> None:
     name = str(param.name)
-    if name in ("spaces", "where"):
-        getattr(context.obj, name).extend(value or [])
-    elif value not in (None, False):
+    if isinstance(value, list):
+        value = [*(getattr(context.obj, name) or []), *value]
+    if value not in (None, False):
         setattr(context.obj, name, value)
 
 
 def _shared(flag: str, metavar: str | None, help: str) -> Any:
     panel = "Shared options (before or after the command)"
     return typer.Option(
-        flag, metavar=metavar, help=help, callback=_note, expose_value=False, rich_help_panel=panel
+        flag,
+        metavar=metavar,
+        help=help,
+        callback=_collect,
+        expose_value=False,
+        rich_help_panel=panel,
     )
 
 
-def shared_options(
+@dataclass
+class SharedOptions:
+    """Declares the shared options, and collects their values from anywhere on the command line."""
+
     store: Annotated[
         str | None, _shared("--store", "STORE", "A folder or a neo4j:// address; default ./memory.")
-    ] = None,
-    spaces: Annotated[list[str] | None, _shared("--space", "NAME", "Whose memory it is.")] = None,
-    actor: Annotated[str | None, _shared("--actor", "NAME", "Who is reading or writing.")] = None,
-    as_of: Annotated[
-        str | None, _shared("--as-of", "TIME", "Read what was true at this time.")
-    ] = None,
+    ] = None
+    spaces: Annotated[list[str] | None, _shared("--space", "NAME", "Whose memory it is.")] = None
+    actor: Annotated[str | None, _shared("--actor", "NAME", "Who is reading or writing.")] = None
+    as_of: Annotated[str | None, _shared("--as-of", "TIME", "Read what was true at this time.")] = (
+        None
+    )
     known_at: Annotated[
         str | None, _shared("--known-at", "TIME", "Read by what was known at this time.")
-    ] = None,
+    ] = None
     snapshot: Annotated[
         str | None, _shared("--snapshot", "NAME", "Read by what was known at this snapshot.")
-    ] = None,
+    ] = None
     where: Annotated[
         list[str] | None, _shared("--where", "KEY=VALUE", "Keep what has this metadata.")
-    ] = None,
+    ] = None
     llm: Annotated[
         str | None, _shared("--llm", "MODEL", "The language model, or 'none' for offline.")
-    ] = None,
+    ] = None
     embedder: Annotated[
         str | None, _shared("--embedder", "NAME", "The embedder, or 'none' for words alone.")
-    ] = None,
-    json: Annotated[bool, _shared("--json", None, "Print JSON.")] = False,
-) -> None:
-    """Declares the options. Their values go to the `SharedOptions` that every context shares."""
+    ] = None
+    json: Annotated[bool, _shared("--json", None, "Print JSON.")] = False
+    from_env_file: set[str] = field(default_factory=set, init=False)
+
+    @property
+    def space(self) -> str | None:
+        """Only `token create` takes several."""
+        return self.spaces[-1] if self.spaces else None
 
 
 class Run(typer.Context):
@@ -167,11 +156,6 @@ class Group(_PlainFlags, TyperGroup):
 class Command(_PlainFlags, TyperCommand):
     context_class = Run
     takes = SETTINGS
-
-    def share(self, options: list[Any]) -> None:
-        for option in map(copy.copy, options):
-            option.hidden = option.name in FILTERS - self.takes
-            self.params.append(option)
 
     def invoke(self, ctx: Any) -> Any:
         for name in sorted(FILTERS - self.takes):

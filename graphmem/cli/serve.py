@@ -6,12 +6,12 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from graphmem.access_tokens import AccessToken
 from graphmem.calls import Role
 from graphmem.cli import draw, output
 from graphmem.cli.run import SETTINGS, WRITES, Commands, Run
 from graphmem.errors import ConfigError
 from graphmem.settings import Settings
-from graphmem.tokens import Token
 
 commands = Commands("Serve")
 tokens = Commands(help="Create, list and revoke access tokens.")
@@ -102,12 +102,10 @@ def _needing_extra(extra: str) -> Iterator[None]:
         raise ConfigError(f"`graphmem {extra}` needs {error.name}: {install}") from None
 
 
-def _draw(found: list[Token]) -> None:
-    if not found:
-        return output.note("No tokens.")
+def _draw(found: list[AccessToken]) -> None:
     rows = ((t.id, t.actor, t.role, _spaces(t), draw.day(t.created_at), t.name) for t in found)
-    return output.table(("ID", "ACTOR", "ROLE", "SPACES", "CREATED", "NAME"), rows)
+    output.table(("ID", "ACTOR", "ROLE", "SPACES", "CREATED", "NAME"), rows, "No tokens.")
 
 
-def _spaces(token: Token) -> str:
+def _spaces(token: AccessToken) -> str:
     return "all spaces" if token.spaces is None else ", ".join(token.spaces)

@@ -6,23 +6,25 @@ from typing import Annotated
 from fastapi import Depends, Path, Request
 from fastapi.security import HTTPBearer
 
+from graphmem.access_tokens import AccessToken
 from graphmem.calls import Role
 from graphmem.memory import Memory
 from graphmem.serve.failures import ForbiddenError
-from graphmem.tokens import Token
 
 _BEARER = HTTPBearer(auto_error=False, description="A token from `graphmem token create`.")
 
 
-async def _caller(request: Request, _documented: Annotated[object, Depends(_BEARER)]) -> Token:
-    token: Token = request.state.caller
+async def _caller(
+    request: Request, _documented: Annotated[object, Depends(_BEARER)]
+) -> AccessToken:
+    token: AccessToken = request.state.caller
     return token
 
 
-Caller = Annotated[Token, Depends(_caller)]
+Caller = Annotated[AccessToken, Depends(_caller)]
 
 
-def require(token: Token, role: Role, space: str | None, to: str = "do this") -> None:
+def require(token: AccessToken, role: Role, space: str | None, to: str = "do this") -> None:
     """Refuse unless the token has the role in this space; with None, in every space."""
     if space is not None and not token.covers(space):
         raise ForbiddenError(f"this token is not for the space {space!r:.100}")

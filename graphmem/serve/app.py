@@ -17,15 +17,16 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.gzip import GZipMiddleware
 from starlette.types import ASGIApp
 
+from graphmem import limits
+from graphmem.access_tokens import AccessToken
 from graphmem.errors import GraphmemError
 from graphmem.memory import Memory
 from graphmem.serve import bars, routes
 from graphmem.serve.access import Caller
 from graphmem.serve.authentication import authenticated, token_of
-from graphmem.serve.failures import Failure, explain, failure, failure_of
+from graphmem.serve.failures import TOO_LARGE, Failure, explain, failure, failure_of
 from graphmem.serve.guard import Guard
 from graphmem.serve.listen import listen
-from graphmem.tokens import Token
 
 _PAGE = Path(__file__).with_name("page")
 _DESCRIPTION = """\
@@ -83,6 +84,7 @@ def create_app(memory: Memory, *, allowed_hosts: Iterable[str] = ()) -> ASGIApp:
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
+        max_body_size=limits.REQUEST_BYTES,
         responses=_FAILURES,
         generate_unique_id_function=lambda route: route.name,
         exception_handlers={
@@ -103,7 +105,7 @@ def create_app(memory: Memory, *, allowed_hosts: Iterable[str] = ()) -> ASGIApp:
 
 
 @general.get("/v1/token")
-async def token(token: Caller) -> Token:
+async def token(token: Caller) -> AccessToken:
     """The caller's own token: its actor, role and spaces."""
     return token
 
@@ -145,6 +147,8 @@ async def _on_http_error(request: Request, error: HTTPException) -> Response:
         message = f"{path} takes {error.headers['Allow']}, not {request.method}"
     elif error.status_code in (404, 405):
         message = f"there is no route {request.method} {path}; see /docs"
+    elif error.status_code == 413:
+        message = TOO_LARGE
     return failure(error.status_code, message, error.headers)
 
 

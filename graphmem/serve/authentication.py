@@ -6,13 +6,13 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from graphmem.access_tokens import AccessToken
 from graphmem.errors import GraphmemError
 from graphmem.memory import Memory
 from graphmem.serve.failures import UnauthorizedError, failure_of
-from graphmem.tokens import Token
 
 
-def token_of(memory: Memory, request: Request) -> Token:
+def token_of(memory: Memory, request: Request) -> AccessToken:
     scheme, _, secret = request.headers.get("authorization", "").partition(" ")
     if scheme.lower() != "bearer" or not secret:
         raise UnauthorizedError("send a token, as `Authorization: Bearer TOKEN`")

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import BaseModel
 from starlette.responses import Response
 
-from graphmem import errors
+from graphmem import errors, limits
 
 log = logging.getLogger("graphmem")
 
@@ -33,6 +33,7 @@ class ForbiddenError(errors.GraphmemError):
     """The token is live, and does not allow this."""
 
 
+TOO_LARGE = f"the request body is past the limit of {limits.REQUEST_BYTES:,} bytes"
 CODES = {
     400: "bad_request",
     401: "unauthorized",

@@ -9,7 +9,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from graphmem import limits
 from graphmem.errors import ConfigError
-from graphmem.serve.failures import failure
+from graphmem.serve.failures import TOO_LARGE, failure
 
 _LOOPBACK = {"localhost", "127.0.0.1", "::1"}
 _AUTHORITY = re.compile(r"(?:\[(?P<address>[0-9a-f:.]+)\]|(?P<name>[\w.-]+))(?::\d+)?")
@@ -28,18 +28,14 @@ _HEADERS = {
 
 
 class Guard:
-    """Refuses a request for an unknown host, from another site's page, or past the size limit.
+    """Refuses a request for an unknown host, from another site's page, or declared too large.
 
     Loopback, the address that a request arrives at and `allowed_hosts` are known, on any port.
+    A chunked body declares no length, so each app also counts the bytes that it reads.
     """
 
-    def __init__(
-        self,
-        app: ASGIApp,
-        allowed_hosts: Iterable[str] = (),
-        max_bytes: int = limits.REQUEST_BYTES,
-    ) -> None:
-        self._app, self._max_bytes = app, max_bytes
+    def __init__(self, app: ASGIApp, allowed_hosts: Iterable[str] = ()) -> None:
+        self._app = app
         self._allowed = {_allowed_host(host) for host in allowed_hosts}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -54,10 +50,8 @@ class Guard:
                     headers.setdefault(name, value)
             await send(message)
 
-        if refusal := self._refusal(scope):
-            await refusal(scope, receive, send_secured)
-        else:
-            await self._metered(scope, receive, send_secured)
+        answer = self._refusal(scope) or self._app
+        await answer(scope, receive, send_secured)
 
     def _refusal(self, scope: Scope) -> Response | None:
         headers = Headers(scope=scope)
@@ -72,38 +66,8 @@ class Guard:
             if site != host and _host_name(site) not in self._allowed - _LOOPBACK:
                 return failure(403, f"pages at the Origin {origin!r:.100} may not call this server")
         length = headers.get("content-length", "")
-        return self._too_large() if length.isdecimal() and int(length) > self._max_bytes else None
-
-    async def _metered(self, scope: Scope, receive: Receive, send: Send) -> None:
-        """A chunked body declares no length. Past the limit, the app sees the client hang up."""
-        size, started, refused = 0, False, False
-
-        async def receive_counted() -> Message:
-            nonlocal size, refused
-            if size <= self._max_bytes:
-                message = await receive()
-                size += len(message.get("body", b""))
-                if size <= self._max_bytes:
-                    return message
-                refused = not started
-            return {"type": "http.disconnect"}
-
-        async def send_unless_refused(message: Message) -> None:
-            nonlocal started
-            if not refused:
-                started = True
-                await send(message)
-
-        try:
-            await self._app(scope, receive_counted, send_unless_refused)
-        except Exception:
-            if not refused:
-                raise
-        if refused:
-            await self._too_large()(scope, receive, send)
-
-    def _too_large(self) -> Response:
-        return failure(413, f"the request body is past the limit of {self._max_bytes:,} bytes")
+        too_large = length.isdecimal() and int(length) > limits.REQUEST_BYTES
+        return failure(413, TOO_LARGE) if too_large else None
 
 
 def _host_name(authority: str) -> str | None:

@@ -19,6 +19,7 @@ from starlette.requests import Request
 from starlette.types import ASGIApp
 
 from graphmem import limits
+from graphmem.access_tokens import AccessToken
 from graphmem.agents.tools import TOOLS, Tool, answer
 from graphmem.errors import ConfigError, GraphmemError, ModelError, StoreError
 from graphmem.memory import Memory
@@ -26,7 +27,6 @@ from graphmem.serve.authentication import authenticated, token_of
 from graphmem.serve.failures import ForbiddenError
 from graphmem.serve.guard import Guard
 from graphmem.serve.listen import listen
-from graphmem.tokens import Token
 
 log = logging.getLogger("graphmem")
 
@@ -114,7 +114,7 @@ def create_app(memory: Memory, *, allowed_hosts: Iterable[str] = ()) -> ASGIApp:
     return Guard(authenticated(app, identify), allowed_hosts)
 
 
-def _space(token: Token, asked: str | None, default: str) -> str:
+def _space(token: AccessToken, asked: str | None, default: str) -> str:
     if asked is None and token.spaces and len(token.spaces) == 1:
         return token.spaces[0]
     space = default if asked is None else asked

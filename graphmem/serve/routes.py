@@ -2,17 +2,17 @@
 
 import inspect
 from collections.abc import Callable
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any, cast, get_args
 
 from fastapi import APIRouter, Depends, Header, Query
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, Json, create_model
 from pydantic_core import to_jsonable_python
 
+from graphmem.access_tokens import AccessToken
 from graphmem.calls import ROLES, Role, arguments_of
 from graphmem.memory import Memory
 from graphmem.serve.access import Caller, Readable, memory_for, require
 from graphmem.serve.paging import MOST_ITEMS, AsOf, KnownNamesOnly, Paged, ResultPage
-from graphmem.tokens import Token
 
 router = APIRouter()
 
@@ -75,7 +75,7 @@ def _add_read(method: Callable[..., Any]) -> None:
 
 
 def _add_write(method: Callable[..., Any], role: Role) -> None:
-    def write(memory: Memory, token: Token, given: Any = None, **key: str | None) -> Any:
+    def write(memory: Memory, token: AccessToken, given: Any = None, **key: str | None) -> Any:
         arguments = _sent(given) if given else {}
         if arguments.get("recorded_at") is not None:
             require(token, "operator", memory.space, "backdate system time")
@@ -106,7 +106,7 @@ def _model(method: Callable[..., Any], base: type[BaseModel], verb: str) -> type
         if name == "messages":
             json_type = _Messages
         elif name == "where" and verb == "GET":
-            json_type, description = Json[Any], f'{description} As JSON: `{{"app": "chat"}}`.'
+            json_type, description = Json, f'{description} As JSON: `{{"app": "chat"}}`.'
         most = _MOST_A_READ_TAKES.get(name) if issubclass(base, AsOf) else None
         fields[name] = json_type, Field(argument.default, description=description, le=most)
     title = f"{method.__name__.title()}Arguments"
@@ -123,7 +123,7 @@ def _add_route(method: Callable[..., Any], verb: str, endpoint: Any, **takes: An
     """FastAPI learns what a route takes from the endpoint's signature, so `takes` becomes that."""
     name, result = method.__name__, method.__annotations__["return"]
     if name in _PAGED:
-        result = ResultPage.__class_getitem__(*get_args(result))
+        result = cast(Any, ResultPage)[get_args(result)]
     endpoint.__signature__ = inspect.Signature(
         [
             inspect.Parameter(

@@ -18,7 +18,7 @@ from graphmem.store.base import Row, Store
 _SECRET = re.compile(r"gmt_(?P<id>[0-9a-f]{12})_[0-9a-f]{48}")
 
 
-class Token(Value):
+class AccessToken(Value):
     """Who a caller is and what they may do. `spaces` is None for every space."""
 
     id: str
@@ -35,7 +35,7 @@ class Token(Value):
         return get_args(Role).index(self.role) >= get_args(Role).index(role)
 
 
-class Tokens:
+class AccessTokens:
     """The tokens of one store."""
 
     def __init__(self, store: Store) -> None:
@@ -43,14 +43,14 @@ class Tokens:
 
     def create(
         self, actor: str, *, spaces: Iterable[str] | None, role: Role, name: str | None = None
-    ) -> tuple[str, Token]:
+    ) -> tuple[str, AccessToken]:
         """A new token and its secret, which cannot be had again."""
         if spaces is not None:
             named = [spaces] if isinstance(spaces, str) else spaces
             spaces = sorted({arguments.name("space", space) for space in named})
             if not spaces:
                 raise InputError("a token needs at least one space, or None for all of them")
-        token = Token(
+        token = AccessToken(
             id=secrets.token_hex(6),
             actor=arguments.name("actor", actor),
             role=arguments.one_of("role", role, Role),
@@ -68,12 +68,12 @@ class Tokens:
         self._store.write(lambda run: run("write/token", token=stored))
         return secret, token
 
-    def list(self) -> list[Token]:
+    def list(self) -> list[AccessToken]:
         """The live tokens, oldest first."""
         tokens = (_token(row["token"]) for row in self._store.read("read/tokens"))
         return sorted(tokens, key=lambda token: token.created_at)
 
-    def revoke(self, token_id: str) -> Token:
+    def revoke(self, token_id: str) -> AccessToken:
         """Remove a token. Every server refuses it from its next request on."""
         stored = self._stored(arguments.name("token_id", token_id))
         if stored is None:
@@ -82,7 +82,7 @@ class Tokens:
         self._store.write(lambda run: run("write/token_removal", id=token_id))
         return _token(stored)
 
-    def authenticate(self, secret: str) -> Token | None:
+    def authenticate(self, secret: str) -> AccessToken | None:
         """The live token that has this secret, if any."""
         match = _SECRET.fullmatch(secret)
         stored = self._stored(match["id"]) if match else None
@@ -100,8 +100,8 @@ def _hash(secret: str) -> str:
     return hashlib.sha256(secret.encode()).hexdigest()
 
 
-def _token(stored: Row) -> Token:
-    return Token(
+def _token(stored: Row) -> AccessToken:
+    return AccessToken(
         id=stored["id"],
         actor=stored["actor"],
         role=stored["role"],

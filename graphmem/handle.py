@@ -1,0 +1,44 @@
+"""What `Memory` and `AsyncMemory` share: the space and the actor that their calls are for."""
+
+import copy
+from typing import Self
+
+from graphmem import arguments
+from graphmem.settings import Settings
+
+
+class _Unset(str):
+    """A default that the environment may override."""
+
+
+DEFAULT_SPACE = _Unset("default")
+
+
+class SpaceHandle:
+    def __init__(self, space: str, actor: str | None) -> None:
+        settings = Settings()
+        self._space = arguments.name("space", settings.space if space is DEFAULT_SPACE else space)
+        self._actor = arguments.optional_name("actor", settings.actor if actor is None else actor)
+        self._owner = True
+        """Whether closing this handle closes the store."""
+
+    @property
+    def space(self) -> str:
+        return self._space
+
+    @property
+    def actor(self) -> str | None:
+        return self._actor
+
+    def in_space(self, name: str, *, actor: str | None = None) -> Self:
+        """A cheap memory for another space, sharing this one's connections, models and caches.
+
+        It keeps this one's actor unless given another. It is closed when this one is.
+        """
+        other = copy.copy(self)
+        other._space, other._owner = arguments.name("space", name), False
+        other._actor = arguments.optional_name("actor", actor) or self._actor
+        return other
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}(space={self._space!r}, actor={self._actor!r})"
