@@ -230,6 +230,7 @@ class AsyncMemory(SpaceHandle, _AsyncReader):
     verify = _threaded(Memory.verify)
     export = _threaded(Memory.export)
     import_ = _threaded(Memory.import_)
+    page_feed = _threaded(Memory.page_feed)
     spaces = _threaded(Memory.spaces)
     info = _threaded(Memory.info)
     pending = _threaded(Memory.pending)

@@ -3,40 +3,36 @@
 import logging
 import os
 import threading
-from collections import defaultdict
 from collections.abc import Iterable
-from datetime import UTC, datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 from graphmem.background import Background
-from graphmem.errors import ConfigError, ModelError, StoreError
+from graphmem.errors import ConfigError, InputError, StoreError
 from graphmem.ingest import vocabulary as vocabularies
-from graphmem.ledger.vectors import Vectors, check_embedder, fill
+from graphmem.ledger.forgetting import UseLog
+from graphmem.ledger.upgrade import upgrade_store
+from graphmem.ledger.vectors import Embedding, embed_missing
 from graphmem.ledger.write import Ledger
-from graphmem.model import Fact, Hit
+from graphmem.model import Hit
 from graphmem.protocols import Embedder, Extractor
-from graphmem.providers import embedders, stored_vectors
-from graphmem.query.housekeeping import record_use
+from graphmem.providers import embedders
 from graphmem.query.scope import Scope
 from graphmem.settings import Settings
 from graphmem.store.base import Store
 from graphmem.store.connect import connect
-from graphmem.store.head import now, read_head
-from graphmem.store.reading import Reading
 from graphmem.store.records import SpaceRecord
 
 if TYPE_CHECKING:
     from graphmem.ingest.pipeline import Pipeline
     from graphmem.providers.chat import Chat
-    from graphmem.search.searcher import Recall
+    from graphmem.search.searcher import Searcher
 
 log = logging.getLogger("graphmem")
 
 LLMChoice = str | Extractor | Literal[False] | None
 EmbedderChoice = str | Embedder | Literal[False] | None
 _USE_DELAY_SECONDS = 30
-_REVISIONS_A_PAGE = 500
 
 
 def is_off(choice: object) -> bool:
@@ -69,16 +65,20 @@ class Engine:
         self._llm = None if not llm or is_off(llm) else llm
         if self._llm is not None and not isinstance(self._llm, str | Extractor):
             raise ConfigError("llm must be a model's name, False, or an object with `extract`")
-        self.embedder = load_embedder(embedder)
+        self.embedding = Embedding(load_embedder(embedder))
         self._reranker = reranker or settings.reranker
         vocabulary = vocabulary or settings.vocabulary
         self.vocabulary = vocabularies.load(None if vocabulary is None else os.fspath(vocabulary))
         self.background = Background()
-        self.embedder_failed = False
         self._lock = threading.Lock()
-        self._recall: Recall | None = None
-        self._used: dict[str, dict[str, datetime]] = defaultdict(dict)
+        self._searcher: Searcher | None = None
+        self._use_log = UseLog()
         self._store: Store | None = connect(settings.store if store is None else store)
+        try:
+            upgrade_store(self._store)
+        except BaseException:
+            self._store.close()
+            raise
 
     @property
     def store(self) -> Store:
@@ -87,9 +87,7 @@ class Engine:
         return self._store
 
     def head(self, space: str) -> SpaceRecord:
-        head = read_head(self.store, space)
-        check_embedder(head, self.embedder.name if self.embedder else None)
-        return head
+        return self.embedding.checked_head(self.store, space)
 
     @cached_property
     def chat(self) -> "Chat | None":
@@ -112,103 +110,51 @@ class Engine:
         return OfflineExtractor()
 
     @property
-    def recall(self) -> "Recall":
+    def searcher(self) -> "Searcher":
         with self._lock:
-            if self._recall is None:
-                from graphmem.search.searcher import Recall
+            if self._searcher is None:
+                from graphmem.search.searcher import Searcher
 
-                self._recall = Recall(self.embedder, self._reranker)
-            return self._recall
+                self._searcher = Searcher(self.embedding.embedder, self._reranker)
+            return self._searcher
 
     def written(self, scope: Scope) -> None:
         """Call it after a write, with the writer's view of the result."""
-        if recall := self._recall:
-            recall.refresh(scope)
+        if searcher := self._searcher:
+            searcher.refresh(scope)
 
     def pipeline(self, ledger: Ledger) -> "Pipeline":
         from graphmem.ingest.pipeline import Pipeline
 
-        related = self._related if self._llm else None
+        uses_model = self._llm is not None
         return Pipeline(
             ledger,
             self.extractor,
+            uses_model,
             self.vocabulary,
-            self.embed,
-            stored_vectors.passage_text,
-            related,
+            self.embedding,
+            self.searcher if uses_model else self._searcher,
+            self.background,
         )
 
-    def _related(self, reading: Reading, text: str, limit: int) -> list[Fact]:
-        scope = Scope(self.store, reading.head, reading.reader, now(reading.head), reading.known_at)
-        return self.recall.related(scope, text, limit=limit)
-
-    def embed(self, texts: Iterable[str | None]) -> Vectors:
-        """Vectors for the texts, or none if the embedder fails: nothing is lost by that."""
-        wanted = [text for text in dict.fromkeys(texts) if text is not None]
-        if self.embedder is None or not wanted:
-            return Vectors()
-        try:
-            encoded = stored_vectors.encode(self.embedder, wanted)
-        except ModelError as error:
-            if not self.embedder_failed:
-                log.warning("%s. Searching by words alone; vectors will be added later", error)
-            self.embedder_failed = True
-            return Vectors()
-        self.embedder_failed = False
-        return Vectors(self.embedder.name, dict(zip(wanted, encoded, strict=True)))
-
-    def embed_missing(self, ledger: Ledger, embedder: Embedder, *, switch: bool = False) -> int:
-        """Give a vector to whatever lacks one from this embedder. Safe to interrupt and repeat."""
-        head, count = read_head(self.store, ledger.space), 0
-        for first in range(1, head.revision + 1, _REVISIONS_A_PAGE):
-            last = min(first + _REVISIONS_A_PAGE - 1, head.revision)
-            rows = self.store.read(
-                "read/unembedded",
-                space=ledger.space,
-                first=first,
-                last=last,
-                embedder=embedder.name,
-            )
-            texts = {
-                row["id"]: stored_vectors.passage_text(row["role"], row["text"])
-                if row["role"]
-                else row["text"]
-                for row in rows
-            }
-            wanted = {i: text for i, text in texts.items() if text is not None}
-            encoded = stored_vectors.encode(embedder, list(wanted.values()))
-            vectors = [{"id": i, "embedding": e} for i, e in zip(wanted, encoded, strict=True)]
-            finished = last == head.revision
-            if vectors or finished:
-                fill(
-                    ledger,
-                    embedder.name,
-                    vectors,
-                    done_at=last if finished else None,
-                    switch=switch,
-                )
-            count += len(vectors)
-        return count
-
-    def use_embedder(self, embedder: Embedder) -> None:
+    def reindex(self, ledger: Ledger, choice: EmbedderChoice) -> int:
+        embedder = load_embedder(choice)
+        if embedder is None:
+            raise InputError("name the embedder to reindex with")
+        count = embed_missing(ledger, embedder, switch=True)
         with self._lock:
-            recall, self._recall, self.embedder = self._recall, None, embedder
-        if recall:
-            recall.close()
+            searcher, self._searcher, self.embedding.embedder = self._searcher, None, embedder
+        if searcher:
+            searcher.close()
+        return count
 
     def note_use(self, space: str, hits: Iterable[Hit]) -> None:
         """Remember that superseded facts were recalled, so that `forget` spares them."""
-        if ids := [h.fact.id for h in hits if h.fact and h.fact.status in ("replaced", "ended")]:
-            with self._lock:
-                if not self._used:
-                    self.background.later("use", _USE_DELAY_SECONDS, self.save_use)
-                self._used[space].update(dict.fromkeys(ids, datetime.now(UTC)))
+        if self._use_log.note(space, hits):
+            self.background.later("use", _USE_DELAY_SECONDS, self.save_use)
 
     def save_use(self) -> None:
-        with self._lock:
-            used, self._used = self._used, defaultdict(dict)
-        for space, times in used.items():
-            record_use(Ledger(self.store, space, None), times)
+        self._use_log.save(self.store)
 
     def close(self) -> None:
         if self._store is None:
@@ -218,8 +164,8 @@ class Engine:
             self.save_use()
         except StoreError as error:
             log.warning("%s", error)
-        if self._recall:
-            self._recall.close()
+        if self._searcher:
+            self._searcher.close()
         if chat := vars(self).get("chat"):
             chat.close()
         store, self._store = self._store, None

@@ -8,24 +8,34 @@ from graphmem import annotations as arg
 from graphmem import arguments
 from graphmem.calls import About, call
 from graphmem.display import Rows
-from graphmem.engine import EmbedderChoice, Engine, LLMChoice, load_embedder
+from graphmem.engine import EmbedderChoice, Engine, LLMChoice
 from graphmem.errors import ConflictError, InputError
 from graphmem.handle import DEFAULT_SPACE, SpaceHandle
 from graphmem.kinds import Kind
-from graphmem.ledger import dump, entities, exporting, importing, lifecycle, verify
+from graphmem.ledger import (
+    dump,
+    entities,
+    exporting,
+    forgetting,
+    importing,
+    lifecycle,
+    snapshots,
+    verify,
+)
 from graphmem.ledger.write import Committed, Ledger, Write
 from graphmem.model import Erasure, Fact, Receipt, Snapshot, Visibility
-from graphmem.query import audit, erasure, housekeeping, info, lookup
+from graphmem.query import audit, erasure, info, lookup
+from graphmem.query.bars import bars
 from graphmem.query.info import Info
 from graphmem.query.scope import Scope
-from graphmem.store.head import latest, now
+from graphmem.store.head import now
 from graphmem.store.records import SpaceRecord, audience_of
 from graphmem.temporal.instants import When
 from graphmem.view import Reader
 
 if TYPE_CHECKING:
+    from graphmem.ingest.bulk import Bulk
     from graphmem.access_tokens import AccessTokens
-    from graphmem.intake import Intake
 
 T = TypeVar("T")
 
@@ -76,12 +86,14 @@ class Memory(SpaceHandle, Reader):
         turns, and anything else is appended. With `wait=False` this returns once the text is
         durable and searchable; extraction follows in batches, or at `flush`.
         """
+        from graphmem.ingest.sessions import Transcript
+
         said, backdated = arguments.moment("at", at), arguments.moment("recorded_at", recorded_at)
-        head, intake = self._engine.head(self._space), self._intake()
-        transcript = intake.transcript(
-            messages, said, backdated or now(head), session_id, visibility, metadata
+        head = self._engine.head(self._space)
+        transcript = Transcript.of(
+            messages, said, backdated or now(head), session_id, self._actor, visibility, metadata
         )
-        return intake.add(transcript, head, wait, key, backdated)
+        return self._engine.pipeline(self._ledger()).add(transcript, head, wait, key, backdated)
 
     @call()
     def add_many(
@@ -101,8 +113,8 @@ class Memory(SpaceHandle, Reader):
         done. `progress` is called with each receipt, in order.
         """
         said = arguments.moment("at", at)
-        return self._intake().add_many(
-            conversations, said, visibility, metadata, wait, concurrency, progress
+        return self._bulk(concurrency, progress).add(
+            conversations, said, visibility, metadata, wait
         )
 
     @call("writer")
@@ -110,7 +122,7 @@ class Memory(SpaceHandle, Reader):
         self, *, concurrency: arg.Concurrency = 4, progress: arg.Progress = None
     ) -> list[Receipt]:
         """Extract pending sessions, and embed whatever lacks a vector."""
-        return self._intake().flush(concurrency, progress)
+        return self._bulk(concurrency, progress).flush()
 
     @call("operator")
     def reextract(
@@ -126,7 +138,7 @@ class Memory(SpaceHandle, Reader):
 
         Facts found again keep their ids. The rest are retracted, and stay in past views.
         """
-        return self._intake().reextract(session_id, concurrency, progress)
+        return self._bulk(concurrency, progress).reextract(session_id)
 
     @call("writer")
     def remember(
@@ -167,7 +179,7 @@ class Memory(SpaceHandle, Reader):
         from graphmem.ingest.statements import Statement, state
 
         statement = Statement(**locals())
-        vocabulary, vectors = self._engine.vocabulary, self._engine.embed([text])
+        vocabulary, vectors = self._engine.vocabulary, self._engine.embedding.vectors([text])
         return self._fact(
             "remember", lambda w: state(w, statement, vocabulary, vectors), key, recorded_at
         )
@@ -226,8 +238,8 @@ class Memory(SpaceHandle, Reader):
         if space is None or space == self._space:
             return self._fact("promote", lambda w: lifecycle.promote(w, fact_id), key)
         scope = self._scope()
-        lesson = lifecycle.open_version(lookup.reading_of(scope), fact_id, "lesson", scope.valid_at)
-        vectors, key = self._engine.embed([lesson.text]), key or f"promote {lesson.id}"
+        lesson = lifecycle.open_version(scope.reading(), fact_id, "lesson", scope.valid_at)
+        vectors, key = self._engine.embedding.vectors([lesson.text]), key or f"promote {lesson.id}"
         other = self.in_space(space)
         return other._fact("promote", lambda w: lifecycle.adopt(w, lesson, vectors), key)
 
@@ -257,7 +269,7 @@ class Memory(SpaceHandle, Reader):
         self, name: Annotated[str, arg.Name("A name not used before.")], *, key: arg.Key = None
     ) -> Snapshot:
         """Name the present, to read it or compare with it later."""
-        done = self._commit("snapshot", lambda w: housekeeping.snapshot(w, name), key)
+        done = self._commit("snapshot", lambda w: snapshots.snapshot(w, name), key)
         return audit.snapshot_named(self._scope(done.head), done.result)
 
     @call("operator")
@@ -276,9 +288,9 @@ class Memory(SpaceHandle, Reader):
         self._engine.save_use()
         if dry_run:
             scope = self._scope()
-            ids = housekeeping.unused(lookup.reading_of(scope), scope.valid_at, unused_for, limit)
+            ids = forgetting.unused(scope.reading(), scope.valid_at, unused_for, limit)
             return list(lookup.by_id(scope, ids).values())
-        return self._facts("forget", lambda w: housekeeping.forget(w, unused_for, limit), key)
+        return self._facts("forget", lambda w: forgetting.forget(w, unused_for, limit), key)
 
     @call("operator")
     def restore(
@@ -288,7 +300,7 @@ class Memory(SpaceHandle, Reader):
         key: arg.Key = None,
     ) -> list[Fact]:
         """Bring forgotten facts back into recall."""
-        return self._facts("restore", lambda w: housekeeping.restore(w, fact_id), key)
+        return self._facts("restore", lambda w: forgetting.restore(w, fact_id), key)
 
     @call("operator")
     def erase(
@@ -308,7 +320,7 @@ class Memory(SpaceHandle, Reader):
         if dry_run:
             return erasure.preview(self._scope(), target)
         report = erasure.commit(self._ledger(), target, key)
-        self._engine.recall.drop(self._engine.store, self._space)
+        self._engine.searcher.drop(self._engine.store, self._space)
         return report
 
     def reindex(self, embedder: EmbedderChoice) -> int:
@@ -316,12 +328,7 @@ class Memory(SpaceHandle, Reader):
 
         Returns how many texts were embedded. If it is interrupted, run it again.
         """
-        chosen = load_embedder(embedder)
-        if chosen is None:
-            raise InputError("name the embedder to reindex with")
-        count = self._engine.embed_missing(self._ledger(), chosen, switch=True)
-        self._engine.use_embedder(chosen)
-        return count
+        return self._engine.reindex(self._ledger(), embedder)
 
     def verify(self, *, all_spaces: bool = False) -> list[str]:
         """Check the graph against its invariants and a recomputation. Returns what is wrong."""
@@ -370,6 +377,10 @@ class Memory(SpaceHandle, Reader):
 
         return AccessTokens(self._engine.store)
 
+    def page_feed(self, after: int = 0, epoch: str = "") -> dict[str, object]:
+        """What the page draws, from the revision `after` on. Its shape may change."""
+        return bars(self._scope(), after, epoch)
+
     def close(self) -> None:
         """Release the store. Sessions that are pending stay so, for a later `flush`."""
         if self._owner:
@@ -383,15 +394,15 @@ class Memory(SpaceHandle, Reader):
 
     def _scope(self, head: SpaceRecord | None = None) -> Scope:
         head = head or self._engine.head(self._space)
-        return Scope(self._engine.store, head, self._actor, now(head), latest(head))
+        return Scope.present(self._engine.store, head, self._actor)
 
     def _ledger(self) -> Ledger:
         return Ledger(self._engine.store, self._space, self._actor)
 
-    def _intake(self) -> "Intake":
-        from graphmem.intake import Intake
+    def _bulk(self, concurrency: int, progress: arg.Progress) -> "Bulk":
+        from graphmem.ingest.bulk import Bulk
 
-        return Intake(self._engine, self._ledger())
+        return Bulk(self._engine.pipeline(self._ledger()), concurrency, progress)
 
     def _commit(
         self, name: str, work: Callable[[Write], T], key: str | None, at: When | None = None

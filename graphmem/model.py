@@ -160,6 +160,8 @@ class Why(Value):
     extends: list[Fact] = []
     replaced: list[Fact] = []
     replaced_by: list[Fact] = []
+    restatements: list[Fact] = []
+    """The other facts that state the same value, in the order said."""
 
 
 class Hit(Value):
@@ -192,7 +194,15 @@ class Context(Value):
     text: str
     tokens: int
     hits: list[Hit] = []
+    valid_at: datetime | None = None
     known_at: datetime | None = None
+    """`as_of(valid_at, known_at=known_at)` gives the view that it was made from."""
+
+    def __eq__(self, other: object) -> bool:
+        """`valid_at` is left out, since it moves on between two calls that see the same."""
+        if not isinstance(other, Context):
+            return NotImplemented
+        return (self.text, self.hits, self.known_at) == (other.text, other.hits, other.known_at)
 
     def __str__(self) -> str:
         return self.text
@@ -292,11 +302,13 @@ class Replacement(Value):
 
 
 class Diff(Value):
-    """How the facts in force differ between two views. `ended` includes those retracted."""
+    """What changed between two views. Corrections are in `replaced`, retractions in `ended`."""
 
     added: list[Fact] = []
     replaced: list[Replacement] = []
     ended: list[Fact] = []
+    reworded: list[Replacement] = []
+    """Values that hold in both views, and were restated in other words."""
 
 
 class Erasure(Value):

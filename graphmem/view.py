@@ -25,6 +25,7 @@ from graphmem.model import (
     Why,
 )
 from graphmem.query import audit, lookup
+from graphmem.query.diff import diff
 from graphmem.query.scope import Scope
 from graphmem.store.head import latest
 from graphmem.temporal.instants import When, parse_time
@@ -114,7 +115,7 @@ class Reader(ABC):
     ) -> list[Hit]:
         """Find facts and passages by meaning and by words, best first."""
         scope = self._scope()
-        hits = self._engine.recall.search(scope, query, limit=limit, history=history, where=where)
+        hits = self._engine.searcher.search(scope, query, limit=limit, history=history, where=where)
         self._engine.note_use(scope.space, hits)
         return Rows(hits)
 
@@ -132,7 +133,7 @@ class Reader(ABC):
     ) -> Context:
         """Give prompt-ready context for a query."""
         scope = self._scope()
-        context = self._engine.recall.context(
+        context = self._engine.searcher.context(
             scope, query, budget=budget, session_id=session_id, history=history, where=where
         )
         self._engine.note_use(scope.space, context.hits)
@@ -146,7 +147,7 @@ class Reader(ABC):
         budget: arg.Budget = 1000,
     ) -> Context:
         """Say who someone is: what lasts, and what is recent."""
-        return self._engine.recall.profile(self._scope(), budget=budget, subject=subject)
+        return self._engine.searcher.profile(self._scope(), budget=budget, subject=subject)
 
     @call("reader")
     def briefing(self, *, budget: arg.Budget = 2000) -> Context:
@@ -163,14 +164,14 @@ class Reader(ABC):
         """Run the checks that facts carry against contexts of this budget, with no model."""
         from graphmem.search.checks import check
 
-        return Rows(check(self._engine.recall, self._scope(), budget))
+        return Rows(check(self._engine.searcher, self._scope(), budget))
 
     @call("reader")
     def ablate(self, fact_id: arg.FactId, *, budget: arg.Budget = 2000) -> Ablation:
         """Show which checks and what context would be lost without a fact. Nothing changes."""
         from graphmem.search.checks import ablate
 
-        return ablate(self._engine.recall, self._scope(), fact_id, budget)
+        return ablate(self._engine.searcher, self._scope(), fact_id, budget)
 
     @call("reader")
     def diff(
@@ -184,7 +185,7 @@ class Reader(ABC):
 
         A time is read as `as_of(time)`. In Python, either end may also be a view.
         """
-        return audit.diff(self._point(a), self._scope() if b is None else self._point(b))
+        return diff(self._point(a), self._scope() if b is None else self._point(b))
 
     @call("reader")
     def log(

@@ -131,7 +131,7 @@ def child(work: Callable[..., None], *arguments: object) -> Iterator[Child]:
     """Run `work(pipe, *arguments)` in a new process, forked from one that has done the imports."""
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(
-        [__name__, "graphmem.intake", "graphmem.ingest.offline", "neo4j"]
+        [__name__, "graphmem.ingest.bulk", "graphmem.ingest.offline", "neo4j"]
     )
     ours, theirs = context.Pipe()
     process = context.Process(target=_run, args=(work, theirs, dict(os.environ), *arguments))

@@ -117,7 +117,7 @@ def _trial(options: argparse.Namespace, cache: Cache, opened: ExitStack) -> Tria
     )
     opened.enter_context(memory)
     if options.reranker:
-        memory._engine.recall._reranker = CachedReranker(options.reranker, cache)
+        memory._engine.searcher._reranker = CachedReranker(options.reranker, cache)
     reader, judge = (
         opened.enter_context(closing(answers.Model(model, cache, role))) if model else None
         for role, model in (("READER", options.reader), ("JUDGE", options.judge))

@@ -142,7 +142,7 @@ class Trial:
     @contextlib.contextmanager
     def _weighted(self, signals: Signals) -> Iterator[None]:
         """The weights are no part of the public API: only an ablation reaches them."""
-        recall = self.memory._engine.recall
+        recall = self.memory._engine.searcher
         usual, recall.signals = recall.signals, signals
         try:
             yield

@@ -19,6 +19,10 @@ MATCH (n:Edge {space: $space})
 WITH count(CASE WHEN n.revision <= $last THEN 1 END) AS count, max(n.revision) AS highest
 RETURN 'Edge' AS label, count, highest
 UNION ALL
+MATCH (n:Verdict {space: $space})
+WITH count(CASE WHEN n.revision <= $last THEN 1 END) AS count, max(n.revision) AS highest
+RETURN 'Verdict' AS label, count, highest
+UNION ALL
 MATCH (n:Overlay {space: $space})
 WITH count(CASE WHEN n.revision <= $last THEN 1 END) AS count, max(n.revision) AS highest
 RETURN 'Overlay' AS label, count, highest

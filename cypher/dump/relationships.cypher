@@ -18,3 +18,8 @@ UNWIND range($first, $last) AS number
 MATCH (b:Edge {space: $space, revision: number})
 MATCH (b)<-[r:ASSERTS]-(a)
 RETURN type(r) AS type, a.id AS source, b.id AS target, a.space AS space
+UNION ALL
+UNWIND range($first, $last) AS number
+MATCH (a:Verdict {space: $space, revision: number})
+MATCH (a)-[r:JUDGES|CITES]->(b)
+RETURN type(r) AS type, a.id AS source, b.id AS target, b.space AS space

@@ -3,6 +3,9 @@ CALL () {
   UNWIND $facts AS id MATCH (f:Fact {id: id}) MATCH (f)-[:ASSERTS]->(e:Edge) DETACH DELETE e
 }
 CALL () {
+  UNWIND $facts AS id MATCH (f:Fact {id: id}) MATCH (f)<-[:JUDGES]-(v:Verdict) DETACH DELETE v
+}
+CALL () {
   UNWIND $facts AS id MATCH (f:Fact {id: id}) MATCH (f)<-[u:UPDATES]-(:Fact) DELETE u
 }
 CALL () {

@@ -1,5 +1,6 @@
 // Removes everything in a space but its Space node, which is the lock, and its tombstones.
 CALL () { MATCH (n:Edge {space: $space}) DETACH DELETE n }
+CALL () { MATCH (n:Verdict {space: $space}) DETACH DELETE n }
 CALL () { MATCH (n:Fact {space: $space}) DETACH DELETE n }
 CALL () { MATCH (n:Chunk {space: $space}) DETACH DELETE n }
 CALL () { MATCH (n:Session {space: $space}) DETACH DELETE n }

@@ -1,4 +1,5 @@
-// An outline of everything in a space that holds text, from which an erasure is planned.
+// An outline of everything in a space that holds text, from which erasures and migrations are
+// planned.
 MATCH (n:Fact {space: $space})
 RETURN 'Fact' AS label, n {
   .id, .text, .subject, .value, .rationale, .alternatives, .ifForgotten, .outcome, .checks,

@@ -16,6 +16,10 @@ MATCH (n:Edge {space: $space, revision: number})
 RETURN 'Edge' AS label, properties(n) AS node
 UNION ALL
 UNWIND range($first, $last) AS number
+MATCH (n:Verdict {space: $space, revision: number})
+RETURN 'Verdict' AS label, properties(n) AS node
+UNION ALL
+UNWIND range($first, $last) AS number
 MATCH (n:Summary {space: $space, revision: number})
 RETURN 'Summary' AS label, properties(n) AS node
 UNION ALL

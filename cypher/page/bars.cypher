@@ -1,5 +1,6 @@
 // For the page: the Edges that revisions $first to $last of a space wrote, those with these $ids,
-// and those in these $slots. Times travel as text, which is cheaper.
+// and those in the slots where those revisions began a private timeline.
+// Times travel as text, which is cheaper.
 CALL () {
   UNWIND range($first, $last) AS number
   MATCH (e:Edge {space: $space, revision: number}) RETURN e
@@ -7,7 +8,9 @@ CALL () {
   UNWIND $ids AS id
   MATCH (e:Edge {id: id}) RETURN e
   UNION ALL
-  UNWIND $slots AS slot
+  UNWIND range($first, $last) AS number
+  MATCH (o:Overlay {space: $space, revision: number}) WHERE o.audience IN $audiences
+  WITH o.slot AS slot
   MATCH (e:Edge {slot: slot}) WHERE e.valueId IS NOT NULL RETURN e
 }
 WITH e

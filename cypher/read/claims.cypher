@@ -20,6 +20,8 @@ WITH f WHERE f.recordedAt <= $knownAt
 RETURN f{.*, embedding: null} AS fact,
   [(f)-[:ASSERTS]->(e:Edge) WHERE e.recordedAt <= $knownAt AND $knownAt < e.expiredAt
     | properties(e)] AS edges,
+  [(f)<-[:JUDGES]-(v:Verdict) WHERE v.recordedAt <= $knownAt AND $knownAt < v.expiredAt
+    | properties(v)] AS verdicts,
   [(f)<-[u:UPDATES]-(newer:Fact) WHERE u.recordedAt <= $knownAt AND $knownAt < u.expiredAt
     | [newer.id, u.effect, u.audience]] AS links,
   [(f)<-[:DERIVES|EXTENDS]-(d:Fact) WHERE d.recordedAt <= $knownAt

@@ -1,5 +1,4 @@
-// Who has a timeline of their own in these slots.
+// Who has ever had a timeline of their own in these slots, and since when.
 UNWIND $slots AS slot
 MATCH (o:Overlay {slot: slot})
-WHERE o.recordedAt <= $knownAt
-RETURN o.slot AS slot, o.audience AS audience
+RETURN properties(o) AS overlay

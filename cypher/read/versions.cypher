@@ -11,8 +11,11 @@ CALL () {
   MATCH (e:Edge {space: $space, kind: kind}) RETURN e
 }
 WITH e
-WHERE e.audience IN $audiences AND ($predicate IS NULL OR e.predicate = $predicate)
+WHERE ($predicate IS NULL OR e.predicate = $predicate)
   AND e.recordedAt <= $knownAt AND $knownAt < e.expiredAt
   AND ($validAt IS NULL OR (e.validFrom <= $validAt AND $validAt < e.validTo))
 MATCH (e)<-[:ASSERTS]-(f:Fact)
-RETURN f{.*, embedding: null} AS fact, properties(e) AS edge
+RETURN f{.*, embedding: null} AS fact, properties(e) AS edge,
+  [(f)<-[:CITES]-(v:Verdict)
+    WHERE v.wordsFrom IS NOT NULL AND v.recordedAt <= $knownAt AND $knownAt < v.expiredAt
+    | properties(v)] AS rewordings

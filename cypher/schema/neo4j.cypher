@@ -8,6 +8,7 @@ CREATE CONSTRAINT graphmem_chunk IF NOT EXISTS FOR (n:Chunk) REQUIRE n.id IS UNI
 CREATE CONSTRAINT graphmem_entity IF NOT EXISTS FOR (n:Entity) REQUIRE n.id IS UNIQUE;
 CREATE CONSTRAINT graphmem_fact IF NOT EXISTS FOR (n:Fact) REQUIRE n.id IS UNIQUE;
 CREATE CONSTRAINT graphmem_edge IF NOT EXISTS FOR (n:Edge) REQUIRE n.id IS UNIQUE;
+CREATE CONSTRAINT graphmem_verdict IF NOT EXISTS FOR (n:Verdict) REQUIRE n.id IS UNIQUE;
 CREATE CONSTRAINT graphmem_overlay IF NOT EXISTS FOR (n:Overlay) REQUIRE n.id IS UNIQUE;
 CREATE CONSTRAINT graphmem_tail IF NOT EXISTS FOR (n:Tail) REQUIRE n.id IS UNIQUE;
 CREATE CONSTRAINT graphmem_tombstone IF NOT EXISTS FOR (n:Tombstone) REQUIRE n.id IS UNIQUE;
@@ -20,9 +21,11 @@ CREATE INDEX graphmem_chunk_revision IF NOT EXISTS FOR (n:Chunk) ON (n.space, n.
 CREATE INDEX graphmem_summary_revision IF NOT EXISTS FOR (n:Summary) ON (n.space, n.revision);
 CREATE INDEX graphmem_fact_revision IF NOT EXISTS FOR (n:Fact) ON (n.space, n.revision);
 CREATE INDEX graphmem_edge_revision IF NOT EXISTS FOR (n:Edge) ON (n.space, n.revision);
+CREATE INDEX graphmem_verdict_revision IF NOT EXISTS FOR (n:Verdict) ON (n.space, n.revision);
 CREATE INDEX graphmem_overlay_revision IF NOT EXISTS FOR (n:Overlay) ON (n.space, n.revision);
 CREATE INDEX graphmem_mark_revision IF NOT EXISTS FOR (n:Mark) ON (n.space, n.revision);
 
+CREATE INDEX graphmem_space_old_format IF NOT EXISTS FOR (n:Space) ON (n.oldFormat);
 CREATE INDEX graphmem_session_status IF NOT EXISTS FOR (n:Session) ON (n.space, n.status);
 CREATE INDEX graphmem_session_fingerprint IF NOT EXISTS FOR (n:Session) ON (n.fingerprint);
 CREATE INDEX graphmem_chunk_turn IF NOT EXISTS FOR (n:Chunk) ON (n.sessionUid, n.position);
@@ -49,6 +52,7 @@ CREATE INDEX graphmem_alias_space IF NOT EXISTS FOR (n:Alias) ON (n.space);
 CREATE INDEX graphmem_predicate_space IF NOT EXISTS FOR (n:Predicate) ON (n.space);
 CREATE INDEX graphmem_fact_space IF NOT EXISTS FOR (n:Fact) ON (n.space);
 CREATE INDEX graphmem_edge_space IF NOT EXISTS FOR (n:Edge) ON (n.space);
+CREATE INDEX graphmem_verdict_space IF NOT EXISTS FOR (n:Verdict) ON (n.space);
 CREATE INDEX graphmem_overlay_space IF NOT EXISTS FOR (n:Overlay) ON (n.space);
 CREATE INDEX graphmem_tail_space IF NOT EXISTS FOR (n:Tail) ON (n.space);
 CREATE INDEX graphmem_rejection_space IF NOT EXISTS FOR (n:Rejection) ON (n.space);

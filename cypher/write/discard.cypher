@@ -6,6 +6,10 @@ CALL (f) {
   DETACH DELETE e
 }
 CALL (f) {
+  MATCH (f)<-[:JUDGES]-(v:Verdict) WHERE v.recordedAt = v.expiredAt
+  DETACH DELETE v
+}
+CALL (f) {
   MATCH (f)<-[u:UPDATES]-(:Fact) WHERE u.recordedAt = u.expiredAt
   DELETE u
 }

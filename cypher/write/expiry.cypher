@@ -1,8 +1,13 @@
-// Ends beliefs in system time: the one edit that an Edge or an UPDATES link ever gets.
+// Ends beliefs in system time: the one edit that an Edge, a Verdict or an UPDATES link ever gets.
 CALL () {
   UNWIND $edges AS id
   MATCH (e:Edge {id: id})
   SET e.expiredAt = $now
+}
+CALL () {
+  UNWIND $verdicts AS id
+  MATCH (v:Verdict {id: id})
+  SET v.expiredAt = $now
 }
 CALL () {
   UNWIND $links AS link

@@ -40,6 +40,16 @@ CALL () {
   CREATE (a)-[:DERIVES]->(b)
 }
 CALL () {
+  UNWIND $JUDGES AS row
+  MATCH (a:Verdict {id: row.a}) MATCH (b:Fact {id: row.b})
+  CREATE (a)-[:JUDGES]->(b)
+}
+CALL () {
+  UNWIND $CITES AS row
+  MATCH (a:Verdict {id: row.a}) MATCH (b:Fact {id: row.b})
+  CREATE (a)-[:CITES]->(b)
+}
+CALL () {
   UNWIND $UPDATES AS row
   MATCH (a:Fact {id: row.a}) MATCH (b:Fact {id: row.b})
   CREATE (a)-[u:UPDATES]->(b) SET u = row.properties

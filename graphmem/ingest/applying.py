@@ -3,14 +3,13 @@
 from collections import defaultdict
 from dataclasses import replace
 from datetime import UTC
-from typing import TypedDict
 
 from graphmem.ingest.dating import date
 from graphmem.ingest.proposals import Proposal, extracted_from, turns_of
 from graphmem.ingest.vocabulary import Vocabulary
-from graphmem.ledger.facts import Draft, as_json, leans_in_a_cycle, record_facts
+from graphmem.ledger.facts import Draft, as_json, has_dependency_cycle, record_facts
 from graphmem.ledger.lifecycle import withdrawal
-from graphmem.ledger.predicates import Word
+from graphmem.ledger.predicates import CardinalityClaim
 from graphmem.ledger.vectors import Vectors
 from graphmem.ledger.write import Write
 from graphmem.model import Rejection
@@ -27,14 +26,13 @@ from graphmem.text import digest, normalise
 _PER_TURN = 2**20
 
 
-class Applied(TypedDict):
-    added: list[str]
-    replaced: list[str]
-
-
-def cardinality_word(vocabulary: Vocabulary, predicate: str, otherwise: Word) -> Word:
+def cardinality_claim(
+    vocabulary: Vocabulary, predicate: str, otherwise: CardinalityClaim
+) -> CardinalityClaim:
     if entry := vocabulary.predicates.get(predicate):
-        return Word(entry.many, "declared" if predicate in vocabulary.declared else "built-in")
+        return CardinalityClaim(
+            entry.many, "declared" if predicate in vocabulary.declared else "built-in"
+        )
     return otherwise
 
 
@@ -44,11 +42,14 @@ def apply(
     proposal: Proposal,
     vocabulary: Vocabulary,
     vectors: Vectors,
-) -> tuple[Applied, list[Rejection]]:
-    """For turns extracted before, this keeps the facts found again and withdraws the rest."""
+) -> tuple[list[str], list[str], list[Rejection]]:
+    """Returns the ids of the facts added and replaced, and the rejections.
+
+    For turns extracted before, this keeps the facts found again and withdraws the rest.
+    """
     chunks, first = proposal.chunks, proposal.chunks[0]
-    again = first.position < session.extracted
-    earlier = {f.gist: f for f in extracted_from(write.run, session, chunks)} if again else {}
+    stored = extracted_from(write.run, session, chunks) if first.revision < write.revision else []
+    earlier = {fact.extraction_key: fact for fact in stored}
     builder = _Drafts(write, session, proposal, vocabulary, vectors, earlier)
     for index, candidate in enumerate(proposal.extraction.facts):
         builder.add(index, candidate)
@@ -83,7 +84,7 @@ def apply(
         write.put("Summary", summary)
         session.summary = text
     session.extractor = proposal.extractor
-    return {"added": [draft.id for draft in drafts], "replaced": replaced}, rejected
+    return [draft.id for draft in drafts], replaced, rejected
 
 
 class _Drafts:
@@ -107,7 +108,7 @@ class _Drafts:
         links = [i for c in proposal.extraction.facts for i in (c.updates, c.extends, *c.derives)]
         reader = session.author if session.visibility == "private" else None
         known = write.reading(reader).facts(i for i in links if i and not i.startswith("#"))
-        self._records = {i: held.record for i, held in known.items()}
+        self._records = {i: fact.record for i, fact in known.items()}
         self._records |= {fact.id: fact for fact in earlier.values()}
         self.ids = {i: i for i in known}
         """The fact that each link stands for."""
@@ -117,13 +118,13 @@ class _Drafts:
     def add(self, index: int, candidate: Candidate) -> None:
         turn = self._turns[candidate.turn or 0]
         draft = self._draft(index, candidate, turn)
-        if problem := self._lean(draft, candidate):
+        if problem := self._set_dependencies(draft, candidate):
             self.rejected.append(Rejection(text=draft.text, check="contradiction", reason=problem))
             return
-        draft.fields["gist"] = gist = _gist(turn, draft)
+        draft.fields["extraction_key"] = key = _extraction_key(turn, draft)
         again = turn.index < self._session.extracted  # A withdrawn fact keeps its id for ever.
-        draft.id = digest(self._session.uid, gist, self._write.revision if again else 0)
-        if found := self._earlier.get(gist):
+        draft.id = digest(self._session.uid, key, self._write.revision if again else 0)
+        if found := self._earlier.get(key):
             draft.id = found.id
         else:
             self.drafts.setdefault(draft.id, draft)
@@ -150,7 +151,7 @@ class _Drafts:
             mentions=candidate.entities,
             repeatable=True,
             fields={
-                "heard": chunk.revision,
+                "source_revision": chunk.revision,
                 "position": turn.index * _PER_TURN + index,
                 "chunk_id": chunk.id,
                 "alternatives": as_json(candidate.alternatives),
@@ -163,20 +164,20 @@ class _Drafts:
             return replace(draft, predicate=None, value=None)
         if predicate := candidate.predicate:
             guess = (
-                Word(True, "assumed")
+                CardinalityClaim(True, "assumed")
                 if candidate.many is None
-                else Word(candidate.many, "inferred")
+                else CardinalityClaim(candidate.many, "inferred")
             )
-            draft.cardinality = cardinality_word(self._vocabulary, predicate, guess)
+            draft.cardinality = cardinality_claim(self._vocabulary, predicate, guess)
             entry = self._vocabulary.predicates.get(predicate)
             draft.opposite = entry.opposite if entry else None
         draft.old_value = candidate.old_value
         draft.link = "corrects" if candidate.action == "correct" else None
         if candidate.updates:
-            self._aim(draft, self.ids.get(candidate.updates, ""))
+            self._set_target(draft, self.ids.get(candidate.updates, ""))
         return draft
 
-    def _aim(self, draft: Draft, target_id: str) -> None:
+    def _set_target(self, draft: Draft, target_id: str) -> None:
         """Follow an `updates` link only where the slot would not find the update by itself."""
         target = self._records.get(target_id) or self.drafts.get(target_id)
         if target is None or (draft.kind == "event" and draft.link is None):
@@ -195,7 +196,7 @@ class _Drafts:
                 return
         draft.target, draft.link = target, draft.link or "supersedes"
 
-    def _lean(self, draft: Draft, candidate: Candidate) -> str | None:
+    def _set_dependencies(self, draft: Draft, candidate: Candidate) -> str | None:
         """Set what the draft extends and derives from. Returns why it cannot stand, if so."""
         if any(link not in self.ids for link in candidate.derives):
             return "a premise is no longer known"
@@ -208,13 +209,13 @@ class _Drafts:
         return None
 
     def _cycles(self, draft: Draft, ids: list[str]) -> bool:
-        return bool(ids) and leans_in_a_cycle(self._write, draft, ids, self.drafts)
+        return bool(ids) and has_dependency_cycle(self._write, draft, ids, self.drafts)
 
 
 _DETAILS = {"confidence", "importance", "rationale", "if_forgotten", "recipient"}
 
 
-def _gist(turn: Turn, draft: Draft) -> str:
+def _extraction_key(turn: Turn, draft: Draft) -> str:
     """What makes a fact the same one when its turn is extracted again."""
     words = [draft.subject, draft.predicate, draft.value] if draft.predicate else [draft.text]
     times = [draft.start, draft.end, *(p.start for p in draft.event_dates if draft.kind == "event")]

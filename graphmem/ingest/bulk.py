@@ -1,71 +1,142 @@
-"""Extracts many sessions at once, and reports each in order."""
+"""Many sessions through the pipeline at once: `add_many`, `flush` and `reextract`."""
 
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future
+from dataclasses import dataclass, replace
+from datetime import datetime
 from threading import Thread
 
-from graphmem.errors import ModelError
-from graphmem.ingest.pipeline import Outcome
+from graphmem import arguments
+from graphmem.errors import InputError, ModelError, NotFoundError
+from graphmem.ingest.pipeline import Pipeline
+from graphmem.ingest.proposals import name_of
+from graphmem.ingest.receipts import Tally
+from graphmem.ingest.sessions import Transcript
+from graphmem.model import Conversation, Metadata, Receipt, Visibility
 from graphmem.providers.chat import Declined
+from graphmem.store.head import now
+from graphmem.store.records import SessionRecord, SpaceRecord
+from graphmem.store.sessions import read_sessions, sessions_named
+from graphmem.text import digest
 
 _FAILURES_IN_A_ROW = 3
 
 
-def extract_all(
-    stored: Iterable[Outcome],
-    extract: Callable[[Outcome], Outcome],
-    report: Callable[[Outcome], None],
-    concurrency: int,
-) -> None:
-    """Run `extract` on each pending outcome, with at most `concurrency` calls in flight.
+@dataclass(frozen=True)
+class Bulk:
+    pipeline: Pipeline
+    concurrency: int
+    """The most model calls in flight."""
+    progress: Callable[[Receipt], object] | None
 
-    One session's failure does not stop the others. After a few in a row the model is taken to be
-    down: the rest are still stored, and left pending. The error comes at the end.
-    """
-    running: deque[tuple[Outcome, Future[Outcome] | None]] = deque()
-    errors: list[ModelError] = []
-    in_a_row = left = 0
+    def add(
+        self,
+        conversations: Iterable[object],
+        said: datetime | None,
+        visibility: Visibility,
+        metadata: Metadata | None,
+        wait: bool,
+    ) -> list[Receipt]:
+        single = isinstance(conversations, str | bytes | Mapping | Conversation)
+        if single or not isinstance(conversations, Iterable):
+            raise InputError("add_many takes a list of conversations; for one, use add")
+        pipeline, author = self.pipeline, self.pipeline.ledger.author
 
-    def finish_oldest() -> None:
-        nonlocal in_a_row, left
-        outcome, call = running.popleft()
+        def store(messages: object) -> Tally:
+            head, at, name = pipeline.head(), said, None
+            if isinstance(given := messages, Conversation):
+                messages, name = given.messages, given.id
+                timed = given.messages and given.messages[0].at
+                at = None if timed else arguments.moment("at", given.at) or said
+            transcript = Transcript.of(messages, at, now(head), name, author, visibility, metadata)
+            if not name and not transcript.dated:  # So that running it again adds nothing.
+                transcript = replace(transcript, session_id=transcript.fingerprint)
+            # Two files may use one id for different conversations; each still counts once.
+            key = name and digest("add_many", name, transcript.fingerprint)
+            return pipeline.store(transcript, head, wait and not pipeline.uses_model, key)
+
+        return self._extract(map(store, conversations), wanted=wait)
+
+    def flush(self) -> list[Receipt]:
+        head, ledger = self.pipeline.head(), self.pipeline.ledger
+        pending = read_sessions(ledger.store.read, head.id, statuses=["pending"])
+        receipts = self._extract(self._tallies(pending, head))
+        self.pipeline.embedding.catch_up(ledger)
+        return receipts
+
+    def reextract(self, session_id: str | None) -> list[Receipt]:
+        head, ledger = self.pipeline.head(), self.pipeline.ledger
+        if session_id is not None:
+            chosen = sessions_named(ledger.store.read, head.id, session_id, ledger.author)
+            if not chosen:
+                raise NotFoundError(f"no session {session_id!r} in space {head.id!r}")
+        elif not self.pipeline.uses_model:
+            raise InputError("name an LLM to extract every session again, or name one session")
+        else:
+            everything = read_sessions(ledger.store.read, head.id, statuses=["pending", "done"])
+            chosen = [s for s in everything if s.extractor != name_of(self.pipeline.extractor)]
+        return self._extract(self._tallies(chosen, head), again=True)
+
+    def _tallies(self, sessions: list[SessionRecord], head: SpaceRecord) -> Iterator[Tally]:
+        mine = (session for session in sessions if session.visible_to(self.pipeline.ledger.author))
+        return (Tally(session.id, session.uid, head, pending=True) for session in mine)
+
+    def _extract(
+        self, stored: Iterable[Tally], *, wanted: bool = True, again: bool = False
+    ) -> list[Receipt]:
+        """Extract each session that is pending, if that is `wanted`, and report them in order.
+
+        One session's failure does not stop the others. After a few in a row the model is taken to
+        be down: the rest are still stored, and left pending. The error comes at the end.
+        """
+        running: deque[tuple[Tally, Future[None] | None]] = deque()
+        receipts: list[Receipt] = []
+        errors: list[ModelError] = []
+        in_a_row = 0
+
+        def finish_oldest() -> None:
+            nonlocal in_a_row
+            tally, call = running.popleft()
+            try:
+                if call:
+                    call.result()
+                    in_a_row = 0
+            except ModelError as error:
+                errors.append(error)
+                in_a_row += not isinstance(error, Declined)
+            receipts.append(self.pipeline.receipt(tally))
+            if self.progress:
+                self.progress(receipts[-1])
+
         try:
-            if call:
-                call.result()
-                in_a_row = 0
-        except ModelError as error:
-            errors.append(error)
-            in_a_row += not isinstance(error, Declined)
-        left += outcome.pending
-        report(outcome)
-
-    try:
-        for outcome in stored:
-            due = outcome.pending and in_a_row < _FAILURES_IN_A_ROW
-            running.append((outcome, _start(extract, outcome) if due else None))
-            while running and (len(running) >= concurrency or running[0][1] is None):
+            for tally in stored:
+                due = wanted and tally.pending and in_a_row < _FAILURES_IN_A_ROW
+                running.append((tally, self._start(tally, again) if due else None))
+                while running and (len(running) >= self.concurrency or running[0][1] is None):
+                    finish_oldest()
+        except Exception:  # A bad file, say: what has been paid for is still written.
+            while running:
                 finish_oldest()
-    except Exception:  # A bad file, say: what has been paid for is still written.
+            raise
         while running:
             finish_oldest()
-        raise
-    while running:
-        finish_oldest()
-    if errors:
-        count = f"{left} sessions are still pending. " if left > 1 else ""
-        raise ModelError(f"{count}{errors[0]}") from errors[0].__cause__
+        if errors:
+            left = sum(receipt.pending for receipt in receipts)
+            count = f"{left} sessions are still pending. " if left > 1 else ""
+            raise ModelError(f"{count}{errors[0]}") from errors[0].__cause__
+        return receipts
 
+    def _start(self, tally: Tally, again: bool) -> Future[None]:
+        """On a daemon thread, unlike an executor's, so that Ctrl-C need not wait for a model."""
+        call: Future[None] = Future()
 
-def _start(extract: Callable[[Outcome], Outcome], outcome: Outcome) -> Future[Outcome]:
-    """On a daemon thread, unlike an executor's, so that Ctrl-C need not wait for a model."""
-    call: Future[Outcome] = Future()
+        def run() -> None:
+            try:
+                self.pipeline.extract(tally, again=again)
+                call.set_result(None)
+            except BaseException as error:
+                call.set_exception(error)
 
-    def run() -> None:
-        try:
-            call.set_result(extract(outcome))
-        except BaseException as error:
-            call.set_exception(error)
-
-    Thread(target=run, daemon=True).start()
-    return call
+        Thread(target=run, daemon=True).start()
+        return call

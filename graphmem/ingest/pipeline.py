@@ -1,76 +1,93 @@
-"""Messages are stored, an extractor proposes, validators decide, and one transaction writes."""
+"""The one way in for text: store its turns, extract facts from them, commit those."""
 
 import threading
 import weakref
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 from itertools import takewhile
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from graphmem.background import Background
 from graphmem.errors import ModelError
 from graphmem.ingest import sessions
 from graphmem.ingest.applying import apply
-from graphmem.ingest.proposals import Proposal, Related, name_of, propose
+from graphmem.ingest.proposals import Proposal, name_of, propose
+from graphmem.ingest.receipts import Tally
 from graphmem.ingest.sessions import Transcript
 from graphmem.ingest.vocabulary import Vocabulary
-from graphmem.ledger.vectors import Vectors
+from graphmem.ledger.vectors import Embedding, Vectors
 from graphmem.ledger.write import Ledger, Write
-from graphmem.model import Rejection, Role, Usage
+from graphmem.model import Receipt, Rejection
 from graphmem.protocols import Extractor
-from graphmem.store.head import latest, now, read_head
-from graphmem.store.reading import Reading
+from graphmem.providers.stored_vectors import passage_text
+from graphmem.query.scope import Scope
+from graphmem.store.head import now
 from graphmem.store.records import ChunkRecord, SessionRecord, SpaceRecord
 from graphmem.store.sessions import read_sessions, read_turns, session_uid
 
+if TYPE_CHECKING:
+    from graphmem.search.searcher import Searcher
+
+_QUIET_SECONDS = 60
+_BATCH_TURNS = 40
 _RUN_TURNS = 500
 """A longer session is committed run by run, so that a failure late in it wastes little."""
 _busy: weakref.WeakValueDictionary[str, "threading.RLock"] = weakref.WeakValueDictionary()
 _busy_lock = threading.Lock()
 
 
-@dataclass
-class Outcome:
-    """What happened to one session, with facts by id. A `Receipt` is made from it."""
-
-    session_id: str
-    uid: str
-    head: SpaceRecord
-    turns: int = 0
-    pending: bool = False
-    backlog: int = 0
-    """How many turns wait for extraction."""
-    added: list[str] = field(default_factory=list)
-    replaced: list[str] = field(default_factory=list)
-    rejected: list[Rejection] = field(default_factory=list)
-    extractor: str | None = None
-    usage: Usage = field(default_factory=Usage)
-    revision: int | None = None
-
-
 @dataclass(frozen=True)
 class Pipeline:
+    """One author's way into one space."""
+
     ledger: Ledger
     extractor: Extractor
+    uses_model: bool
+    """Whether extraction is slow, can fail, and is shown the facts that are known."""
     vocabulary: Vocabulary
-    embed: Callable[[Iterable[str | None]], Vectors]
-    passage_text: Callable[[Role, str], str | None]
-    related: Related | None
-    """Finds the known facts to show a model. None for an extractor that is quick and needs none."""
+    embedding: Embedding
+    searcher: "Searcher | None"
+    """None if there is no model to find facts for, and nothing has been searched yet."""
+    background: Background
+
+    def head(self) -> SpaceRecord:
+        return self.embedding.checked_head(self.ledger.store, self.ledger.space)
 
     def add(
         self,
         transcript: Transcript,
         head: SpaceRecord,
-        *,
         wait: bool,
-        key: str | None = None,
-        recorded_at: datetime | None = None,
-    ) -> Outcome:
-        """Store the new turns. With `wait`, also extract whatever the session has pending.
+        key: str | None,
+        recorded_at: datetime | None,
+    ) -> Receipt:
+        """Store the new turns. Extract what the session has pending now, or in the background."""
+        at_once = wait and (recorded_at is not None or not self.uses_model)
+        tally = self.store(transcript, head, at_once, key, recorded_at)
+        if wait and tally.pending:
+            self.extract(tally)
+        if tally.pending:
+            # A chat is extracted once it pauses, or once these turns fill a batch.
+            full = tally.backlog % _BATCH_TURNS < tally.turns
+            job = partial(self.extract, Tally(tally.session_id, tally.uid, tally.head))
+            self.background.later((tally.uid, full), 0 if full else _QUIET_SECONDS, job)
+        if tally.head.unembedded and self.embedding.embedder and not self.embedding.failed:
+            job_key = "vectors", head.id
+            self.background.later(job_key, 0, partial(self.embedding.catch_up, self.ledger))
+        return self.receipt(tally)
 
-        The text commits first, so that it is safe and searchable while a model works. Without a
-        model, or when system time is backdated, text and facts make one revision.
+    def store(
+        self,
+        transcript: Transcript,
+        head: SpaceRecord,
+        with_facts: bool,
+        key: str | None,
+        recorded_at: datetime | None = None,
+    ) -> Tally:
+        """Commit the new turns, so that they are safe and searchable while a model works.
+
+        `with_facts` extracts them first, and makes one revision of the text and its facts.
         """
         space = self.ledger.space
         planned = sessions.plan(self.ledger.store.read, head, transcript)
@@ -78,14 +95,13 @@ class Pipeline:
         proposal = failure = None
         if planned.turns:
             session, chunks = sessions.records(space, transcript, planned, 0, now(head))
-            at_once = self.related is None or recorded_at is not None
-            if wait and at_once and session.extracted == chunks[0].position:
+            if with_facts and session.extracted == chunks[0].position:
                 try:
                     proposal = self._propose(head, session, chunks)
                 except ModelError as error:
                     failure = error
-        passages = [self.passage_text(chunk.role, chunk.text) for chunk in chunks]
-        vectors = self.embed([*passages, *_texts(proposal)])
+        passages = [passage_text(chunk.role, chunk.text) for chunk in chunks]
+        vectors = self.embedding.vectors([*passages, *(proposal.texts if proposal else ())])
         rejected: list[Rejection] = []
 
         def work(write: Write) -> dict[str, Any]:
@@ -98,106 +114,121 @@ class Pipeline:
             session, chunks = sessions.records(
                 space, transcript, plan, write.revision, write.recorded_at
             )
+            write.visibility = session.visibility
+            write.put("Session", session)
             for chunk in chunks:
-                vars(chunk).update(vectors.fields(write, self.passage_text(chunk.role, chunk.text)))
-            sessions.store(write, session, chunks)
+                vars(chunk).update(vectors.fields(write, passage_text(chunk.role, chunk.text)))
+                write.put("Chunk", chunk)
             if proposal and plan == planned and write.head.erasures == head.erasures:
                 stored = replace(proposal, chunks=chunks)
-                applied, rejected[:] = apply(write, session, stored, self.vocabulary, vectors)
-                session.extracted, session.status = session.turns, "done"
-                return {**result, **applied}
+                return result | self._commit(write, session, stored, vectors, rejected)
             return result | {"pending": True, "backlog": session.turns - session.extracted}
 
         done = self.ledger.commit("add", work, key=key, recorded_at=recorded_at)
         uid = session_uid(space, transcript.audience, done.result["session_id"])
-        outcome = Outcome(done.result["session_id"], uid, done.head)
         if done.revision:
-            outcome = Outcome(uid=uid, head=done.head, revision=done.revision, **done.result)
-            outcome.rejected = rejected
+            tally = Tally(uid=uid, head=done.head, revision=done.revision, **done.result)
+            tally.rejected = rejected
         else:
             found = read_sessions(self.ledger.store.read, space, uids=[uid])
-            outcome.pending = any(session.status == "pending" for session in found)
+            pending = any(session.status == "pending" for session in found)
+            tally = Tally(done.result["session_id"], uid, done.head, pending=pending)
         if proposal:
-            outcome.usage, outcome.extractor = proposal.extraction.usage, proposal.extractor
+            tally.usage, tally.extractor = proposal.extraction.usage, proposal.extractor
         if failure:
-            raise _kept(failure, outcome) from failure.__cause__
-        return self.extract(outcome) if wait and outcome.pending else outcome
+            raise _with_text_kept(failure, tally) from failure.__cause__
+        return tally
 
-    def extract(self, outcome: Outcome, *, again: bool = False) -> Outcome:
-        """Extract a session's pending turns, or with `again` all of them, adding to `outcome`."""
+    def extract(self, tally: Tally, *, again: bool = False) -> None:
+        """Extract a session's pending turns, or with `again` all of them, adding to `tally`."""
         with _busy_lock:
-            lock = _busy.setdefault(outcome.uid, threading.RLock())
+            lock = _busy.setdefault(tally.uid, threading.RLock())
         with lock:  # Two threads would pay twice for one result.
             position: int | None = 0 if again else None
             while True:
-                head = outcome.head = read_head(self.ledger.store, self.ledger.space)
-                found = read_sessions(self.ledger.store.read, head.id, uids=[outcome.uid])
+                tally.head = self.head()
+                found = read_sessions(self.ledger.store.read, self.ledger.space, uids=[tally.uid])
                 if found and position is None:
                     position = found[0].extracted
                 if not found or position is None or position >= found[0].turns:
-                    outcome.pending = False
-                    return outcome
+                    tally.pending = False
+                    return
                 try:
-                    reached = self._extract_from(head, found[0], position, outcome)
+                    reached = self._extract_run(found[0], position, tally)
                 except ModelError as error:
-                    raise (error if again else _kept(error, outcome)) from error.__cause__
+                    raise (error if again else _with_text_kept(error, tally)) from error.__cause__
                 if reached == found[0].turns:
-                    return outcome
+                    return
                 position = (reached or position) if again else None
 
-    def _extract_from(
-        self, head: SpaceRecord, session: SessionRecord, first: int, outcome: Outcome
-    ) -> int | None:
+    def receipt(self, tally: Tally) -> Receipt:
+        scope = Scope.present(self.ledger.store, tally.head, self.ledger.author)
+        if self.searcher:
+            self.searcher.refresh(scope)
+        return tally.receipt(scope)
+
+    def _extract_run(self, session: SessionRecord, first: int, tally: Tally) -> int | None:
         """Extract one author's run of turns. Returns where it ends, or None if overtaken."""
-        end = min(session.turns, first + _RUN_TURNS)
+        head, end = tally.head, min(session.turns, first + _RUN_TURNS)
         chunks = read_turns(self.ledger.store.read, session.uid, first, end - 1)
         run = list(takewhile(lambda chunk: chunk.author == chunks[0].author, chunks))
         reached = chunks[len(run)].position if len(run) < len(chunks) else end
         proposal = self._propose(head, session, run) if run else None
-        vectors = self.embed(_texts(proposal))
+        vectors = self.embedding.vectors(proposal.texts if proposal else ())
         rejected: list[Rejection] = []
 
         def work(write: Write) -> dict[str, Any] | None:
             found = read_sessions(write.run, write.space, uids=[session.uid])
-            # Another process got there first, or text that the model saw has since been erased.
-            if not found or write.head.erasures != head.erasures:
+            overtaken = not found or found[0].extracted != session.extracted
+            if overtaken or write.head.erasures != head.erasures:  # It may have seen erased text.
                 return None
-            current = found[0]
-            if current.extracted != session.extracted:
-                return None
-            write.visibility, applied = current.visibility, {}
-            if proposal:
-                done, rejected[:] = apply(write, current, proposal, self.vocabulary, vectors)
-                applied = dict(done)
-            current.extracted = max(current.extracted, reached)
-            current.status = "done" if current.extracted == current.turns else "pending"
-            write.put("Session", current)
-            return applied | {"pending": current.status == "pending"}
+            write.visibility = found[0].visibility
+            return self._commit(write, found[0], proposal, vectors, rejected, reached)
 
         done = self.ledger.commit("extract", work)
         if proposal:
-            outcome.usage += proposal.extraction.usage
+            tally.usage += proposal.extraction.usage
         if done.result is None:
             return None
-        outcome.head, outcome.revision = done.head, done.revision or done.head.revision
-        outcome.extractor, outcome.pending = name_of(self.extractor), done.result["pending"]
-        outcome.added += done.result.get("added", [])
-        outcome.replaced += done.result.get("replaced", [])
-        outcome.rejected += rejected
+        tally.head, tally.revision = done.head, done.revision or done.head.revision
+        tally.extractor, tally.pending = name_of(self.extractor), done.result["pending"]
+        tally.added += done.result["added"]
+        tally.replaced += done.result["replaced"]
+        tally.rejected += rejected
         return reached
 
     def _propose(
         self, head: SpaceRecord, session: SessionRecord, chunks: list[ChunkRecord]
     ) -> Proposal:
+        """The extractor is shown only what the session's whole audience may read."""
         reader = session.author if session.visibility == "private" else None
-        reading = Reading(self.ledger.store.read, head, latest(head), reader)
-        return propose(self.extractor, self.vocabulary, reading, self.related, session, chunks)
+        scope = Scope.present(self.ledger.store, head, reader)
+        searcher = self.searcher if self.uses_model else None
+        return propose(self.extractor, self.vocabulary, scope, searcher, session, chunks)
+
+    def _commit(
+        self,
+        write: Write,
+        session: SessionRecord,
+        proposal: Proposal | None,
+        vectors: Vectors,
+        rejected: list[Rejection],
+        reached: int | None = None,
+    ) -> dict[str, Any]:
+        """Write a proposal's facts, and note that turns up to `reached`, or all, are extracted.
+
+        The result is stored with the revision, so the rejected texts go into `rejected` instead.
+        """
+        added: list[str] = []
+        replaced: list[str] = []
+        if proposal:
+            added, replaced, rejected[:] = apply(write, session, proposal, self.vocabulary, vectors)
+        session.extracted = max(session.extracted, reached or session.turns)
+        session.status = "done" if session.extracted == session.turns else "pending"
+        write.put("Session", session)
+        return {"added": added, "replaced": replaced, "pending": session.status == "pending"}
 
 
-def _texts(proposal: Proposal | None) -> list[str]:
-    return [candidate.text for candidate in proposal.extraction.facts] if proposal else []
-
-
-def _kept(error: ModelError, outcome: Outcome) -> ModelError:
-    kept = f"The text is stored as session {outcome.session_id!r}; flush retries its extraction"
+def _with_text_kept(error: ModelError, tally: Tally) -> ModelError:
+    kept = f"The text is stored as session {tally.session_id!r}; flush retries its extraction"
     return type(error)(f"{str(error).rstrip('.')}. {kept}")

@@ -1,9 +1,10 @@
 """Asking an extractor about stored turns. Nothing here runs inside a transaction."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta, timezone
 from itertools import groupby
+from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
 
@@ -22,18 +23,21 @@ from graphmem.protocols import (
     Predicate,
     Turn,
 )
+from graphmem.query.scope import Scope
 from graphmem.store.aliases import name_id
 from graphmem.store.base import Runner
 from graphmem.store.reading import Reading
 from graphmem.store.records import ChunkRecord, EntityRecord, FactRecord, SessionRecord
 from graphmem.store.sessions import read_turns
 
+if TYPE_CHECKING:
+    from graphmem.search.searcher import Searcher
+
 _EARLIER_TURNS = 8
 _KNOWN_FACTS = 40
 _PROBE_CHARS = 6000
 
 Known = Sequence[Fact | FactRecord]
-Related = Callable[[Reading, str, int], list[Fact]]
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,10 @@ class Proposal:
     extraction: Extraction
     rejected: list[Rejection]
     extractor: str
+
+    @property
+    def texts(self) -> list[str]:
+        return [candidate.text for candidate in self.extraction.facts]
 
 
 def name_of(extractor: Extractor) -> str:
@@ -63,17 +71,17 @@ def turns_of(chunks: list[ChunkRecord]) -> list[Turn]:
 def propose(
     extractor: Extractor,
     vocabulary: Vocabulary,
-    reading: Reading,
-    related: Related | None,
+    scope: Scope,
+    searcher: "Searcher | None",
     session: SessionRecord,
     chunks: list[ChunkRecord],
 ) -> Proposal:
-    """`reading` is that of the session's whole audience: the prompt holds nothing more."""
-    turns, first = turns_of(chunks), chunks[0].position
+    """With a `searcher`, the extractor is also shown the known facts nearest to the turns."""
+    reading, turns, first = scope.reading(), turns_of(chunks), chunks[0].position
     known: Known = []
-    if related:
+    if searcher:
         probe = "\n".join(turn.text for turn in turns if turn.role == "user") or turns[0].text
-        known = related(reading, probe[:_PROBE_CHARS], _KNOWN_FACTS)
+        known = searcher.related(scope, probe[:_PROBE_CHARS], limit=_KNOWN_FACTS)
         if first < session.extracted:
             known = _before(reading, session, chunks, known)
     earlier = read_turns(reading.run, session.uid, max(0, first - _EARLIER_TURNS), first - 1)
@@ -115,7 +123,7 @@ def _before(
     """For a re-extraction: without the facts that these chunks gave, and with those they closed."""
     own = extracted_from(reading.run, session, chunks)
     closed = reading.facts(fact.target_id for fact in own if fact.target_id).values()
-    facts: Known = [*(held.record for held in closed), *known]
+    facts: Known = [*(fact.record for fact in closed), *known]
     ids = {fact.id for fact in own}
     return [fact for fact in facts if fact.id not in ids]
 
@@ -128,7 +136,9 @@ def extracted_from(
     facts = [FactRecord.model_validate(row["fact"]) for row in rows]
     withdrawn = {fact.target_id for fact in facts if fact.action == "withdraw"}
     chunk_ids = {chunk.id for chunk in chunks}
-    left = (f for f in facts if f.gist and f.chunk_id in chunk_ids and f.id not in withdrawn)
+    left = (
+        f for f in facts if f.extraction_key and f.chunk_id in chunk_ids and f.id not in withdrawn
+    )
     return sorted(left, key=lambda fact: fact.position)
 
 

@@ -7,10 +7,13 @@ from datetime import UTC, datetime
 from functools import cached_property
 from itertools import accumulate
 
+from graphmem import arguments
+from graphmem.errors import InputError
 from graphmem.ingest.chunking import split
+from graphmem.ingest.readers import to_messages
+from graphmem.language.redact import redact
 from graphmem.ledger.erase import tombstones
-from graphmem.ledger.write import Write
-from graphmem.model import Message, Visibility
+from graphmem.model import Message, Metadata, Visibility
 from graphmem.store.base import Runner
 from graphmem.store.records import ChunkRecord, SessionRecord, SpaceRecord, audience_of
 from graphmem.store.sessions import read_sessions, read_turns, session_uid
@@ -28,6 +31,30 @@ class Transcript:
     author: str | None
     visibility: Visibility
     metadata: str
+
+    @classmethod
+    def of(
+        cls,
+        messages: object,
+        said: datetime | None,
+        default: datetime,
+        session_id: str | None,
+        author: str | None,
+        visibility: Visibility,
+        metadata: Metadata | None,
+    ) -> "Transcript":
+        """A message with no time takes the session's, else its predecessor's, else `default`."""
+        turns = to_messages(messages)
+        if not turns:
+            raise InputError("there is nothing to add: no message has any text")
+        at = said or next((turn.at for turn in turns if turn.at), None)
+        dated, timed = at is not None, []
+        for turn in turns:
+            at = turn.at or said or at or default
+            timed.append(turn.model_copy(update={"at": at, "content": redact(turn.content)}))
+        session_id = arguments.optional_name("session_id", session_id)
+        visibility = arguments.visibility(visibility, author)
+        return cls(timed, dated, session_id, author, visibility, arguments.metadata(metadata))
 
     @cached_property
     def fingerprint(self) -> str:
@@ -151,13 +178,6 @@ def records(
     ]
     grown = {"turns": session.turns + len(planned.turns), "chain": digests[-1]}
     return session.model_copy(update={"status": "pending", "metadata": encoded, **grown}), chunks
-
-
-def store(write: Write, session: SessionRecord, chunks: list[ChunkRecord]) -> None:
-    write.visibility = session.visibility
-    write.put("Session", session)
-    for chunk in chunks:
-        write.put("Chunk", chunk)
 
 
 def _dated(message: Message) -> dict[str, object]:

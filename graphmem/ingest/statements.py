@@ -7,13 +7,13 @@ from typing import Any
 
 from graphmem import arguments
 from graphmem.errors import InputError
-from graphmem.ingest.applying import cardinality_word
+from graphmem.ingest.applying import cardinality_claim
 from graphmem.ingest.dating import implied_start
 from graphmem.ingest.vocabulary import Vocabulary
 from graphmem.kinds import Kind
-from graphmem.ledger.facts import Draft, as_json, leans_in_a_cycle, record_facts
+from graphmem.ledger.facts import Draft, as_json, has_dependency_cycle, record_facts
 from graphmem.ledger.lifecycle import copies, new_id
-from graphmem.ledger.predicates import Word
+from graphmem.ledger.predicates import CardinalityClaim
 from graphmem.ledger.vectors import Vectors
 from graphmem.ledger.write import Write
 from graphmem.model import Period
@@ -32,9 +32,9 @@ def state(write: Write, statement: Statement, vocabulary: Vocabulary, vectors: V
         raise InputError("give `supersedes` (it changed) or `corrects` (it was wrong), not both")
     target_id = s.supersedes or s.corrects
     target = copies(reading, reading.fact(target_id))[-1].record if target_id else None
-    leaned_on = [reading.fact(i).record for i in _listed(s.extends) + _listed(s.derives)]
+    needed = [reading.fact(i).record for i in _listed(s.extends) + _listed(s.derives)]
     # A fact that depends on a private one would give it away.
-    hidden = any(fact.visibility == "private" for fact in leaned_on)
+    hidden = any(fact.visibility == "private" for fact in needed)
     inherited = target.visibility if target else "team"
     chosen = s.visibility and arguments.visibility(s.visibility, write.author)
     write.visibility = "private" if hidden else chosen or inherited
@@ -42,12 +42,12 @@ def state(write: Write, statement: Statement, vocabulary: Vocabulary, vectors: V
     draft = _draft(s, target, s.at or write.recorded_at)
     draft.fields = _fields(s) | vectors.fields(write, s.text)
     if draft.predicate:
-        declared = None if s.many is None else Word(s.many, "declared")
-        default = cardinality_word(vocabulary, draft.predicate, Word(False, "default"))
+        declared = None if s.many is None else CardinalityClaim(s.many, "declared")
+        default = cardinality_claim(vocabulary, draft.predicate, CardinalityClaim(False, "default"))
         draft.cardinality = declared or default
         entry = vocabulary.predicates.get(draft.predicate)
         draft.opposite = entry.opposite if entry else None
-    if leaned_on and leans_in_a_cycle(write, draft, [fact.id for fact in leaned_on]):
+    if needed and has_dependency_cycle(write, draft, [fact.id for fact in needed]):
         raise InputError("that would be a cycle: the fact competes with one that it depends on")
     record_facts(write, [draft], write.author, write.visibility)
     return draft.id

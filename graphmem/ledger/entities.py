@@ -18,7 +18,7 @@ USER = "user"
 _FAMILIES = {"person": "being", "animal": "being", "place": "place", "organisation": "body"}
 
 
-class Named(NamedTuple):
+class EntityName(NamedTuple):
     id: str
     name: str
 
@@ -33,9 +33,11 @@ class Entities:
         self._write, self._author, self._visibility = write, author, visibility
         self._reader = author if visibility == "private" else None
         self._records: dict[str, EntityRecord | None] = {}
-        self._resolved: dict[str, Named] = {}
+        self._resolved: dict[str, EntityName] = {}
+        self._new_names: dict[str, str] = {}
+        """By id, the names that this write makes into entities of the team's."""
         self.touched: set[str] = set()
-        """The slots that this write's merges affect."""
+        """The slots that this write's merges and new entities affect."""
 
     def load(self, names: Iterable[str | None]) -> None:
         ids = {name_id(self._write.space, name) for name in names if name}
@@ -49,20 +51,20 @@ class Entities:
         for name in names[1:]:
             self._alias(name, entity, mention.type)
 
-    def find(self, name: str) -> Named | None:
+    def find(self, name: str) -> EntityName | None:
         """The entity of this name, if there is one already."""
         base = name_id(self._write.space, name)
         if base in self._resolved or self._team(base) or self._write.aliases.of(base, self._reader):
             return self.resolve(name)
         return None
 
-    def resolve(self, name: str, kind: str | None = None) -> Named:
+    def resolve(self, name: str, kind: str | None = None) -> EntityName:
         base = name_id(self._write.space, name)
         if base not in self._resolved:
             aliases = self._write.aliases.of(base, self._reader)
             own = next((a for a in reversed(aliases) if a.visibility == "private"), None)
             if own:
-                entity = Named(own.target, own.target_name)
+                entity = EntityName(own.target, own.target_name)
             elif any(alias.ambiguous for alias in aliases):
                 entity = self._namesake(base, name, "unclear", kind)
             elif normalise(name) != USER and _differ(self._team(base), kind):
@@ -71,6 +73,17 @@ class Entities:
                 entity = self._ensure(base, name, kind)
             self._resolved[base] = entity
         return self._resolved[base]
+
+    def link_earlier_values(self) -> None:
+        """Join the new entities to the facts that have them as values, whichever came first."""
+        write = self._write
+        rows = write.run("read/unlinked", ids=list(self._new_names)) if self._new_names else []
+        for row in rows:
+            self._ensure(row["entity"], self._new_names[row["entity"]], None)
+            self.touched.add(row["slot"])
+        if rows:
+            write.flush()
+            write.run("write/object_links", ids=[row["id"] for row in rows], at=write.recorded_at)
 
     def merge(self, name: str, into: str) -> None:
         aliases = self._write.aliases
@@ -91,12 +104,12 @@ class Entities:
         self._list_aliases(merge.source)
         self._list_aliases(write.aliases.root(merge.target))
 
-    def _existing(self, name: str) -> Named:
+    def _existing(self, name: str) -> EntityName:
         if entity := self.find(name):
             return entity
         raise NotFoundError(f"no entity named {name!r} in space {self._write.space!r}")
 
-    def _alias(self, name: str, entity: Named, kind: str | None) -> None:
+    def _alias(self, name: str, entity: EntityName, kind: str | None) -> None:
         aliases, source = self._write.aliases, name_id(self._write.space, name)
         if aliases.root(entity.id) in aliases.meanings(source, self._reader):
             return
@@ -109,8 +122,9 @@ class Entities:
             self._record(source, name, entity, merges=False, ambiguous=True)
         elif not earlier:  # A merge that was undone stays undone.
             self._join(source, name, entity)
+            self._new_names[source] = name
 
-    def _join(self, source: str, name: str, target: Named) -> None:
+    def _join(self, source: str, name: str, target: EntityName) -> None:
         self._touch(source)
         self._record(source, name, target, merges=True)
         self._list_aliases(self._write.aliases.root(target.id))
@@ -120,7 +134,7 @@ class Entities:
             self.touched.update(filter(None, (row["slot"], row["targetSlot"])))
 
     def _record(
-        self, source: str, name: str, target: Named, *, merges: bool, ambiguous: bool = False
+        self, source: str, name: str, target: EntityName, *, merges: bool, ambiguous: bool = False
     ) -> None:
         write = self._write
         alias = AliasRecord(
@@ -144,13 +158,13 @@ class Entities:
             entity.aliases = [alias.name for alias in self._write.aliases.merged_into(entity_id)]
             self._write.put("Entity", entity)
 
-    def _namesake(self, base: str, name: str, family: str, kind: str | None) -> Named:
+    def _namesake(self, base: str, name: str, family: str, kind: str | None) -> EntityName:
         entity = self._ensure(digest(base, family), name, kind)
         if entity.id not in self._write.aliases.meanings(base, self._reader):
             self._record(base, name, entity, merges=False)
         return entity
 
-    def _ensure(self, entity_id: str, name: str, kind: str | None) -> Named:
+    def _ensure(self, entity_id: str, name: str, kind: str | None) -> EntityName:
         entity = self._team(entity_id)
         if entity is None and (self._visibility == "team" or not self._records[entity_id]):
             self._records[entity_id] = created = EntityRecord(
@@ -162,10 +176,12 @@ class Entities:
                 type=kind,
             )
             self._write.put("Entity", created)
+            if self._visibility == "team":
+                self._new_names[entity_id] = name
         elif entity and kind and not entity.type and self._visibility == "team":
             entity.type = kind
             self._write.put("Entity", entity)
-        return Named(entity_id, entity.name if entity else name)
+        return EntityName(entity_id, entity.name if entity else name)
 
     def _team(self, entity_id: str) -> EntityRecord | None:
         self._fetch({entity_id})

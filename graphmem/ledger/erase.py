@@ -10,9 +10,8 @@ from datetime import UTC, datetime
 
 from graphmem.errors import NotFoundError
 from graphmem.ledger.entities import USER
-from graphmem.ledger.replay import Replay
+from graphmem.ledger.replay import Replay, Survey, slots_of
 from graphmem.ledger.write import Write
-from graphmem.store.aliases import name_id
 from graphmem.store.base import Row
 from graphmem.store.reading import Reading
 from graphmem.store.records import (
@@ -48,7 +47,7 @@ class Selection:
     """Everything that one erasure removes, by id. It may reach what the reader cannot see."""
 
     reading: Reading
-    nodes: dict[str, dict[str, Row]]
+    survey: Survey
     everything: bool = False
     sessions: list[SessionRecord] = field(default_factory=list)
     facts: set[str] = field(default_factory=set)
@@ -59,6 +58,10 @@ class Selection:
     aliases: set[str] = field(default_factory=set)
     heirs: dict[str, str] = field(default_factory=dict)
     """Those of `entities` that a private fact still names. Each passes to that fact's author."""
+
+    @property
+    def nodes(self) -> dict[str, dict[str, Row]]:
+        return self.survey.nodes
 
     def visible(self, node: Row) -> bool:
         return _audience(node) in (TEAM, self.reading.audience)
@@ -77,9 +80,7 @@ def select(
 ) -> Selection:
     """With none of the three, the whole space."""
     run, space = reading.run, reading.head.id
-    chosen = Selection(reading, defaultdict(dict))
-    for row in run("erase/survey", space=space):
-        chosen.nodes[row["label"]][row["node"]["id"]] = row["node"]
+    chosen = Selection(reading, Survey(run, reading.head))
     if fact_id is not None:
         chosen.facts = {reading.fact(fact_id).record.id}
     elif session_id is not None:
@@ -106,7 +107,7 @@ def select(
 def _select_entity(chosen: Selection, name: str) -> None:
     """Every fact about the entity, and every fact or passage that names it."""
     reading, aliases = chosen.reading, chosen.reading.aliases
-    roots = aliases.meanings(name_id(reading.head.id, name), reading.reader)
+    roots = reading.entities_named(name)
     ids = {member for root in roots for member in aliases.members(root)}
     names = {name, *(alias.name for root in roots for alias in aliases.merged_into(root))}
     names |= {chosen.nodes["Entity"][i]["name"] for i in ids & chosen.nodes["Entity"].keys()}
@@ -209,7 +210,10 @@ def remove(write: Write, chosen: Selection) -> None:
     aliases = [AliasRecord.model_validate(node) for node in chosen.nodes["Alias"].values()]
     aliases = [alias for alias in aliases if alias.id in chosen.aliases]
     noted = write.reading(write.author).facts(chosen.notes).values()
-    replay = Replay(write, chosen.nodes, chosen.facts | chosen.notes, aliases)
+    merged = {alias.source for alias in aliases if alias.merges}
+    slots = chosen.survey.slots_naming(merged, chosen.survey.facts_in)
+    slots.update(slot for i in chosen.facts | chosen.notes for slot in slots_of(facts[i]))
+    replay = Replay(write.run, write.head, chosen.survey, slots)
     replay.clear()
     used = {fact["predicate"] for i, fact in facts.items() if i not in chosen.facts}
     write.run(
@@ -233,10 +237,10 @@ def remove(write: Write, chosen: Selection) -> None:
         if entity.id in chosen.heirs:
             entity.author, entity.visibility, entity.type = chosen.heirs[entity.id], "private", None
         write.put("Entity", entity)
-    for held in noted:
-        write.put("Fact", held.record.model_copy(update=dict.fromkeys(_NOTES)))
+    for fact in noted:
+        write.put("Fact", fact.record.model_copy(update=dict.fromkeys(_NOTES)))
     write.flush()
-    replay.run()
+    replay.rebuild()
 
 
 def _closes(fact: Row) -> bool:

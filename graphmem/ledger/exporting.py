@@ -65,7 +65,7 @@ def _records(dump: Dump) -> Iterator[Labelled]:
 def _readable(records: Iterable[Labelled], audience: str) -> Iterator[Labelled]:
     """Leave out all that is private to others, and every trace of it."""
     hidden: dict[str, EntityRecord] = {}
-    edges: set[str] = set()
+    conclusions: set[str] = set()
     last = None
     for label, record in records:
         if getattr(record, "audience", TEAM) not in (TEAM, audience):
@@ -73,7 +73,7 @@ def _readable(records: Iterable[Labelled], audience: str) -> Iterator[Labelled]:
                 hidden[record.id] = record
             continue
         if isinstance(record, RevisionRecord):
-            record.expired_edges = [i for i in record.expired_edges if i in edges]
+            record.expired = [i for i in record.expired if i in conclusions]
             last = record
         elif isinstance(record, FactRecord):
             # One node serves all who name an entity, so another may have been first to name it.
@@ -84,8 +84,8 @@ def _readable(records: Iterable[Labelled], audience: str) -> Iterator[Labelled]:
             record.revision, record.recorded_at = (
                 (last.revision, last.recorded_at) if last else (0, None)
             )
-        elif label == "Edge":
-            edges.add(record.id)
+        elif label in ("Edge", "Verdict"):
+            conclusions.add(record.id)
         elif label == "Use":
             continue
         yield label, record

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from graphmem.errors import InputError
 from graphmem.kinds import Kind
 from graphmem.ledger.entities import Entities
-from graphmem.ledger.predicates import Word, learn
+from graphmem.ledger.predicates import CardinalityClaim, learn
 from graphmem.ledger.settle import settle
 from graphmem.ledger.write import Write
 from graphmem.model import Period, Value, Visibility
@@ -31,7 +31,7 @@ class Draft:
     subject: str | None = None
     predicate: str | None = None
     value: str | None = None
-    cardinality: Word | None = None
+    cardinality: CardinalityClaim | None = None
     event_dates: Sequence[Period] = ()
     start: datetime | None = None
     end: datetime | None = None
@@ -72,6 +72,9 @@ def record_facts(
     )
     for mention in mentions:
         entities.introduce(mention)
+    for name in filter(None, (name for d in drafts for name in (d.subject, *d.mentions))):
+        entities.resolve(name)
+    entities.link_earlier_values()
     write.cardinality.load(
         name for d in drafts if d.cardinality for name in (d.predicate, d.opposite)
     )
@@ -97,10 +100,10 @@ def store_facts(
     return list(dict.fromkeys(link.older for link, to in made if audiences.get(link.newer) == to))
 
 
-def leans_in_a_cycle(
+def has_dependency_cycle(
     write: Write, draft: Draft, ids: Iterable[str], unstored: Mapping[str, Draft] | None = None
 ) -> bool:
-    """Whether leaning on these facts would make the draft compete with one, and so undo itself."""
+    """Whether the draft would compete with a fact that it depends on, and so undo itself."""
     if not draft.predicate or draft.kind == "event":
         return False
 
@@ -116,7 +119,7 @@ def leans_in_a_cycle(
     while ids:
         seen |= ids
         stored = write.reading(write.author).facts(ids - unstored.keys()).values()
-        facts: list[Draft | FactRecord] = [held.record for held in stored]
+        facts: list[Draft | FactRecord] = [fact.record for fact in stored]
         facts += [unstored[i] for i in ids & unstored.keys()]
         if any(lane(fact) == lane(draft) for fact in facts):
             return True
@@ -143,7 +146,7 @@ def _record(
             f"start at {(start or draft.said).isoformat()}"
         )
     offset = draft.said.utcoffset()
-    fields = {"heard": write.revision, **draft.fields}
+    fields = {"source_revision": write.revision, **draft.fields}
     fact = FactRecord(
         id=draft.id,
         **write.stamp,
@@ -172,7 +175,7 @@ def _record(
         entity_ids=list(dict.fromkeys(entity.id for entity in named if entity)),
         **fields,
     )
-    _aim(write, draft, target, fact)
+    _set_target(write, draft, target, fact)
     return fact
 
 
@@ -195,13 +198,13 @@ def _place(
     return slot, value_id if draft.value else slot
 
 
-def _aim(write: Write, draft: Draft, target: FactRecord | None, fact: FactRecord) -> None:
+def _set_target(write: Write, draft: Draft, target: FactRecord | None, fact: FactRecord) -> None:
     """Record which slot and value the fact replaces or corrects, so that it binds in any order."""
     if target:
         fact.link, fact.target_id = draft.link, target.id
         fact.target_slot, fact.target_value_id = target.slot, target.value_id
         if draft.link == "corrects" and target.slot != fact.slot and not fact.stated_from:
-            fact.stated_from = target.stated_from or target.document_date
+            fact.stated_from = target.start
             fact.stated_to = fact.stated_to or target.stated_to
     elif predicate_of(fact.slot) is None:
         return

@@ -17,6 +17,7 @@ from pydantic import ValidationError
 from graphmem.errors import ConflictError, GraphmemError, InputError
 from graphmem.ledger.dump import Labelled
 from graphmem.ledger.exporting import FORMAT, seal
+from graphmem.ledger.upgrade import upgrade_space
 from graphmem.ledger.write import lock, send
 from graphmem.store.base import Runner, Store
 from graphmem.store.migrations import current_format
@@ -26,16 +27,18 @@ from graphmem.text import storable
 
 _RECORDS_A_TRANSACTION = 2000
 _TYPES: dict[str, type[Record]] = LABELS | {"UPDATES": UpdateRecord}
-_WITHIN_A_REVISION = ("Chunk", "Summary", "Fact", "Edge", "Overlay", "Mark")
+_WITHIN_A_REVISION = ("Chunk", "Summary", "Fact", "Edge", "Verdict", "Overlay", "Mark")
 """These may point at one another in any order, so a batch never ends among them."""
 
 
 def import_(store: Store, lines: Iterable[str], name: str) -> list[str]:
     """Returns the spaces that it filled. `name` is what messages call the file."""
-    staging = _Staging(store)
+    staging, parser = _Staging(store), _ExportParser(name)
     try:
-        for label, record in _Parser(name).records(lines):
+        for label, record in parser.records(lines):
             staging.add(label, record)
+        if parser.version < current_format():
+            staging.upgrade()
         return store.write(staging.publish)
     except BaseException:
         with suppress(GraphmemError):
@@ -73,9 +76,15 @@ class _Staging:
                     "erase the space first"
                 )
             run("erase/space", space=space)
-        claimed = SpaceRecord(id=space, space=space, importing=self._token)
-        send(run, [("Space", claimed)])
+        send(run, [("Space", self._claimed(space))])
         return head
+
+    def _claimed(self, space: str) -> SpaceRecord:
+        return SpaceRecord(id=space, space=space, importing=self._token)
+
+    def upgrade(self) -> None:
+        for head in self._heads:
+            upgrade_space(self._store, head, stored_head=self._claimed(head.id))
 
     def _send(self, space: str, run: Runner) -> None:
         self._hold(space, run)
@@ -100,9 +109,10 @@ class _Staging:
                 send(run, [("Space", SpaceRecord(id=space, space=space, erasures=before.erasures))])
 
 
-class _Parser:
+class _ExportParser:
     def __init__(self, name: str) -> None:
         self._name, self._number = name, 0
+        self.version = 0
 
     def records(self, lines: Iterable[str]) -> Iterator[Labelled]:
         entries = self._entries(lines)
@@ -142,6 +152,7 @@ class _Parser:
         version = header.get("version")
         if header.get("format") != FORMAT or not isinstance(version, int):
             raise self._fault("this is not a graphmem export; conversations go in with `add`")
+        self.version = version
         if version > current_format():
             raise self._fault(
                 f"the export has version {version}, newer than the version {current_format()} "

@@ -8,7 +8,7 @@ from graphmem.errors import ConflictError, InputError
 from graphmem.ledger.facts import Draft, record_facts, store_facts
 from graphmem.ledger.vectors import Vectors
 from graphmem.ledger.write import Write
-from graphmem.store.reading import Held, Reading
+from graphmem.store.reading import Reading, SettledFact
 from graphmem.store.records import EdgeRecord, FactRecord
 from graphmem.temporal.claims import FOREVER
 from graphmem.text import digest, normalise
@@ -20,11 +20,11 @@ def new_id() -> str:
 
 def end(write: Write, fact_id: str, at: datetime | None, outcome: str | None) -> str:
     """Record that a fact stopped holding. Returns the id of the version that this closes."""
-    held = _held(write, fact_id)
+    settled = _settled(write, fact_id)
     at = (at or write.recorded_at).astimezone(UTC)
-    edge = next((edge for edge in held.lasting if at < edge.valid_to), None)
+    edge = next((edge for edge in settled.lasting if at < edge.valid_to), None)
     if edge is None:
-        since = f" at {held.lasting[-1].valid_to.isoformat()}" if held.lasting else ""
+        since = f" at {settled.lasting[-1].valid_to.isoformat()}" if settled.lasting else ""
         raise ConflictError(f"fact {fact_id} has already ended{since}")
     if at < edge.valid_from:
         raise InputError(
@@ -33,21 +33,21 @@ def end(write: Write, fact_id: str, at: datetime | None, outcome: str | None) ->
         )
     ending = _about(
         write,
-        held.record,
+        settled.record,
         action="end",
-        text=f"Ended: {held.record.text}",
-        document_date=max(min(at, write.recorded_at), _last_said(write, held, edge)),
+        text=f"Ended: {settled.record.text}",
+        document_date=max(min(at, write.recorded_at), _last_said(write, settled, edge)),
         stated_from=at,
         ongoing=True,
         outcome=outcome,
     )
     store_facts(write, [ending])
-    return edge.fact_id
+    return fact_id if edge in settled.edges else edge.fact_id
 
 
 def retract(write: Write, fact_id: str, reason: str | None) -> str:
-    held = _held(write, fact_id)
-    if held.record.action not in ("assert", "end"):
+    settled = _settled(write, fact_id)
+    if settled.record.action not in ("assert", "end"):
         raise InputError(f"fact {fact_id} is a retraction; remember the fact again to restore it")
     retractions = [
         _about(
@@ -58,7 +58,7 @@ def retract(write: Write, fact_id: str, reason: str | None) -> str:
             document_date=_last_said(write, version, *version.edges),
             rationale=reason,
         )
-        for version in copies(_reading(write, held.record), held)
+        for version in copies(_reading(write, settled.record), settled)
         if not version.struck
     ]
     if retractions:
@@ -82,12 +82,16 @@ def take(write: Write, fact_id: str, *, force: bool) -> str:
     writer = normalise(write.author or "")
     if not force and handoff.recipient and normalise(handoff.recipient) != writer:
         raise ConflictError(f"handoff {fact_id} is meant for {handoff.recipient!r}")
-    return _reword(write, handoff, taken_by=write.author)
+    return _supersede_by_copy(write, handoff, taken_by=write.author)
 
 
 def promote(write: Write, fact_id: str) -> str:
     lesson = _open_version(write, fact_id, "lesson")
-    return lesson.id if lesson.promoted_by else _reword(write, lesson, promoted_by=write.author)
+    return (
+        lesson.id
+        if lesson.promoted_by
+        else _supersede_by_copy(write, lesson, promoted_by=write.author)
+    )
 
 
 def adopt(write: Write, lesson: FactRecord, vectors: Vectors) -> str:
@@ -106,10 +110,10 @@ def adopt(write: Write, lesson: FactRecord, vectors: Vectors) -> str:
     return draft.id
 
 
-def _held(write: Write, fact_id: str) -> Held:
-    held = write.reading(write.author).fact(fact_id)
-    write.visibility = held.record.visibility
-    return _reading(write, held.record).fact(fact_id) if write.head.has_overlays else held
+def _settled(write: Write, fact_id: str) -> SettledFact:
+    settled = write.reading(write.author).fact(fact_id)
+    write.visibility = settled.record.visibility
+    return _reading(write, settled.record).fact(fact_id) if write.head.has_overlays else settled
 
 
 def _reading(write: Write, fact: FactRecord) -> Reading:
@@ -117,15 +121,15 @@ def _reading(write: Write, fact: FactRecord) -> Reading:
     return write.reading(write.author if fact.visibility == "private" else None)
 
 
-def copies(reading: Reading, held: Held) -> list[Held]:
+def copies(reading: Reading, settled: SettledFact) -> list[SettledFact]:
     """A fact and the copies that taking or promoting made of it, or it of them; oldest first."""
 
     def is_copy(fact: FactRecord) -> bool:
         return fact.link == "supersedes" and bool(fact.taken_by or fact.promoted_by)
 
-    while is_copy(held.record) and (older := reading.facts([held.record.target_id or ""])):
-        (held,) = older.values()
-    chain = [held]
+    while is_copy(settled.record) and (older := reading.facts([settled.record.target_id or ""])):
+        (settled,) = older.values()
+    chain = [settled]
     for version in chain:
         newer = reading.facts(version.newer).values()
         chain += [h for h in newer if is_copy(h.record) and h.record.target_id == version.record.id]
@@ -143,34 +147,36 @@ def _need_an_actor(actor: str | None, kind: str) -> None:
         raise InputError(f"this step is attributed: name an actor to act on a {kind}")
 
 
-def _in_force(reading: Reading, held: Held, kind: str, now: datetime) -> FactRecord:
-    fact_id = held.record.id
-    if held.record.kind != kind:
-        raise InputError(f"fact {fact_id} is of kind {held.record.kind!r}, not {kind!r}")
-    if not held.lasting or held.lasting[-1].valid_to <= now:
+def _in_force(reading: Reading, settled: SettledFact, kind: str, now: datetime) -> FactRecord:
+    fact_id = settled.record.id
+    if settled.record.kind != kind:
+        raise InputError(f"fact {fact_id} is of kind {settled.record.kind!r}, not {kind!r}")
+    if not settled.lasting or settled.lasting[-1].valid_to <= now:
         raise ConflictError(f"{kind} {fact_id} is no longer open")
-    return reading.fact(held.lasting[-1].fact_id).record
+    edge = settled.lasting[-1]
+    support = reading.support([edge])[edge.id]
+    first = next(fact for fact in support if fact.id == edge.fact_id)
+    return [fact for fact in support if fact.audience == first.audience][-1].filled_from(first)
 
 
 def _open_version(write: Write, fact_id: str, kind: str) -> FactRecord:
     _need_an_actor(write.author, kind)
-    held = _held(write, fact_id)
-    return _in_force(_reading(write, held.record), held, kind, write.recorded_at)
+    settled = _settled(write, fact_id)
+    return _in_force(_reading(write, settled.record), settled, kind, write.recorded_at)
 
 
-def _reword(write: Write, fact: FactRecord, **changes: Any) -> str:
-    """Supersede a fact by a copy of itself."""
+def _supersede_by_copy(write: Write, fact: FactRecord, **changes: Any) -> str:
     (row,) = write.run("read/vector", id=fact.id)
-    start = max(write.recorded_at, fact.stated_from or fact.document_date)
+    start = max(write.recorded_at, fact.start)
     copy = fact.model_copy(
         update={
             "id": new_id(),
             **write.stamp,
-            "heard": write.revision,
+            "source_revision": write.revision,
             "document_date": max(write.recorded_at, fact.document_date),
             "stated_from": start,
             "stated_to": fact.stated_to if (fact.stated_to or FOREVER) > start else None,
-            "gist": None,
+            "extraction_key": None,
             "link": "supersedes",
             "target_id": fact.id,
             "target_slot": fact.slot,
@@ -183,10 +189,10 @@ def _reword(write: Write, fact: FactRecord, **changes: Any) -> str:
     return copy.id
 
 
-def _last_said(write: Write, held: Held, *edges: EdgeRecord) -> datetime:
+def _last_said(write: Write, settled: SettledFact, *edges: EdgeRecord) -> datetime:
     """A claim dated so outranks every restatement so far, and nothing said after them."""
-    support = _reading(write, held.record).restatements(list(edges)).values()
-    return max(f.document_date for facts in ([held.record], *support) for f in facts)
+    support = _reading(write, settled.record).support(edges).values()
+    return max(f.document_date for facts in ([settled.record], *support) for f in facts)
 
 
 def _about(write: Write, target: FactRecord, **fields: Any) -> FactRecord:
@@ -199,7 +205,7 @@ def _about(write: Write, target: FactRecord, **fields: Any) -> FactRecord:
         id=new_id(),
         **write.stamp,
         author=author,
-        heard=write.revision,
+        source_revision=write.revision,
         target_id=target.id,
         **(target.model_dump(include=shared) | fields),
     )

@@ -8,7 +8,7 @@ from graphmem.store.records import TEAM, PredicateRecord, audience_of
 from graphmem.text import digest
 
 
-class Word(NamedTuple):
+class CardinalityClaim(NamedTuple):
     """One opinion of a predicate's cardinality. `default` declares it only if it is unknown."""
 
     many: bool
@@ -16,16 +16,16 @@ class Word(NamedTuple):
 
 
 def learn(
-    write: Write, name: str, word: Word, author: str | None, visibility: Visibility
+    write: Write, name: str, claim: CardinalityClaim, author: str | None, visibility: Visibility
 ) -> set[str]:
     """Record the opinion if it is news. Returns the slots whose timelines it may change."""
     cardinality, audience = write.cardinality, audience_of(author, visibility)
     known = cardinality.in_force(name, audience)
-    source = "declared" if word.source == "default" else word.source
-    if word.source in ("default", "assumed") and known:
+    source = "declared" if claim.source == "default" else claim.source
+    if claim.source in ("default", "assumed") and known:
         return set()
-    if any(r.source == source and r.many == word.many for r in known) and (
-        source != "declared" or cardinality.many(name, audience) == word.many
+    if any(r.source == source and r.many == claim.many for r in known) and (
+        source != "declared" or cardinality.many(name, audience) == claim.many
     ):
         return set()
     audiences = {TEAM, *(record.audience for record in cardinality.history(name))}
@@ -41,12 +41,12 @@ def learn(
         for record in replaced:
             record.expired_at = write.recorded_at
     record = PredicateRecord(
-        id=digest(write.space, "predicate", name, write.revision, source, word.many),
+        id=digest(write.space, "predicate", name, write.revision, source, claim.many),
         **write.stamp,
         author=author,
         visibility=visibility,
         name=name,
-        many=word.many,
+        many=claim.many,
         source=source,
     )
     cardinality.history(name).append(record)

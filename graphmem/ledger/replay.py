@@ -1,103 +1,130 @@
-"""Rebuilds the slots that an erasure touches, across all system time.
+"""Rebuilds the output of some slots across all system time, for an erasure or a migration.
 
-Each past revision is settled again, by the code that settled it first, without the erased facts.
+Each past revision is settled again, by the code that settles new ones.
 """
 
 from collections import defaultdict
 from collections.abc import Iterable
+from datetime import datetime
 
 from graphmem.ledger.settle import settle
 from graphmem.ledger.write import Write
 from graphmem.store.aliases import predicate_of, slot_of
-from graphmem.store.base import Row
-from graphmem.store.records import AliasRecord, FactRecord, RevisionRecord
+from graphmem.store.base import Row, Runner
+from graphmem.store.head import latest
+from graphmem.store.records import FactRecord, RevisionRecord, SpaceRecord
+
+Graph = dict[str, set[str]]
 
 
-class Replay:
-    def __init__(
-        self,
-        write: Write,
-        nodes: dict[str, dict[str, Row]],
-        changed: set[str],
-        erased_aliases: list[AliasRecord],
-    ) -> None:
-        self._write, self._nodes = write, nodes
-        self._merges = [alias for alias in nodes["Alias"].values() if alias["merges"]]
-        self._neighbours = _graph((alias["source"], alias["target"]) for alias in self._merges)
-        renamed = _reach(self._neighbours, {a.source for a in erased_aliases if a.merges})
-        facts = nodes["Fact"]
-        seeds = {
-            slot
-            for i, fact in facts.items()
-            if i in changed or renamed & _names(fact)
-            for slot in _slots(fact)
-        }
-        self._slots = self._closure(seeds)
-        self._facts = [fact for fact in facts.values() if self._slots & _slots(fact)]
-        self._old_edges: set[str] = set()
+class Survey:
+    """An outline of a space's nodes, by label and id, and how its slots bear on one another."""
 
-    def _closure(self, slots: set[str]) -> set[str]:
-        """Add the slots that were ever merged with these, or that lean or are leaned on."""
-        facts = self._nodes["Fact"]
-        leaning = _graph(
+    def __init__(self, run: Runner, head: SpaceRecord) -> None:
+        self.nodes: dict[str, dict[str, Row]] = defaultdict(dict)
+        for row in run("erase/survey", space=head.id):
+            self.nodes[row["label"]][row["node"]["id"]] = row["node"]
+        rows = run("read/revisions", space=head.id, first=1, last=head.revision)
+        revisions = (RevisionRecord.model_validate(row["node"]) for row in rows)
+        self.revisions = {revision.recorded_at: revision for revision in revisions}
+        facts = self.nodes["Fact"]
+        self.facts_in: dict[str, list[Row]] = defaultdict(list)
+        for fact in facts.values():
+            for slot in slots_of(fact):
+                self.facts_in[slot].append(fact)
+        self.merges = [alias for alias in self.nodes["Alias"].values() if alias["merges"]]
+        self.merged = _graph((alias["source"], alias["target"]) for alias in self.merges)
+        """For each name, those that it was ever merged with."""
+        self.dependencies = _graph(
             (slot, facts[other]["slot"])
             for fact in facts.values()
             for other in (fact["extends"], *(fact["premises"] or ()))
             if other in facts
-            for slot in _slots(fact)
+            for slot in slots_of(fact)
         )
+
+    def slots_naming(self, names: set[str], among: Iterable[str]) -> set[str]:
+        """The slots with a fact about these names, or about any that they were merged with."""
+        names = _reach(self.merged, names)
+        return {s for s in among if any(names & _names(f) for f in self.facts_in.get(s, ()))}
+
+    def closure(self, slots: set[str]) -> set[str]:
+        """These, and the slots that were ever merged with them or share a dependency."""
         while True:
-            wider = _reach(leaning, slots)
+            wider = _reach(self.dependencies, slots)
             for slot in list(wider):
                 if predicate := predicate_of(slot):
-                    subjects = _reach(self._neighbours, {slot.partition("/")[0]})
+                    subjects = _reach(self.merged, {slot.partition("/")[0]})
                     wider.update(slot_of(subject, predicate) for subject in subjects)
             if wider == slots:
                 return slots
             slots = wider
 
+
+class Replay:
+    """Call `clear`, then change the facts, then call `rebuild`, all in one transaction."""
+
+    def __init__(self, run: Runner, head: SpaceRecord, survey: Survey, slots: set[str]) -> None:
+        self._run, self._head, self._survey = run, head, survey
+        self._slots = survey.closure(slots)
+        self._facts = {f["id"]: f for slot in self._slots for f in survey.facts_in.get(slot, ())}
+        self._expired_before: dict[datetime, list[str]] = defaultdict(list)
+
     def clear(self) -> None:
-        home = [fact["id"] for fact in self._facts if fact["slot"] in self._slots]
-        self._old_edges = {row["id"] for row in self._write.run("erase/edge_ids", facts=home)}
-        self._write.run("erase/output", facts=home, slots=list(self._slots))
+        home = [i for i, fact in self._facts.items() if fact["slot"] in self._slots]
+        for row in self._run("erase/expiries", facts=home):
+            self._expired_before[row["node"]["expiredAt"]].append(row["node"]["id"])
+        self._run("erase/output", facts=home, slots=list(self._slots))
 
-    def run(self) -> None:
-        write, run = self._write, self._write.run
-        ids = [fact["id"] for fact in self._facts]
-        news = defaultdict(list)
-        for row in run("read/claims", ids=ids, slots=[], values=[], knownAt=write.recorded_at):
-            news[row["fact"]["revision"]].append(FactRecord.model_validate(row["fact"]))
-        names = _reach(self._neighbours, {name for fact in self._facts for name in _names(fact)})
-        predicates = set(map(predicate_of, self._slots))
-        causes = [alias for alias in self._merges if alias["source"] in names]
-        causes += [node for node in self._nodes["Predicate"].values() if node["name"] in predicates]
-        upheavals = {node[time] for node in causes for time in ("recordedAt", "expiredAt")}
-
+    def rebuild(self) -> None:
+        run, head, revisions = self._run, self._head, self._survey.revisions
+        rows = run("read/claims", ids=list(self._facts), slots=[], values=[], knownAt=latest(head))
+        stored: dict[datetime, list[FactRecord]] = defaultdict(list)
+        changed = self._changed_by_names_or_predicates()
+        for fact in (FactRecord.model_validate(row["fact"]) for row in rows):
+            stored[fact.recorded_at].append(fact)
+            if fact.linked_at:
+                changed[fact.linked_at].add(fact.slot)
         amended = []
-        rows = run("read/revisions", space=write.space, first=1, last=write.head.revision)
-        for row in sorted(rows, key=lambda row: row["node"]["revision"]):
-            revision = RevisionRecord.model_validate(row["node"])
-            past = Write(run, write.head, revision.revision, revision.recorded_at)
-            whole = self._slots if revision.recorded_at in upheavals else set()
-            if whole or revision.revision in news:
-                settle(past, news[revision.revision], whole, only=self._slots)
-                past.flush()
-            expired = [i for i in revision.expired_edges if i not in self._old_edges]
-            if (expired := expired + past.expired_edges) != revision.expired_edges:
-                amended.append({"id": revision.id, "expired": expired})
+        for moment in sorted({*stored, *changed, *self._expired_before} & revisions.keys()):
+            past = Write(run, head, revisions[moment].revision, moment)
+            settle(past, stored[moment], changed[moment], only=self._slots)
+            past.flush()
+            before, after = self._expired_before[moment], past.expired
+            if set(before) != set(after):
+                amended.append({"id": revisions[moment].id, "before": before, "after": after})
         run("erase/amend", revisions=amended)
 
+    def _changed_by_names_or_predicates(self) -> dict[datetime, set[str]]:
+        """The slots that each merge or change of cardinality may have changed, by its time."""
+        survey = self._survey
+        named = _reach(survey.merged, {n for fact in self._facts.values() for n in _names(fact)})
+        causes = [
+            (alias, survey.slots_naming({alias["source"]}, self._slots))
+            for alias in survey.merges
+            if alias["source"] in named
+        ]
+        causes += [
+            (node, {slot for slot in self._slots if predicate_of(slot) == node["name"]})
+            for node in survey.nodes["Predicate"].values()
+        ]
+        changed: dict[datetime, set[str]] = defaultdict(set)
+        for node, slots in causes:
+            for moment in (node["recordedAt"], node["expiredAt"]) if slots else ():
+                changed[moment] |= survey.closure(slots)
+        return changed
 
-def _slots(fact: Row) -> set[str]:
+
+def slots_of(fact: Row) -> set[str]:
     return {fact["slot"], fact["targetSlot"]} - {None}
 
 
 def _names(fact: Row) -> set[str]:
-    subjects = (slot.partition("/")[0] for slot in _slots(fact))
+    subjects = (slot.partition("/")[0] for slot in slots_of(fact))
     return {*(fact["entityIds"] or ()), *subjects, fact["valueId"], fact["targetValueId"]} - {None}
 
 
-def _graph(pairs: Iterable[tuple[str, str]]) -> dict[str, set[str]]:
+def _graph(pairs: Iterable[tuple[str, str]]) -> Graph:
     neighbours = defaultdict(set)
     for a, b in pairs:
         neighbours[a].add(b)
@@ -105,7 +132,7 @@ def _graph(pairs: Iterable[tuple[str, str]]) -> dict[str, set[str]]:
     return neighbours
 
 
-def _reach(neighbours: dict[str, set[str]], start: set[str]) -> set[str]:
+def _reach(neighbours: Graph, start: set[str]) -> set[str]:
     reached, queue = set(start), list(start)
     for node in queue:
         fresh = neighbours.get(node, set()) - reached

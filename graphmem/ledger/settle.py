@@ -1,4 +1,4 @@
-"""Brings stored Edges and UPDATES links into line with the timeline function."""
+"""Brings stored Edges, Verdicts and UPDATES links into line with the timeline function."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 
 from graphmem.errors import InputError
 from graphmem.ledger import slots
-from graphmem.ledger.compute import belief, compute, edge_for
+from graphmem.ledger.compute import compute
 from graphmem.ledger.write import Write
 from graphmem.store.aliases import predicate_of
 from graphmem.store.records import (
     TEAM,
+    Conclusion,
     EdgeRecord,
     FactRecord,
     OverlayRecord,
@@ -30,8 +31,8 @@ Update = tuple[Link, str]
 class Difference:
     """What a slot's stored output lacks, and what it has that it should not."""
 
-    new_edges: list[EdgeRecord] = field(default_factory=list)
-    old_edges: list[EdgeRecord] = field(default_factory=list)
+    new: list[Conclusion] = field(default_factory=list)
+    old: list[Conclusion] = field(default_factory=list)
     new_links: list[Update] = field(default_factory=list)
     old_links: list[Update] = field(default_factory=list)
     new_overlays: list[str] = field(default_factory=list)
@@ -45,7 +46,7 @@ def settle(
     *,
     only: set[str] | None = None,
 ) -> list[Update]:
-    """Recompute the slots of new `facts`, the slots in `whole`, and all that lean on them.
+    """Recompute the slots of new `facts`, the slots in `whole`, and all that depend on them.
 
     Returns the links that this made. A replay passes `only`, the slots (as spoken) to stay within.
     """
@@ -65,25 +66,25 @@ def settle(
     while news or again:
         loaded, news, again = slots.load(write, news, again), {}, set()
         changes: list[Difference] = []
-        # A slot that leans on others reads their Edges from the store, so it goes after them.
-        for slot in sorted(loaded, key=lambda slot: slot.leans):
+        # A slot that depends on others reads their Edges from the store, so it goes after them.
+        for slot in sorted(loaded, key=lambda slot: slot.has_dependencies):
             visits[slot.id] += 1
             if visits[slot.id] > _MOST_VISITS:
                 raise InputError("these facts would depend on one another in a cycle")
-            if slot.leans:
+            if slot.has_dependencies:
                 _expire(write, changes)
                 changes.clear()
                 write.flush()
             changes.append(change := difference(write, slot))
             _store(write, slot, change)
             made += change.new_links
-            if change.new_edges or change.old_edges or change.new_links or change.old_links:
+            if change.new or change.old or change.new_links or change.old_links:
                 entries = slot.entries.values()
                 again |= chosen(s for e in entries for pair in e.dependents for s in pair)
         _expire(write, changes)
-        # New facts that lean on one another were settled in no particular order.
-        leaning = [slot.id for slot in loaded if slot.leans and visits[slot.id] == 1]
-        again.update(leaning if len(leaning) > 1 else ())
+        # New facts that depend on one another were settled in no particular order.
+        dependent = [slot.id for slot in loaded if slot.has_dependencies and visits[slot.id] == 1]
+        again.update(dependent if len(dependent) > 1 else ())
         if again:
             write.flush()
     return made
@@ -93,33 +94,32 @@ def difference(write: Write, slot: slots.Slot) -> Difference:
     entries = slot.entries.values()
     audiences = {TEAM, *slot.overlays, *(entry.fact.audience for entry in entries)}
     change = Difference(new_overlays=sorted(audiences - slot.overlays - {TEAM}))
-    edges: dict[tuple[object, ...], EdgeRecord] = {}
+    due: dict[tuple[object, ...], Conclusion] = {}
     links: set[Update] = set()
     for audience in sorted(audiences):
-        result = compute(write, slot, audience)
-        for run in result.intervals:
-            edge = edge_for(write, slot, audience, run)
-            edges[belief(edge)] = edge
-        links.update((link, audience) for link in result.links)
+        computed = compute(write, slot, audience)
+        due |= {conclusion.belief: conclusion for conclusion in computed.conclusions}
+        links.update((link, audience) for link in computed.links)
         if audiences == {TEAM} and not write.cardinality.many(predicate_of(slot.id)):
-            change.tail = slots.next_tail(write, slot, result)
+            change.tail = slots.next_tail(write, slot, computed.timeline)
 
-    home = [entry for entry in entries if write.aliases.slot(entry.fact.slot) == slot.id]
-    stored_edges = {belief(edge): edge for entry in home for edge in entry.edges}
+    home = slot.at_home(write)
+    stored = {conclusion.belief: conclusion for entry in home for conclusion in entry.conclusions}
     stored_links = {
         (Link(newer, entry.fact.id, effect), audience)
         for entry in home
         for newer, effect, audience in entry.links
     }
-    change.new_edges = [edge for key, edge in edges.items() if key not in stored_edges]
-    change.old_edges = [edge for key, edge in stored_edges.items() if key not in edges]
+    change.new = [conclusion for belief, conclusion in due.items() if belief not in stored]
+    change.old = [conclusion for belief, conclusion in stored.items() if belief not in due]
     change.new_links, change.old_links = sorted(links - stored_links), sorted(stored_links - links)
     return change
 
 
 def _store(write: Write, slot: slots.Slot, change: Difference) -> None:
-    for edge in change.new_edges:
-        write.put("Edge", edge)
+    for conclusion in change.new:
+        conclusion.id = digest(write.revision, *map(str, conclusion.belief))
+        write.put("Edge" if isinstance(conclusion, EdgeRecord) else "Verdict", conclusion)
     for (newer, older, effect), audience in change.new_links:
         update = UpdateRecord(
             id=newer,
@@ -144,16 +144,20 @@ def _store(write: Write, slot: slots.Slot, change: Difference) -> None:
 
 def _expire(write: Write, changes: list[Difference]) -> None:
     """End what some slots should no longer have, in one statement for them all."""
-    edges = [edge for change in changes for edge in change.old_edges]
+    old = [conclusion for change in changes for conclusion in change.old]
     links = [
         {**link._asdict(), "audience": audience}
         for change in changes
         for link, audience in change.old_links
     ]
-    if edges or links:
+    if old or links:
         write.changed = True
-        write.run("write/expiry", edges=[e.id for e in edges], links=links, now=write.recorded_at)
-        write.expired_edges += [e.id for e in edges if e.revision < write.revision]
+        edges = [c.id for c in old if isinstance(c, EdgeRecord)]
+        verdicts = [c.id for c in old if not isinstance(c, EdgeRecord)]
+        write.run(
+            "write/expiry", edges=edges, verdicts=verdicts, links=links, now=write.recorded_at
+        )
+        write.expired += [c.id for c in old if c.revision < write.revision]
         if write.flushed:
-            owners = {e.fact_id for e in edges} | {link["older"] for link in links}
+            owners = {c.fact_id for c in old} | {link["older"] for link in links}
             write.run("write/discard", facts=list(owners))

@@ -9,7 +9,14 @@ from dataclasses import dataclass, field
 
 from graphmem.ledger.write import Write
 from graphmem.store.aliases import predicate_of
-from graphmem.store.records import EdgeRecord, FactRecord, TailRecord
+from graphmem.store.records import (
+    Conclusion,
+    EdgeRecord,
+    FactRecord,
+    OverlayRecord,
+    TailRecord,
+    VerdictRecord,
+)
 from graphmem.temporal.claims import Claim, Effect, Timeline
 
 _LONG = 16
@@ -20,11 +27,11 @@ class Entry:
     """A fact, and the output last stored for it."""
 
     fact: FactRecord
-    edges: list[EdgeRecord] = field(default_factory=list)
+    conclusions: list[Conclusion] = field(default_factory=list)
     links: list[tuple[str, Effect, str]] = field(default_factory=list)
     """The UPDATES links to it: newer fact, effect, audience."""
     dependents: list[list[str | None]] = field(default_factory=list)
-    """The slots of the facts that lean on it."""
+    """The slots of the facts that depend on it."""
 
 
 @dataclass
@@ -39,8 +46,12 @@ class Slot:
     """If set, only these values are being recomputed."""
 
     @property
-    def leans(self) -> bool:
+    def has_dependencies(self) -> bool:
         return any(entry.fact.extends or entry.fact.premises for entry in self.entries.values())
+
+    def at_home(self, write: Write) -> list[Entry]:
+        """Without the facts of other slots, which are here for what they replace or correct."""
+        return [e for e in self.entries.values() if write.aliases.slot(e.fact.slot) == self.id]
 
 
 def load(write: Write, news: dict[str, list[FactRecord]], whole: set[str]) -> list[Slot]:
@@ -53,8 +64,10 @@ def load(write: Write, news: dict[str, list[FactRecord]], whole: set[str]) -> li
     write.cardinality.load(map(predicate_of, old))
     many = {name for name in old if write.cardinality.many(predicate_of(name))}
     if old and write.head.has_overlays:
-        for row in write.run("read/overlays", slots=list(old), knownAt=write.recorded_at):
-            old[row["slot"]].overlays.add(row["audience"])
+        for row in write.run("read/overlays", slots=list(old)):
+            overlay = OverlayRecord.model_validate(row["overlay"])
+            if overlay.recorded_at <= write.recorded_at:
+                old[overlay.slot].overlays.add(overlay.audience)
     if single := list(old.keys() - many | whole):
         for row in write.run("read/tails", slots=single):
             old[row["tail"]["id"]].tail = TailRecord.model_validate(row["tail"])
@@ -81,7 +94,7 @@ def load(write: Write, news: dict[str, list[FactRecord]], whole: set[str]) -> li
 
 def next_tail(write: Write, slot: Slot, result: Timeline) -> TailRecord | None:
     """The latest change of value that no earlier claim reaches past, if the slot is long."""
-    if slot.leans or (len(slot.entries) < _LONG and not slot.from_tail):
+    if slot.has_dependencies or (len(slot.entries) < _LONG and not slot.from_tail):
         return None
     facts = [entry.fact for entry in slot.entries.values()]
     strikes = [f.document_date for f in facts if _strikes(f)]
@@ -112,7 +125,7 @@ def _strikes(fact: FactRecord) -> bool:
 def _follows(fact: FactRecord, tail: TailRecord) -> bool:
     return (
         not (_strikes(fact) or fact.extends or fact.premises)
-        and (fact.stated_from or fact.document_date) > tail.cut
+        and (fact.start) > tail.cut
         and (tail.struck_at is None or fact.document_date > tail.struck_at)
     )
 
@@ -139,7 +152,10 @@ def _fetch(write: Write, slots: dict[str, Slot], wanted: dict[str, set[str] | No
     entries = [
         Entry(
             FactRecord.model_validate(row["fact"]),
-            [EdgeRecord.model_validate(edge) for edge in row["edges"]],
+            [
+                *map(EdgeRecord.model_validate, row["edges"]),
+                *map(VerdictRecord.model_validate, row["verdicts"]),
+            ],
             row["links"],
             row["dependents"],
         )

@@ -11,6 +11,7 @@ from graphmem.ledger.write import Write
 from graphmem.store.base import Store
 from graphmem.store.head import latest, read_head
 from graphmem.store.records import (
+    Conclusion,
     EdgeRecord,
     FactRecord,
     Record,
@@ -31,13 +32,18 @@ def verify(store: Store, space: str) -> list[str]:
     dump = Dump(store, space)
     if dump.head.importing:
         return [f"space {space!r}: an import has not finished"]
-    survey = _Survey(store, dump)
-    problems = [*survey.nodes(), *survey.links(), *survey.census(), *survey.timelines()]
+    inspection = _Inspection(store, dump)
+    problems = [
+        *inspection.nodes(),
+        *inspection.links(),
+        *inspection.census(),
+        *inspection.timelines(),
+    ]
     dump.check_whole()
     return [f"space {space!r}: {problem}" for problem in problems]
 
 
-class _Survey:
+class _Inspection:
     def __init__(self, store: Store, dump: Dump) -> None:
         self._store, self._dump, self._head = store, dump, dump.head
         self._times: dict[int, datetime] = {}
@@ -59,12 +65,13 @@ class _Survey:
                     yield f"revision {record.number} does not follow the one before it"
                 last = record.number, record.recorded_at
                 self._times[record.number] = record.recorded_at
-                listed |= dict.fromkeys(record.expired_edges, record.recorded_at)
+                listed |= dict.fromkeys(record.expired, record.recorded_at)
             elif isinstance(record, FactRecord):
                 self._slots.update(filter(None, (record.slot, record.target_slot)))
-            elif isinstance(record, EdgeRecord):
-                if record.valid_from >= record.valid_to or record.recorded_at >= record.expired_at:
-                    yield f"Edge {record.id} has an empty or reversed interval"
+            elif isinstance(record, Conclusion):
+                empty = isinstance(record, EdgeRecord) and record.valid_from >= record.valid_to
+                if empty or record.recorded_at >= record.expired_at:
+                    yield f"{label} {record.id} has an empty or reversed interval"
                 expiries[record.id] = record.expired_at
             yield from self._stamp(label, record)
         for label, record in self._dump.state:
@@ -74,9 +81,9 @@ class _Survey:
             yield "system time does not rise with each revision"
         if self._head.revision and last != (self._head.revision, self._head.recorded_at):
             yield f"the head, revision {self._head.revision}, is not the last revision"
-        for edge in sorted(expiries.keys() | listed.keys()):
-            if expiries.get(edge) != listed.get(edge, FOREVER):
-                yield f"Edge {edge} and the revisions disagree on when it expired"
+        for i in sorted(expiries.keys() | listed.keys()):
+            if expiries.get(i) != listed.get(i, FOREVER):
+                yield f"Edge or Verdict {i} and the revisions disagree on when it expired"
 
     def _stamp(self, label: str, record: Record) -> Iterator[str]:
         if isinstance(record, Stamped) and self._times.get(record.revision) != record.recorded_at:
@@ -116,10 +123,10 @@ class _Survey:
         for start in range(0, len(names), _SLOTS_A_PAGE):
             for slot in slots.load(past, {}, set(names[start : start + _SLOTS_A_PAGE])):
                 change = difference(past, slot)
-                for edge in change.new_edges:
-                    yield f"fact {edge.fact_id} lacks its Edge {_span(edge)}"
-                for edge in change.old_edges:
-                    yield f"fact {edge.fact_id} has an Edge {_span(edge)} that it should not"
+                for due in change.new:
+                    yield f"fact {due.fact_id} lacks its {_described(due)}"
+                for extra in change.old:
+                    yield f"fact {extra.fact_id} has the {_described(extra)} that it should not"
                 for link, _ in change.new_links:
                     yield f"UPDATES from {link.newer} to {link.older} is missing"
                 for link, _ in change.old_links:
@@ -128,5 +135,7 @@ class _Survey:
                     yield f"slot {slot.id} has private facts but no Overlay"
 
 
-def _span(edge: EdgeRecord) -> str:
-    return f"from {edge.valid_from.isoformat()} to {edge.valid_to.isoformat()}"
+def _described(node: Conclusion) -> str:
+    if isinstance(node, EdgeRecord):
+        return f"Edge from {node.valid_from.isoformat()} to {node.valid_to.isoformat()}"
+    return "Verdict"

@@ -42,7 +42,7 @@ class Write:
         self.aliases = Aliases(run, head, recorded_at)
         self.cardinality = Cardinality(run, head.id, recorded_at)
         self.changed = self.flushed = False
-        self.expired_edges: list[str] = []
+        self.expired: list[str] = []
         self._nodes: dict[tuple[str, str], Record] = {}
         self._updates: list[UpdateRecord] = []
 
@@ -153,7 +153,7 @@ class Ledger:
                 author=self.author,
                 visibility=write.visibility,
                 operation=operation,
-                expired_edges=write.expired_edges,
+                expired=write.expired,
                 result=json.dumps(result),
             )
             write.put("Revision", revision)

@@ -1,18 +1,21 @@
 """Erasure with its report: what would be removed, or what was."""
 
+from datetime import datetime
+
 from graphmem.ledger import erase
 from graphmem.ledger.write import Ledger, Write
 from graphmem.model import Erasure
-from graphmem.query import housekeeping, lookup
+from graphmem.query.lookup import source
 from graphmem.query.scope import Scope
+from graphmem.query.status import present_settled
 
 Target = tuple[str | None, str | None, str | None]
 """A fact's id, a session's id or an entity's name. With none of them, the whole space."""
 
 
 def preview(scope: Scope, target: Target) -> Erasure:
-    chosen = erase.select(lookup.reading_of(scope), *target)
-    return housekeeping.describe(chosen, scope.valid_at, dry_run=True)
+    chosen = erase.select(scope.reading(), *target)
+    return _describe(chosen, scope.valid_at, dry_run=True)
 
 
 def commit(ledger: Ledger, target: Target, key: str | None) -> Erasure:
@@ -22,9 +25,30 @@ def commit(ledger: Ledger, target: Target, key: str | None) -> Erasure:
     def work(write: Write) -> None:
         nonlocal report
         chosen = erase.select(write.reading(write.author), *target)
-        report = housekeeping.describe(chosen, write.recorded_at, dry_run=False)
+        report = _describe(chosen, write.recorded_at, dry_run=False)
         erase.remove(write, chosen)
 
     with ledger.store.erasing():
         ledger.commit("erase", work, key=key)
     return report
+
+
+def _describe(chosen: erase.Selection, now: datetime, *, dry_run: bool) -> Erasure:
+    """What an erasure removes, as far as the reader may see it."""
+    reading, reader = chosen.reading, chosen.reading.reader
+    settled = sorted(
+        reading.facts(chosen.facts | chosen.notes).values(),
+        key=lambda item: (item.record.revision, item.record.text, item.record.document_date),
+    )
+    edges = [] if chosen.everything else [edge for item in settled for edge in item.edges]
+    support = (fact.id for facts in reading.support(edges).values() for fact in facts)
+    staying = reading.facts(i for i in support if i not in chosen.facts)
+    entities = (chosen.nodes["Entity"][i] for i in chosen.entities)
+    return Erasure(
+        dry_run=dry_run,
+        facts=[present_settled(item, now) for item in settled],
+        passages=[source(chunk) for chunk in chosen.passages() if chunk.visible_to(reader)],
+        sessions=list(dict.fromkeys(s.id for s in chosen.sessions if s.visible_to(reader))),
+        entities=sorted(entity["name"] for entity in entities if chosen.visible(entity)),
+        restated_by=[present_settled(item, now) for item in staying.values()],
+    )

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from graphmem.store.base import Store
+from graphmem.store.head import latest, now
+from graphmem.store.reading import Reading
 from graphmem.store.records import SpaceRecord, audience_of
 
 
@@ -21,6 +23,11 @@ class Scope:
     valid_at: datetime
     known_at: datetime
 
+    @classmethod
+    def present(cls, store: Store, head: SpaceRecord, reader: str | None) -> "Scope":
+        """Now, by all that is known."""
+        return cls(store, head, reader, now(head), latest(head))
+
     @property
     def space(self) -> str:
         return self.head.id
@@ -29,3 +36,6 @@ class Scope:
     def audience(self) -> str:
         """The reader's own audience; "team" for a reader with no name."""
         return audience_of(self.reader)
+
+    def reading(self) -> Reading:
+        return Reading(self.store.read, self.head, self.known_at, self.reader)

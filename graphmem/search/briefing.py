@@ -13,11 +13,11 @@ from datetime import UTC, timedelta
 from graphmem.kinds import BRIEFED_KINDS, KINDS, Kind
 from graphmem.model import Alternative, Context, Fact, Hit
 from graphmem.query import lookup
-from graphmem.query.lookup import Version
-from graphmem.query.present import present
 from graphmem.query.scope import Scope
+from graphmem.query.status import present
 from graphmem.search import tokens
 from graphmem.search.render import Page, fact_line
+from graphmem.store.reading import Version
 from graphmem.store.records import FactRecord
 from graphmem.text import normalise
 
@@ -32,17 +32,18 @@ _SHORT_OPTIONS = 5
 
 def briefing(scope: Scope, budget: int) -> Context:
     """Open work, then what binds, then what was learned; and a count of what is not shown."""
-    held = lookup.versions(lookup.reading_of(scope), scope.valid_at, kinds=BRIEFED_KINDS)
-    minor = Counter(name for fact, _ in held if (name := _minor(fact, scope)))
-    queue = _queue([version for version in held if not _minor(version[0], scope)], scope.reader)
+    held = lookup.holding(scope, kinds=BRIEFED_KINDS)
+    minor = Counter(name for fact, _, _ in held if (name := _minor(fact, scope)))
+    queue = _queue([version for version in held if not _minor(version.fact, scope)], scope.reader)
     page = Page(budget, scope.valid_at, scope.known_at)
-    if all(_add(page, present(*version, scope.valid_at), page.left) for version in queue) and (
-        not minor or _add_note(page, _listed(minor))
-    ):
+    if all(
+        _add(page, present(version.fact, version.edge, scope.valid_at), page.left)
+        for version in queue
+    ) and (not minor or _add_note(page, _listed(minor))):
         return page.finish()
 
     page = Page(budget, scope.valid_at, scope.known_at)
-    waiting = Counter[str](fact.kind for fact, _ in queue)
+    waiting = Counter[str](fact.kind for fact, _, _ in queue)
     # Room is kept for the note at its longest. On a small page it gives only the total.
     itemised = _note_cost(_listed(waiting + minor)) <= page.left / 4
 
@@ -51,7 +52,7 @@ def briefing(scope: Scope, budget: int) -> Context:
 
     kept = _note_cost(note())
     for version in queue:
-        fact, room = present(*version, scope.valid_at), page.left - kept
+        fact, room = present(version.fact, version.edge, scope.valid_at), page.left - kept
         whole = _add(page, fact, min(room, budget * _LONGEST_SHARE))
         if not whole and not any(_add(page, fact, room, chars) for chars in _SHORT_CHARS):
             break
@@ -75,25 +76,25 @@ def _queue(held: list[Version], reader: str | None) -> list[Version]:
     """The order in which facts claim room. Sections take turns, so none crowds out the rest."""
 
     def urgency(version: Version) -> tuple[bool, float]:
-        fact = version[0]
+        fact = version.fact
         holder = fact.taken_by or fact.recipient
         theirs = bool(holder and reader and normalise(holder) != normalise(reader))
         return fact.kind == "handoff" and theirs, -fact.importance
 
     def said(version: Version) -> tuple[object, ...]:
-        fact = version[0]
-        return fact.document_date, fact.heard, fact.position, fact.text, fact.id
+        fact = version.fact
+        return fact.rank, fact.text, fact.id
 
     places = Counter[Kind]()
 
     def turn(version: Version) -> tuple[float, int]:
-        kind = version[0].kind
+        kind = version.fact.kind
         places[kind] += 1
         return places[kind] / KINDS[kind].share, BRIEFED_KINDS.index(kind)
 
     ranked = sorted(sorted(held, key=said, reverse=True), key=urgency)
-    turns = {version[1].id: turn(version) for version in ranked}
-    return sorted(ranked, key=lambda version: turns[version[1].id])
+    turns = {version.edge.id: turn(version) for version in ranked}
+    return sorted(ranked, key=lambda version: turns[version.edge.id])
 
 
 def _add(page: Page, fact: Fact, room: float, chars: int | None = None) -> int:

@@ -9,15 +9,19 @@ from graphmem.language.sentences import sentences
 from graphmem.model import Ablation, Check, CheckResult, Context, Fact, Hit
 from graphmem.query import lookup
 from graphmem.query.scope import Scope
-from graphmem.search.passages import MARKS
+from graphmem.query.status import present_settled
+from graphmem.search.passages import MARKS, RESUMED
 from graphmem.search.render import inert, items
-from graphmem.store.reading import Held, Reading
+from graphmem.store.reading import Reading, SettledFact
 
 if TYPE_CHECKING:
-    from graphmem.search.searcher import Recall
+    from graphmem.search.searcher import Searcher
 
 _LETTER = "[0-9a-z\u00df-\u052f]"
 """Of the scripts that put spaces between words."""
+_MARKED = re.compile(
+    rf"(?:{'|'.join(map(re.escape, MARKS.values()))}).*?(?:{re.escape(RESUMED)}|\Z)", re.DOTALL
+)
 _REJECTED = "(?:rejected|replaced|superseded|ruled out)"
 _REJECTED_BEFORE = re.compile(rf"(?<!not )(?<!never )(?<!n't )\b{_REJECTED}:? (?:the )?$")
 _REJECTED_AFTER = re.compile(
@@ -25,27 +29,27 @@ _REJECTED_AFTER = re.compile(
 )
 
 
-def check(recall: "Recall", scope: Scope, budget: int) -> list[CheckResult]:
+def check(searcher: "Searcher", scope: Scope, budget: int) -> list[CheckResult]:
     """Run the checks of the facts in force. A fact's checks retire when it does."""
-    context = cache(lambda question: recall.context(scope, question, budget=budget))
+    context = cache(lambda question: searcher.context(scope, question, budget=budget))
     return [judge(fact.id, each, context(each.question)) for fact, each in _checks(scope)]
 
 
-def ablate(recall: "Recall", scope: Scope, fact_id: str, budget: int) -> Ablation:
+def ablate(searcher: "Searcher", scope: Scope, fact_id: str, budget: int) -> Ablation:
     """Ask each check's question, and the fact's own text, with the fact and without it."""
-    reading = lookup.reading_of(scope)
-    held = reading.fact(fact_id)
-    gone = _with_consequences(reading, held)
-    over = all(edge.valid_to <= scope.valid_at for edge in held.lasting)
+    reading = scope.reading()
+    settled = reading.fact(fact_id)
+    gone = _with_consequences(reading, settled)
+    over = all(edge.valid_to <= scope.valid_at for edge in settled.lasting)
 
     @cache
     def context(question: str, absent: bool) -> Context:
         # The wording of a fact must not decide whether the past is shown.
         history = over if question == fact.text else None
         without = gone if absent else ()
-        return recall.context(scope, question, budget=budget, history=history, without=without)
+        return searcher.context(scope, question, budget=budget, history=history, without=without)
 
-    fact, checks = lookup.shown(held, scope.valid_at), _checks(scope)
+    fact, checks = present_settled(settled, scope.valid_at), _checks(scope)
     broken = []
     for owner, each in checks:
         if judge(owner.id, each, context(each.question, False)).passed:
@@ -74,14 +78,14 @@ def _checks(scope: Scope) -> list[tuple[Fact, Check]]:
     return [(fact, each) for fact in facts for each in fact.checks]
 
 
-def _with_consequences(reading: Reading, held: Held) -> set[str]:
+def _with_consequences(reading: Reading, settled: SettledFact) -> set[str]:
     """A fact, its restatements and rewordings, and whatever is derived from any of them."""
     gone: set[str] = set()
-    found = [held]
+    found = [settled]
     while found:
         edges = [edge for item in found for edge in item.lasting]
         ids = {item.record.id for item in found} | {edge.fact_id for edge in edges}
-        ids |= {fact.id for facts in reading.restatements(edges).values() for fact in facts}
+        ids |= {fact.id for facts in reading.support(edges).values() for fact in facts}
         gone |= ids
         derived = {row["id"] for row in reading.run("read/derived", ids=list(ids))}
         found = list(reading.facts(derived - gone).values())
@@ -110,7 +114,7 @@ def _is_current(phrase: re.Pattern[str], shown: list[tuple[str, Hit | None]]) ->
         elif hit and hit.text in sources:
             continue
         else:
-            parts = [s for s in sentences(line) if not any(m in s for m in MARKS.values())]
+            parts = [_MARKED.sub("", sentence) for sentence in sentences(line)]
         if phrase.search(_folded(line)) and any(_is_bare(phrase, _folded(p)) for p in parts):
             return True
     return False

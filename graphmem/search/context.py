@@ -78,7 +78,7 @@ class Composer:
                 own.append(row)
         room = self._budget * _HANDOFFS
         for row in own + (for_anyone[:_BEST] if unassigned else []):
-            result = fact_result(view, row, float(self._ranking.own[row]))
+            result = fact_result(view, view.wording(row), float(self._ranking.own[row]))
             if (cost := self._add_fact(result, room)) == 0:
                 break
             room -= cost or 0

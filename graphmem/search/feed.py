@@ -14,6 +14,7 @@ from graphmem.store.records import (
     OverlayRecord,
     SpaceRecord,
     SummaryRecord,
+    VerdictRecord,
 )
 
 _PAGE_ROWS = 4000
@@ -68,6 +69,8 @@ def _changes(rows: list[Row]) -> Changes:
                 changes.facts.append(FactRecord.model_validate(node))
             case "Edge":
                 changes.edges.append(EdgeRecord.model_validate(node))
+            case "Verdict":
+                changes.verdicts.append(VerdictRecord.model_validate(node))
             case "Summary":
                 changes.summaries.append(SummaryRecord.model_validate(node))
             case "Overlay":

@@ -1,4 +1,4 @@
-"""One space's passages, facts, summaries and Edges, over all time and for every reader.
+"""One space's passages, facts, summaries, Edges and Verdicts, over all time and for every reader.
 
 The index is derived from the graph and only grows. `visible.Visible` picks out of it what one
 reader sees at one moment.
@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
@@ -23,18 +23,20 @@ from graphmem.store.records import (
     TEAM,
     AliasRecord,
     ChunkRecord,
+    Conclusion,
     EdgeRecord,
     FactRecord,
     MarkRecord,
     OverlayRecord,
     Record,
     SummaryRecord,
+    VerdictRecord,
 )
+from graphmem.temporal.verdicts import Outcome
 
 # What an item is. A turn is a person's passage; a reply is an assistant's or a tool's.
-# A strike (a retraction) and a withdrawal act on other facts and are never shown.
-TURN, REPLY, SUMMARY, CLAIM, ENDING, STRIKE, WITHDRAWAL = range(7)
-_SORTS = {"assert": CLAIM, "end": ENDING, "retract": STRIKE, "withdraw": WITHDRAWAL}
+TURN, REPLY, SUMMARY, CLAIM, ENDING = range(5)
+OUTCOMES: tuple[Outcome | None, ...] = (None, *get_args(Outcome))
 NONE = -1
 _BYTES_PER_CODE = 130
 
@@ -49,11 +51,12 @@ class Changes:
     facts: list[FactRecord] = field(default_factory=list)
     summaries: list[SummaryRecord] = field(default_factory=list)
     edges: list[EdgeRecord] = field(default_factory=list)
+    verdicts: list[VerdictRecord] = field(default_factory=list)
     overlays: list[OverlayRecord] = field(default_factory=list)
     marks: list[MarkRecord] = field(default_factory=list)
     merges: list[AliasRecord] = field(default_factory=list)
     expired: dict[str, datetime] = field(default_factory=dict)
-    """When each Edge expired, by id."""
+    """When each Edge or Verdict expired, by id."""
 
 
 class Index:
@@ -83,42 +86,37 @@ class Index:
             # The rest are of facts only.
             chunk=i4,
             kind=i4,
-            subject=i4,
-            predicate=i4,
-            value=i4,
-            start=i8,
-            reach=i8,  # the last moment that it vouches for
             event_start=i8,
             event_end=i8,
-            target=i4,
-            strikes=i4,  # the slot in which it corrects or retracts, or 0
-            slot=i4,
             weight=np.float32,  # importance times confidence
         )
         self.vectors = Table(vector=np.int8, row=np.intp, scale=np.float32)
         """An item may have several. `scale` is 1 / the vector's length."""
         self.postings = Postings(count=np.float32)
         self.claims_by_chunk, self.edges_by_slot = Postings(), Postings()
+        # `interval` names an Edge in all its versions, as a Verdict does.
+        shared = {
+            "fact": i4,
+            "audience": i4,
+            "slot": i4,
+            "recorded": i8,
+            "expired": i8,
+            "interval": i8,
+        }
         self.edges = Table(
-            fact=i4,
-            audience=i4,
-            slot=i4,
-            subject=i4,
-            predicate=i4,
-            value=i4,
+            **shared,
             start=i8,
             end=i8,
-            recorded=i8,
-            expired=i8,
             about=i4,  # the entity that is its subject
             closer=i4,  # the fact that replaced or ended it
         )
+        self.verdicts = Table(**shared, outcome=np.int8, rewords=np.bool_, words_from=i8)
         self.links = Table(fact=i4, other=i4)
         """EXTENDS and DERIVES."""
         self.overlays = Table(slot=i4, audience=i4, recorded=i8)
         self.marks = Table(fact=i4, audience=i4, recorded=i8, forgotten=np.bool_)
         self.merges = Table(id=i4, source=i4, target=i4, recorded=i8, expired=i8)
-        self.rows, self.edge_rows, self.terms = Codes(), Codes(), Codes()
+        self.rows, self.edge_rows, self.verdict_rows, self.terms = (Codes() for _ in range(4))
         self.names, self.sessions, self.metadata = Codes([""]), Codes([""]), Codes(["{}"])
         self.audiences = Codes([TEAM])
         # Records are kept as JSON, in a tenth of the memory that objects take.
@@ -147,7 +145,8 @@ class Index:
         return EdgeRecord.model_validate_json(self.edge_json[row])
 
     def add(self, changes: Changes) -> None:
-        items: list[Item] = [*_recallable(changes.chunks), *changes.facts, *changes.summaries]
+        facts = filter(_is_a_statement, changes.facts)
+        items: list[Item] = [*_recallable(changes.chunks), *facts, *changes.summaries]
         items.sort(key=_order)
         first = self.items.size
         for row, item in enumerate(items, first):
@@ -168,8 +167,10 @@ class Index:
                 if other is not None and other in self.rows
             ]
         )
-        self._add_edges(changes)
-        self._add_marks_and_merges(changes)
+        self._add_edges(changes.edges)
+        self._add_verdicts(changes.verdicts)
+        self._expire(changes.expired)
+        self._add_overlays_marks_and_merges(changes)
 
     def settle(self) -> None:
         """Call it after a run of `add`s."""
@@ -183,11 +184,6 @@ class Index:
 
     def _row(self, item_id: str | None) -> int:
         return self.rows.get(item_id or "", NONE)
-
-    def _topic(self, slot: str, value_id: str) -> dict[str, int]:
-        subject, _, predicate = slot.partition("/")
-        parts = {"slot": slot, "subject": subject, "predicate": predicate, "value": value_id}
-        return {column: self.names[name] for column, name in parts.items()}
 
     def _columns(self, item: Item) -> dict[str, Any]:
         columns = {
@@ -209,21 +205,13 @@ class Index:
             }
         if isinstance(item, SummaryRecord):
             return columns | {"sort": SUMMARY}
-        start = micros(item.stated_from or item.document_date)
-        reach = max(start, columns["said"]) if item.ongoing else start
-        strikes = item.action == "retract" or item.link == "corrects"
         return columns | {
-            **self._topic(item.slot, item.value_id),
-            "sort": _SORTS[item.action],
+            "sort": CLAIM if item.action == "assert" else ENDING,
             "firsthand": 1,
             "chunk": self._row(item.chunk_id),
             "kind": self.names[item.kind],
-            "start": start,
-            "reach": micros(item.stated_to) - 1 if item.stated_to else reach,
             "event_start": micros(min(item.event_date)) if item.event_date else 0,
             "event_end": micros(max(item.event_date_end)) if item.event_date else 0,
-            "target": self._row(item.target_id),
-            "strikes": self.names[item.target_slot or item.slot] if strikes else 0,
             "weight": item.importance * item.confidence,
         }
 
@@ -265,23 +253,19 @@ class Index:
             prompts = [answered.get((session[row], position[row]), NONE) for row in replies]
             self.items["prompt"][replies] = prompts
 
-    def _add_edges(self, changes: Changes) -> None:
-        edges = [edge for edge in changes.edges if edge.fact_id in self.rows]
+    def _add_edges(self, edges: list[EdgeRecord]) -> None:
+        edges = [edge for edge in edges if edge.fact_id in self.rows]
         edges.sort(key=lambda edge: (edge.revision, edge.valid_from, self.rows[edge.fact_id]))
         first = self.edges.size
-        for row, edge in enumerate(edges, first):
-            self.edge_rows[edge.id] = row
+        self.edge_rows.update((edge.id, row) for row, edge in enumerate(edges, first))
         self.edge_json += map(self._json, edges)
         self.edges.append(
             [
-                self._topic(edge.slot, edge.value_id)
+                self._conclusion(edge)
                 | {
-                    "fact": self.rows[edge.fact_id],
-                    "audience": self.audiences[edge.audience],
+                    "interval": self._interval(edge.fact_id, edge.valid_from),
                     "start": micros(edge.valid_from),
                     "end": micros(edge.valid_to),
-                    "recorded": micros(edge.recorded_at),
-                    "expired": micros(edge.expired_at),
                     "closer": self._row(edge.closed_by),
                     "about": self.names[edge.subject_id or ""],
                 }
@@ -290,9 +274,41 @@ class Index:
         )
         rows = np.arange(first, self.edges.size)
         self.edges_by_slot.extend({"key": self.edges["slot"][rows], "row": rows})
-        for edge_id, moment in changes.expired.items():
-            if edge_id in self.edge_rows:
-                self.edges["expired"][self.edge_rows[edge_id]] = micros(moment)
+
+    def _add_verdicts(self, verdicts: list[VerdictRecord]) -> None:
+        verdicts = [verdict for verdict in verdicts if verdict.fact_id in self.rows]
+        self.verdict_rows.update((v.id, row) for row, v in enumerate(verdicts, self.verdicts.size))
+        self.verdicts.append(
+            [
+                self._conclusion(verdict)
+                | {
+                    "interval": self._interval(verdict.by, verdict.edge_from),
+                    "outcome": OUTCOMES.index(verdict.outcome),
+                    "rewords": verdict.words_from is not None,
+                    "words_from": micros(verdict.words_from) if verdict.words_from else 0,
+                }
+                for verdict in verdicts
+            ]
+        )
+
+    def _conclusion(self, node: Conclusion) -> dict[str, int]:
+        return {
+            "fact": self.rows[node.fact_id],
+            "audience": self.audiences[node.audience],
+            "slot": self.names[node.slot],
+            "recorded": micros(node.recorded_at),
+            "expired": micros(node.expired_at),
+        }
+
+    def _interval(self, opener: str | None, start: datetime | None) -> int:
+        return hash((self._row(opener), micros(start))) if start else 0
+
+    def _expire(self, expired: dict[str, datetime]) -> None:
+        for table, rows in (self.edges, self.edge_rows), (self.verdicts, self.verdict_rows):
+            for i in expired.keys() & rows.keys():
+                table["expired"][rows[i]] = micros(expired[i])
+
+    def _add_overlays_marks_and_merges(self, changes: Changes) -> None:
         self.overlays.append(
             [
                 {
@@ -303,8 +319,6 @@ class Index:
                 for overlay in changes.overlays
             ]
         )
-
-    def _add_marks_and_merges(self, changes: Changes) -> None:
         self.marks.append(
             [
                 {
@@ -334,6 +348,12 @@ def _order(item: Item) -> tuple[Any, ...]:
         return item.revision, 2, item.session_id
     triple = item.subject or "", item.predicate or "", item.value or ""
     return item.revision, 1, item.session_id or "", item.position, item.text, triple
+
+
+def _is_a_statement(fact: FactRecord) -> bool:
+    """A call to `end` or `retract` only acts on another fact. "I left Acme" was said."""
+    told = fact.chunk_id is not None or fact.target_id is None
+    return fact.action == "assert" or (fact.action == "end" and told)
 
 
 def _recallable(chunks: list[ChunkRecord]) -> Iterator[ChunkRecord]:

@@ -1,10 +1,11 @@
-"""Passages as a reader may see them: no sentence passes off a stale value as current."""
+"""Passages as a reader may see them: no clause passes off a stale value as current."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import groupby
 
-from graphmem.language.sentences import sentences
+from graphmem.language.sentences import clauses, sentences
 from graphmem.language.words import terms
 from graphmem.search.index import NONE, SUMMARY
 from graphmem.search.visible import CURRENT, HIDDEN, LATER, PAST, UNTRUE, UPCOMING, Visible
@@ -12,16 +13,21 @@ from graphmem.store.records import ChunkRecord, FactRecord, SummaryRecord
 
 GAP = "[…] "
 MARKS = {PAST: "[no longer true] ", UNTRUE: "[later corrected] ", LATER: "[not yet true] "}
+RESUMED = "[unchanged] "
+"""Shows where a mark stops, within a sentence."""
+
+Place = tuple[int, int]
+"""A sentence's number, and a clause's within it."""
 
 
 @dataclass
 class Passage:
-    """A chunk or a summary, with the standing of each sentence that states a stale fact."""
+    """A chunk or a summary, with the standing of each clause that states a stale fact."""
 
     record: ChunkRecord | SummaryRecord
-    stale: dict[int, int]
-    shared: set[int]
-    """The sentences that state a fact which still holds."""
+    stale: dict[Place, int] = field(default_factory=dict)
+    shared: set[Place] = field(default_factory=set)
+    """The clauses that state a fact which still holds."""
 
     @cached_property
     def sentences(self) -> list[str]:
@@ -31,18 +37,27 @@ class Passage:
         return "".join(self.pieces(history, as_source)).strip() if self.stale else self.record.text
 
     def pieces(self, history: bool, as_source: bool = False) -> list[str]:
-        """Its sentences. A stale one is marked if history is wanted, and otherwise left out.
+        """Its sentences, cut where a stale part starts or stops.
 
-        A source keeps, marked, a stale sentence that also states something still true.
+        That part is marked if history is wanted, and otherwise left out. A source keeps, marked,
+        a stale part that also states something still true.
         """
         pieces: list[str] = []
+        touched = {at for at, _ in self.stale}
         for at, sentence in enumerate(self.sentences):
-            if at not in self.stale:
-                pieces.append(sentence)
-            elif self.stale[at] != HIDDEN and (history or (as_source and at in self.shared)):
-                pieces.append(MARKS[self.stale[at]] + sentence)
-            elif pieces[-1:] != [GAP]:
-                pieces.append(GAP)
+            parts = clauses(sentence) if at in touched else [sentence]
+            standings = [self.stale.get((at, n)) for n in range(len(parts))]
+            marked = False
+            for standing, run in groupby(range(len(parts)), standings.__getitem__):
+                numbers = list(run)
+                text = "".join(parts[n] for n in numbers)
+                shared = as_source and any((at, n) in self.shared for n in numbers)
+                if standing is None:
+                    pieces.append(RESUMED * marked + text)
+                elif marked := standing != HIDDEN and (history or shared):
+                    pieces.append(MARKS[standing] + text)
+                elif pieces[-1:] != [GAP]:
+                    pieces.append(GAP)
         return pieces if any(piece.strip() and piece != GAP for piece in pieces) else []
 
 
@@ -50,10 +65,10 @@ def read(view: Visible, row: int) -> Passage:
     """The passage or summary in a row."""
     index, items = view.index, view.index.items
     if items["sort"][row] == SUMMARY:
-        passage = Passage(index.summary(row), {}, set())
+        passage = Passage(index.summary(row))
         own, echoed = [], view.facts_in(items["session"][row])
     else:
-        passage = Passage(index.chunk(row), {}, set())
+        passage = Passage(index.chunk(row))
         # A reply tends to repeat what it was just told.
         prompt = items["prompt"][row]
         own, echoed = view.facts_from(row), view.facts_from(prompt) if prompt != NONE else []
@@ -61,23 +76,29 @@ def read(view: Visible, row: int) -> Passage:
     if not stale:
         return passage
     words = [set(terms(sentence)) for sentence in passage.sentences]
-    for fact in set(own) - set(stale):
-        passage.shared.add(stating(index.fact(fact), words))
+    for record in map(index.fact, set(own) - set(stale)):
+        at = _stating(record, words)
+        parts = [set(terms(clause)) for clause in clauses(passage.sentences[at])]
+        passage.shared.add((at, _stating(record, parts)))
+    still_true = {at for at, _ in passage.shared}
     for fact in sorted(stale, key=lambda fact: view.standing[fact]):
         record, standing = index.fact(fact), int(view.standing[fact])
         if standing == PAST and record.stated_to and record.stated_to <= record.document_date:
             continue  # It was told as history.
         if standing == PAST and (heir := view.heir(fact)) and index.fact(heir).text == record.text:
             continue  # Taking a handoff or promoting a lesson replaces it by a copy.
-        found = _repeating(record, words) - passage.shared
+        found = _repeating(record, words) - still_true
         if fact in own:
-            found.add(stating(record, words))
-        passage.stale |= dict.fromkeys(found, standing)
+            found.add(_stating(record, words))
+        for at in found:
+            spared = {n for sentence, n in passage.shared if sentence == at}
+            numbers = _stale_clauses(record, clauses(passage.sentences[at]), spared)
+            passage.stale |= {(at, n): standing for n in numbers}
     return passage
 
 
-def stating(fact: FactRecord, words: list[set[str]]) -> int:
-    """Which sentence a fact was most likely drawn from, given each sentence's terms."""
+def _stating(fact: FactRecord, words: list[set[str]]) -> int:
+    """Which sentence or clause a fact was most likely drawn from, given the terms of each."""
     value, text = set(terms(fact.value or "")), set(terms(fact.text))
     overlaps = [(len(value & held), len(text & held)) for held in words]
     return overlaps.index(max(overlaps))
@@ -88,6 +109,22 @@ def _repeating(fact: FactRecord, words: list[set[str]]) -> set[int]:
     wanted = set(terms(fact.value or fact.text))
     enough = max(1, len(wanted) if fact.value else 0.7 * len(wanted))
     return {at for at, held in enumerate(words) if len(wanted & held) >= enough}
+
+
+def _stale_clauses(fact: FactRecord, parts: list[str], spared: set[int]) -> list[int]:
+    """Those that state the fact, and the scraps around them. All, if it cannot be placed."""
+    words = [set(terms(clause)) for clause in parts]
+    value, text = set(terms(fact.value or "")), set(terms(fact.text))
+    if not _repeating(fact, [set().union(*words)]):
+        return list(range(len(parts)))
+    stating = _stating(fact, words)
+
+    def is_stale(n: int) -> bool:
+        scrap = len(words[n]) < 2 and len(parts[n].split()) < 3
+        repeats = bool(value & words[n]) or 2 * len(text & words[n]) > len(words[n])
+        return n == stating or (n not in spared and (scrap or repeats or not words[n]))
+
+    return list(filter(is_stale, range(len(parts))))
 
 
 def trimmed(pieces: list[str], weights: Mapping[str, float], limit: int) -> str:

@@ -111,7 +111,7 @@ class Page:
     """A `<memory>` block being filled. Lines with a hit are numbered: `[n]` is `hits[n - 1]`."""
 
     def __init__(self, budget: int, valid_at: datetime, known_at: datetime | None) -> None:
-        self._known_at = known_at
+        self._valid_at, self._known_at = valid_at, known_at
         self._opening = f"{OPEN}\n{NOTICE} Today is {weekday(valid_at)}."
         self._sections: dict[str, _Section] = {}
         self._numbered = 0
@@ -160,4 +160,10 @@ class Page:
         if not self._sections:
             lines.append(NO_ROOM if self._refused else NOTHING)
         text = "\n".join([*lines, CLOSE])
-        return Context(text=text, tokens=tokens.count(text), hits=hits, known_at=self._known_at)
+        return Context(
+            text=text,
+            tokens=tokens.count(text),
+            hits=hits,
+            valid_at=self._valid_at,
+            known_at=self._known_at,
+        )

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from graphmem.language.words import terms
 from graphmem.model import Fact, Hit
-from graphmem.query.present import present
+from graphmem.query.status import present
 from graphmem.search import passages
 from graphmem.search.index import CLAIM, NONE, SUMMARY
 from graphmem.search.passages import GAP, Passage
@@ -28,8 +28,13 @@ class Result:
 
 
 def fact_at(view: Visible, row: int, valid_at: datetime) -> Fact:
-    index, edge = view.index, view.edge[row]
-    return present(index.fact(row), index.edge(edge) if edge != NONE else None, valid_at)
+    index, record = view.index, view.index.fact(row)
+    if view.edge[row] == NONE:
+        return present(record, None, valid_at, view.outcome(row))
+    edge = index.edge(view.edge[row])
+    if edge.fact_id != record.id:
+        record = record.filled_from(index.fact(index.rows[edge.fact_id]))
+    return present(record, edge, valid_at)
 
 
 def fact_result(view: Visible, row: int, score: float = 0.0) -> Result:
@@ -73,25 +78,20 @@ class Results:
         self._history = history
         self._relevant_only = relevant_only
         self._values: set[int] = set()
-        self._chunks: set[int] = set()
+        self._rows: set[int | None] = set()
 
     def __iter__(self) -> Iterator[Result]:
         sorts = self._view.index.items["sort"]
         for row in self._ranking.best_first():
-            if sorts[row] == SUMMARY or row in self._chunks or self._value(row) in self._values:
+            if sorts[row] == SUMMARY or row in self._rows:
                 continue
             if self._relevant_only and not self._ranking.is_relevant(row):
                 continue
-            score = float(self._ranking.score[row])
-            if sorts[row] >= CLAIM:
-                result: Result | None = fact_result(self._view, row, score)
-            else:
-                result = self._of_passage(row, score)
-            if result:
+            find = self._of_fact if sorts[row] >= CLAIM else self._of_passage
+            for result in find(row, float(self._ranking.score[row])):
                 if result.fact is not None:
                     self._values.add(self._value(result.fact))
-                if result.chunk is not None:
-                    self._chunks.add(result.chunk)
+                self._rows |= {result.fact, result.chunk}
                 yield result
 
     def _value(self, row: int) -> int:
@@ -99,26 +99,43 @@ class Results:
         edge = self._view.edge[row]
         return row if edge == NONE else int(self._view.index.edges["fact"][edge])
 
-    def _of_passage(self, row: int, score: float) -> Result | None:
+    def _of_fact(self, row: int, score: float) -> Iterator[Result]:
+        """The fact in its latest words; then in these, if nothing else has what was asked for."""
+        view, shown = self._view, self._view.wording(row)
+        if self._value(row) not in self._values:
+            yield fact_result(view, shown, score)
+        if shown != row and view.index.items["chunk"][row] == NONE:
+            earlier, latest = view.index.fact(row), view.index.fact(shown)
+            asked = self._ranking.weights.keys() & terms(earlier.text)
+            if earlier.rank < latest.rank and asked - set(terms(latest.text)):
+                yield Result(score, row, None, None)
+
+    def _of_passage(self, row: int, score: float) -> Iterator[Result]:
         """The passage, under the fact that says the same if there is one."""
         ranking, passage = self._ranking, passages.read(self._view, row)
         if passage.stale and not self._still_matches(passage):
-            return None
-        facts = [fact for fact in self._view.facts_from(row) if ranking.is_eligible(fact)]
+            return
+        facts = []
+        for fact in filter(ranking.is_eligible, self._view.facts_from(row)):
+            if self._view.wording(fact) == fact:
+                facts.append(fact)
+            elif ranking.words[fact] or len(passage.sentences) == 1:
+                yield from self._of_fact(fact, score)  # Its later words come first.
         fresh = [fact for fact in facts if self._value(fact) not in self._values]
         if facts and len(passage.sentences) <= len(facts) and not fresh:
-            return None  # It only restates what is already there.
+            return  # It only restates what is already there.
         best = max(fresh, key=lambda fact: ranking.own[fact], default=None)
         if best is not None and (
             len(passage.sentences) == 1
             or ranking.own[best] >= _AS_GOOD * ranking.own[row]
             or ranking.words[best] >= ranking.words[row] > 0
         ):
-            return Result(score, best, row, passage)
-        return Result(score, None, row, passage)
+            yield Result(score, best, row, passage)
+        else:
+            yield Result(score, None, row, passage)
 
     def _still_matches(self, passage: Passage) -> bool:
-        """Whether what made a passage rank is still there once its stale sentences are gone."""
+        """Whether what made a passage rank is still there once its stale clauses are gone."""
         kept = "".join(piece for piece in passage.pieces(self._history) if piece != GAP)
         asked = self._ranking.weights.keys()
         if asked & terms(passage.record.text):

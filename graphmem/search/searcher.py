@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 import numpy as np
 
 from graphmem import limits
-from graphmem.errors import InputError, ModelError
+from graphmem.errors import ModelError
 from graphmem.model import Context, Fact, Hit, Metadata
 from graphmem.protocols import Embedder
 from graphmem.providers import embedders, stored_vectors
@@ -29,7 +29,7 @@ _RERANKER_WEIGHT = 0.15
 _log = logging.getLogger("graphmem")
 
 
-class Recall:
+class Searcher:
     def __init__(
         self,
         embedder: Embedder | None,
@@ -53,7 +53,6 @@ class Recall:
         where: Metadata | None = None,
     ) -> list[Hit]:
         """The best facts and passages. A query with nothing in it finds nothing."""
-        _check_count("limit", limit)
         question = self._question(scope, query)
         with self._indexes.open(scope) as everything:
             self._indexes.expect(scope, history)
@@ -75,7 +74,6 @@ class Recall:
         without: Collection[str] = (),
     ) -> Context:
         """Prompt-ready text. `without` names facts to treat as absent."""
-        _check_count("budget", budget)
         question = self._question(scope, query)
         history = question.is_about_the_past if history is None else history
         with self._indexes.open(scope) as everything:
@@ -90,7 +88,6 @@ class Recall:
             return composer.finish()
 
     def profile(self, scope: Scope, *, budget: int = 1000, subject: str = "user") -> Context:
-        _check_count("budget", budget)
         with self._indexes.open(scope) as view:
             return profile(view, scope, subject, budget)
 
@@ -118,9 +115,6 @@ class Recall:
         self._indexes.close()
 
     def _question(self, scope: Scope, query: str) -> Question:
-        if not isinstance(query, str):
-            raise InputError(f"a query must be text, not {type(query).__name__}")
-        limits.check("the query", len(query), limits.QUERY_CHARS)
         embedder, question = self._embedder, Question(query, scope.valid_at)
         if embedder and embedder.name == scope.head.embedder and query.strip():
             try:
@@ -155,8 +149,3 @@ class Recall:
         if consequence not in self._warned:
             self._warned.add(consequence)
             _log.warning("%s; %s", error, consequence)
-
-
-def _check_count(name: str, count: int) -> None:
-    if isinstance(count, bool) or not isinstance(count, int) or count < 0:
-        raise InputError(f"{name} must be a whole number, 0 or more, not {count!r}")

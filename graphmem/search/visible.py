@@ -9,12 +9,15 @@ from collections.abc import Collection
 import numpy as np
 
 from graphmem.model import Metadata
-from graphmem.query.present import matches
+from graphmem.query.filters import matches
 from graphmem.query.scope import Scope
 from graphmem.search.corpus import Corpus
-from graphmem.search.index import CLAIM, ENDING, NONE, REPLY, SUMMARY, WITHDRAWAL, Index
+from graphmem.search.index import CLAIM, ENDING, NONE, OUTCOMES, REPLY, SUMMARY, Index
 from graphmem.search.tables import Array, Table, micros
 from graphmem.store.aliases import name_id
+from graphmem.store.timelines import is_followed
+from graphmem.temporal.verdicts import Outcome
+from graphmem.text import normalise
 
 # How an item stands. A passage is CURRENT once it has been said.
 UNSEEN = 0
@@ -24,12 +27,19 @@ UPCOMING = 2
 PAST = 3
 """Replaced or ended."""
 UNTRUE = 4
-"""Corrected or retracted."""
+"""Corrected, retracted, or inferred from something that was."""
 HIDDEN = 5
 """Forgotten, or to be treated as absent."""
 LATER = 6
 """Neither true nor said yet, in a view of the past."""
 
+_STANDING: dict[Outcome, int] = {
+    "beaten": PAST,
+    "corrected": UNTRUE,
+    "retracted": UNTRUE,
+    "unfounded": UNTRUE,
+    "withdrawn": UNSEEN,
+}
 _NEVER = np.iinfo(np.int64).max
 
 
@@ -45,18 +55,16 @@ class Visible:
         now = micros(scope.valid_at)
         items, edges = index.items, index.edges
         self._seen = self._readable(items)
-        self._believed = self._believed_edges()
+        self._believed = self._followed(edges)
         self.live = self._believed.nonzero()[0]
         """The rows of the Edges that the reader believes."""
-        starts, ends = edges["start"][self.live], edges["end"][self.live]
-        self.edge = np.full(items.size, NONE, np.intp)
-        # Of a fact's own Edges: the one in force, else the next, else the last.
-        order = np.argsort(np.where(now < ends, _NEVER // 2 - starts, starts), kind="stable")
-        self.edge[edges["fact"][self.live[order]]] = self.live[order]
-        claims = self._seen & (items["sort"] == CLAIM)
-        self._match_restatements((claims & (self.edge == NONE)).nonzero()[0], now)
-        self.standing = self._standing(claims, now)
-        moments = np.concatenate((starts, ends, items["said"]))
+        self.edge, self._outcome = np.full(items.size, NONE, np.intp), np.zeros(items.size, np.int8)
+        self._wording = edges["fact"].copy()
+        """For each Edge, the fact whose words it is shown in."""
+        rewordings = self._look_up_verdicts(now)
+        self.standing = self._standing(now)
+        intervals = edges["start"][self.live], edges["end"][self.live]
+        moments = np.concatenate((*intervals, rewordings, items["said"]))
         self._since = moments.max(where=moments <= now, initial=-_NEVER)
         self._until = moments.min(where=moments > now, initial=_NEVER)
 
@@ -92,14 +100,26 @@ class Visible:
             self._corpora[history] = Corpus(self.index, eligible, past)
         return self._corpora[history]
 
+    def outcome(self, row: int) -> Outcome | None:
+        return OUTCOMES[int(self._outcome[row])]
+
+    def wording(self, row: int) -> int:
+        """The fact to show for this one: itself, unless it has been restated in other words."""
+        edge = self.edge[row]
+        shown = row if edge == NONE else int(self._wording[edge])
+        if shown == row or self.standing[shown] in (UNSEEN, HIDDEN):
+            return row
+        texts = {normalise(self.index.fact(fact).text) for fact in (row, shown)}
+        return shown if len(texts) > 1 else row
+
     def about(self, subject: str) -> Array:
-        """The facts whose subject is this entity, without restatements."""
+        """The facts whose subject is this entity, each value once."""
         index = self.index
         code = index.names.get(name_id(self._scope.space, subject))
         if code is None:
             return np.zeros(0, np.intp)
         edges = self.live[index.edges["about"][self.live] == self._merged_names()[code]]
-        return np.unique(index.edges["fact"][edges])
+        return np.unique(self._wording[self.edge[index.edges["fact"][edges]]])
 
     def summary_of(self, session: int) -> int | None:
         items = self.index.items
@@ -156,12 +176,12 @@ class Visible:
         readable: Array = (audience == 0) | (audience == self._mine)
         return readable & (table["recorded"] <= self._known)
 
-    def _believed_edges(self) -> Array:
-        edges, overlays = self.index.edges, self.index.overlays
-        live = self._readable(edges) & (self._known < edges["expired"])
-        if len(own := overlays["slot"][self._readable(overlays)]):
-            live &= (edges["audience"] != 0) | ~np.isin(edges["slot"], own)
-        return live
+    def _followed(self, table: Table) -> Array:
+        """Which Edges, or which Verdicts, are in force on the timelines that the reader follows."""
+        overlays = self.index.overlays
+        has_own = np.isin(table["slot"], overlays["slot"][self._readable(overlays)])
+        followed: Array = is_followed(table["audience"] == 0, has_own)
+        return followed & self._readable(table) & (self._known < table["expired"])
 
     def _merged_names(self) -> Array:
         """For each name, the name that it stands for."""
@@ -174,30 +194,30 @@ class Visible:
             names[sources] = names[names[sources]]
         return names
 
-    def _match_restatements(self, rows: Array, now: int) -> None:
-        """Give each claim with no Edge the one that it vouches for: `store.covering`, in bulk."""
-        if not len(rows):
-            return
-        items, edges, names = self.index.items, self.index.edges, self._merged_names()
-        values = names[items["value"][rows]]
-        live = self.live[np.isin(edges["value"][self.live], values)]
-        if not len(live):
-            return
-        subjects = np.concatenate((edges["subject"][live], names[items["subject"][rows]]))
-        predicates = np.concatenate((edges["predicate"][live], items["predicate"][rows]))
-        slots = np.unique(subjects * len(names) + predicates, return_inverse=True)[1]
-        topics = slots * len(names) + np.concatenate((edges["value"][live], values))
-        theirs, ours = topics[: len(live)], topics[len(live) :]
-        order = np.lexsort((edges["start"][live], theirs))
-        live, theirs = live[order], theirs[order]
-        # Complex numbers sort by their real part first: here by topic, then by time.
-        starts, ends = theirs + 1j * edges["start"][live], theirs + 1j * edges["end"][live]
-        first = ends.searchsorted(ours + 1j * items["start"][rows], "right")
-        last = starts.searchsorted(ours + 1j * items["reach"][rows], "right") - 1
-        nearest = ends.searchsorted(ours + 1j * now, "right").clip(first, last)
-        self.edge[rows[first <= last]] = live[nearest[first <= last]]
+    def _look_up_verdicts(self, now: int) -> Array:
+        """Give each fact its Edge or its outcome. Returns the moments at which words change."""
+        edges, verdicts = self.index.edges, self.index.verdicts
+        rows = self._followed(verdicts).nonzero()[0]
+        self._outcome[verdicts["fact"][rows]] = verdicts["outcome"][rows]
+        rows = rows[verdicts["outcome"][rows] == OUTCOMES.index("restates")]
+        rows = rows[np.argsort(verdicts["words_from"][rows], kind="stable")]
+        named = self.live[np.isin(edges["interval"][self.live], verdicts["interval"][rows])]
+        named = named[np.argsort(edges["interval"][named])]
+        restated = named[edges["interval"][named].searchsorted(verdicts["interval"][rows])]
 
-    def _standing(self, claims: Array, now: int) -> Array:
+        # Of a fact's Edges: the one in force, else the next, else the last.
+        facts = np.concatenate((edges["fact"][self.live], verdicts["fact"][rows]))
+        supported = np.concatenate((self.live, restated))
+        starts, ends = edges["start"][supported], edges["end"][supported]
+        order = np.argsort(np.where(now < ends, _NEVER // 2 - starts, starts), kind="stable")
+        self.edge[facts[order]] = supported[order]
+
+        moments: Array = verdicts["words_from"][rows]
+        begun = verdicts["rewords"][rows] & (moments <= np.maximum(now, edges["start"][restated]))
+        self._wording[restated[begun]] = verdicts["fact"][rows[begun]]
+        return moments
+
+    def _standing(self, now: int) -> Array:
         items, edges, seen = self.index.items, self.index.edges, self._seen
         sort, said = items["sort"], items["said"] <= now
         standing = np.zeros(items.size, np.int8)
@@ -205,9 +225,7 @@ class Visible:
         summaries = (seen & said & (sort == SUMMARY)).nonzero()[0]
         latest = dict(zip(items["session"][summaries].tolist(), summaries.tolist(), strict=True))
         standing[list(latest.values())] = CURRENT
-        # An ending that was said is history in itself; one made by `end` only closes its target.
-        told = (items["chunk"] != NONE) | (items["target"] == NONE)
-        standing[seen & said & (sort == ENDING) & told] = PAST
+        standing[seen & said & (sort == ENDING)] = PAST
 
         held = (self.edge != NONE).nonzero()[0]
         edge = self.edge[held]
@@ -215,16 +233,9 @@ class Visible:
         ahead = np.where(said[held], UPCOMING, LATER)
         standing[held] = np.where(now < edges["start"][edge], ahead, begun)
 
-        # A claim with no Edge was beaten outright, unless something struck it or a premise.
-        unheld = (claims & (self.edge == NONE)).nonzero()[0]
-        strikes = items["strikes"][seen & (items["strikes"] != 0)]
-        struck = np.isin(items["slot"][unheld], strikes) | np.isin(unheld, self.index.links["fact"])
-        standing[unheld] = np.where(struck, UNTRUE, np.where(said[unheld], PAST, LATER))
-        targets = items["target"][seen & (items["strikes"] != 0)]
-        targets = targets[(targets != NONE) & (self.edge[targets] == NONE)]
-        standing[targets[seen[targets]]] = UNTRUE
-        withdrawn = items["target"][seen & (sort == WITHDRAWAL)]
-        standing[withdrawn[withdrawn != NONE]] = UNSEEN
+        for outcome, value in _STANDING.items():
+            rows = (self._outcome == OUTCOMES.index(outcome)).nonzero()[0]
+            standing[rows] = np.where(said[rows], PAST, LATER) if value == PAST else value
 
         marks, known = self.index.marks, self._readable(self.index.marks)
         last = dict(zip(marks["fact"][known].tolist(), known.nonzero()[0].tolist(), strict=True))

@@ -5,10 +5,14 @@ from collections.abc import Callable
 from graphmem.errors import StoreError
 from graphmem.store.base import Runner, Store
 
-STEPS: dict[int, Callable[[Runner], None]] = {1: lambda run: None}
+STEPS: dict[int, Callable[[Runner], object]] = {
+    1: lambda run: None,
+    2: lambda run: run("write/outdated_spaces", format=1),
+}
 """Step n rewrites the data of format n - 1 as format n. Format 0 is an empty database.
 
-New types and indexes go in the schema files, which are applied before the steps run.
+New types and indexes go in the schema files, which are applied before the steps run. Work that is
+too large for one transaction is only marked here, and `graphmem.ledger.upgrade` does it.
 """
 
 

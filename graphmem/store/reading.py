@@ -1,33 +1,54 @@
-"""Facts and their Edges, as one reader knows them at one moment of system time."""
+"""Facts with their Edges and Verdicts, as one reader knows them at one moment of system time.
+
+Nothing is decided here: it only looks up what the writes recorded.
+"""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from graphmem.errors import InputError, NotFoundError
-from graphmem.store.aliases import Aliases
+from graphmem.kinds import KINDS, Kind
+from graphmem.store.aliases import Aliases, name_id
 from graphmem.store.base import Runner
-from graphmem.store.covering import covering
-from graphmem.store.records import TEAM, EdgeRecord, FactRecord, SpaceRecord, audience_of
-from graphmem.temporal.claims import Effect
+from graphmem.store.records import EdgeRecord, FactRecord, SpaceRecord, VerdictRecord, audience_of
+from graphmem.store.timelines import Timelines
+from graphmem.temporal.verdicts import Outcome
 from graphmem.text import storable
 
 
 @dataclass
-class Held:
-    """A fact, the intervals it supports, and its UPDATES links by the id of the other end."""
+class SettledFact:
+    """A fact, and what became of it."""
 
     record: FactRecord
+    verdicts: list[VerdictRecord]
     edges: list[EdgeRecord]
+    """Those that it opened or restates, oldest first."""
     lasting: list[EdgeRecord]
-    """`edges`, and the rewordings of the same value that carry on from them."""
-    newer: dict[str, Effect]
-    older: dict[str, Effect]
+    """`edges`, then those of the same value that follow with no gap, as when a handoff is taken."""
+    newer: list[str]
+    older: list[str]
+    """The ids of the facts at the other end of its UPDATES links."""
+
+    @property
+    def outcome(self) -> Outcome | None:
+        return min((verdict.outcome for verdict in self.verdicts), default=None)
 
     @property
     def struck(self) -> bool:
-        return any(effect in ("corrects", "retracts") for effect in self.newer.values())
+        return self.outcome in ("corrected", "retracted", "withdrawn")
+
+
+class Version(NamedTuple):
+    """An Edge, and the fact that opened it."""
+
+    fact: FactRecord
+    edge: EdgeRecord
+    rewordings: list[VerdictRecord]
+    """The verdicts of the facts that restate it in other words."""
 
 
 class Reading:
@@ -42,15 +63,16 @@ class Reading:
         self.run, self.head, self.known_at, self.reader = run, head, known_at, reader
         self.audience = audience_of(reader)
         self.aliases = aliases or Aliases(run, head, known_at)
+        self._timelines = Timelines(run, head, reader)
 
-    def fact(self, fact_id: str) -> Held:
+    def fact(self, fact_id: str) -> SettledFact:
         if not isinstance(fact_id, str):
             raise InputError(f"give a fact's id, as in fact.id, not a {type(fact_id).__name__}")
-        if held := self.facts([storable(fact_id)]).get(fact_id):
-            return held
+        if found := self.facts([storable(fact_id)]).get(fact_id):
+            return found
         raise NotFoundError(f"no fact {fact_id!r} in space {self.head.id!r}")
 
-    def facts(self, ids: Iterable[str]) -> dict[str, Held]:
+    def facts(self, ids: Iterable[str]) -> dict[str, SettledFact]:
         """Those of these facts that exist for this reader, in the order asked."""
         ids = list(dict.fromkeys(ids))
         if not ids:
@@ -60,74 +82,92 @@ class Reading:
         found = [(record, row) for record, row in found if record.visible_to(self.reader)]
         self.aliases.load(i for record, _ in found for i in (record.slot, record.value_id))
         keys = {record.id: self.key(record) for record, _ in found}
-        own = self._overlaid(slot for slot, _ in keys.values())
-        edges = self._edges(set(keys.values()), own)
-        held = {}
+        self._timelines.load(slot for slot, _ in keys.values())
+        edges = self._edges(set(keys.values()))
+        settled = {}
         for record, row in found:
-            audience = self.audience if keys[record.id][0] in own else TEAM
-            newer = {i: effect for i, effect, to in row["newer"] if to == audience}
-            older = {i: effect for i, effect, to in row["older"] if to == audience}
-            held[record.id] = item = Held(record, [], [], newer, older)
-            if not item.struck:
-                item.edges = covering(record, edges[keys[record.id]])
-                item.lasting = _carried_on(item.edges, edges[keys[record.id]])
-        return {i: held[i] for i in ids if i in held}
+            slot, same_value = keys[record.id][0], edges[keys[record.id]]
+            verdicts = self._followed(map(VerdictRecord.model_validate, row["verdicts"]))
+            own = [
+                edge
+                for edge in same_value
+                if edge.fact_id == record.id or any(v.restates(edge) for v in verdicts)
+            ]
+            newer, older = (
+                [i for i, audience in row[end] if self._follows(slot, audience)]
+                for end in ("newer", "older")
+            )
+            lasting = _continued(own, same_value)
+            settled[record.id] = SettledFact(record, verdicts, own, lasting, newer, older)
+        return {i: settled[i] for i in ids if i in settled}
+
+    def versions(
+        self,
+        valid_at: datetime | None,
+        subject: str | None = None,
+        predicate: str | None = None,
+        kinds: Sequence[Kind] = (),
+    ) -> list[Version]:
+        """The Edges that hold at `valid_at`, or all of them; oldest first."""
+        subjects = self.entities_named(subject)
+        rows = self.run(
+            "read/versions",
+            space=self.head.id,
+            topics=[{"subject": s, "predicate": predicate} for s in subjects if predicate],
+            subjects=[] if predicate else subjects,
+            kinds=[] if subjects else list(kinds or KINDS),
+            predicate=predicate,
+            validAt=valid_at,
+            knownAt=self.known_at,
+        )
+        self._timelines.load(row["edge"]["slot"] for row in rows)
+        found = []
+        for row in rows:
+            edge = EdgeRecord.model_validate(row["edge"])
+            if self._follows(edge.slot, edge.audience) and (not kinds or edge.kind in kinds):
+                verdicts = map(VerdictRecord.model_validate, row["rewordings"])
+                rewordings = [verdict for verdict in verdicts if verdict.restates(edge)]
+                found.append(Version(FactRecord.model_validate(row["fact"]), edge, rewordings))
+        return sorted(found, key=lambda version: (version.edge.valid_from, version.fact.rank))
+
+    def support(self, edges: Sequence[EdgeRecord]) -> dict[str, list[FactRecord]]:
+        """For each Edge, by id: the facts that opened and restate it, in the order said."""
+        openers = list({edge.fact_id for edge in edges})
+        rows = self.run("read/restatements", ids=openers, knownAt=self.known_at) if edges else []
+        by_opener = {row["fact"]["id"]: row for row in rows}
+        found = {}
+        for edge in edges:
+            row = by_opener[edge.fact_id]
+            facts = [f for v, f in row["restatements"] if VerdictRecord(**v).restates(edge)]
+            records = map(FactRecord.model_validate, [row["fact"], *facts])
+            found[edge.id] = sorted(records, key=lambda fact: fact.rank)
+        return found
+
+    def entities_named(self, name: str | None) -> list[str]:
+        return self.aliases.meanings(name_id(self.head.id, name), self.reader) if name else []
 
     def key(self, record: FactRecord) -> tuple[str, str]:
         """The fact's slot and value, after merges."""
         return self.aliases.slot(record.slot), self.aliases.root(record.value_id)
 
-    def readable(self, edges: list[EdgeRecord]) -> list[EdgeRecord]:
-        """In a slot where the reader has a timeline of their own, the team's is not theirs."""
-        return self._of_audience(edges, self._overlaid(e.slot for e in edges))
-
-    def restatements(self, edges: list[EdgeRecord]) -> dict[str, list[FactRecord]]:
-        """For each Edge, by id, every fact that supports it, in the order said."""
-        values = [
-            {"slot": slot, "value": value}
-            for key in {(edge.slot, edge.value_id) for edge in edges}
-            for slot in self.aliases.spellings(key[0])
-            for value in self.aliases.members(key[1])
-        ]
-        claims = defaultdict(list)
-        rows = self.run("read/claims", ids=[], slots=[], values=values, knownAt=self.known_at)
-        for row in {row["fact"]["id"]: row for row in rows}.values():
-            record = FactRecord.model_validate(row["fact"])
-            struck = any(
-                effect in ("corrects", "retracts") and audience in (TEAM, self.audience)
-                for _, effect, audience in row["links"]
-            )
-            if record.visible_to(self.reader) and not struck:
-                claims[self.key(record)].append(record)
-        return {
-            edge.id: sorted(
-                (f for f in claims[edge.slot, edge.value_id] if covering(f, [edge])),
-                key=lambda f: (f.document_date, f.heard, f.position),
-            )
-            for edge in edges
-        }
-
-    def _edges(
-        self, keys: set[tuple[str, str]], own: set[str]
-    ) -> dict[tuple[str, str], list[EdgeRecord]]:
+    def _edges(self, keys: set[tuple[str, str]]) -> dict[tuple[str, str], list[EdgeRecord]]:
         wanted = [{"slot": slot, "value": value} for slot, value in keys]
         rows = self.run("read/edges", keys=wanted, knownAt=self.known_at) if keys else []
         edges = defaultdict(list)
-        for edge in self._of_audience([EdgeRecord.model_validate(r["edge"]) for r in rows], own):
-            edges[edge.slot, edge.value_id].append(edge)
+        for row in sorted(rows, key=lambda row: row["edge"]["validFrom"]):
+            edge = EdgeRecord.model_validate(row["edge"])
+            if self._follows(edge.slot, edge.audience):
+                edges[edge.slot, edge.value_id].append(edge)
         return edges
 
-    def _of_audience(self, edges: list[EdgeRecord], own: set[str]) -> list[EdgeRecord]:
-        return [e for e in edges if e.audience == (self.audience if e.slot in own else TEAM)]
+    def _followed(self, verdicts: Iterable[VerdictRecord]) -> list[VerdictRecord]:
+        return [verdict for verdict in verdicts if self._follows(verdict.slot, verdict.audience)]
 
-    def _overlaid(self, slots: Iterable[str]) -> set[str]:
-        if self.reader is None or not self.head.has_overlays:
-            return set()
-        rows = self.run("read/overlays", slots=list(set(slots)), knownAt=self.known_at)
-        return {row["slot"] for row in rows if row["audience"] == self.audience}
+    def _follows(self, slot: str, audience: str) -> bool:
+        return self._timelines.follows(slot, audience, self.known_at)
 
 
-def _carried_on(edges: list[EdgeRecord], same_value: list[EdgeRecord]) -> list[EdgeRecord]:
+def _continued(edges: list[EdgeRecord], same_value: list[EdgeRecord]) -> list[EdgeRecord]:
     following = {edge.valid_from: edge for edge in same_value}
     lasting = list(edges)
     while lasting and (edge := following.get(lasting[-1].valid_to)):

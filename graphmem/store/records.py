@@ -12,13 +12,22 @@ from pydantic.alias_generators import to_camel
 from graphmem.kinds import Kind
 from graphmem.model import Precision, Role, Visibility
 from graphmem.temporal.claims import FOREVER, Effect
+from graphmem.temporal.verdicts import Outcome
 
 TEAM = "team"
+_DETAILS = (
+    *("rationale", "alternatives", "if_forgotten", "recipient", "taken_by", "promoted_by"),
+    *("event_date", "event_date_end", "event_date_precision"),
+)
 
 
 def audience_of(author: str | None, visibility: Visibility = "private") -> str:
     """Who may read something: `TEAM`, or one author."""
     return f"private:{author}" if visibility == "private" and author is not None else TEAM
+
+
+def _stored_as(name: str, **default: Any) -> Any:
+    return Field(alias=name, **default)
 
 
 class Record(BaseModel):
@@ -74,13 +83,15 @@ class SpaceRecord(Record):
     erasures: int = 0
     importing: str | None = None
     """Names the import that is filling the space. Nothing else may write meanwhile."""
+    old_format: int | None = None
+    """Set until a migration has brought the space up from this format."""
 
 
 class RevisionRecord(Said):
     number: int
     operation: str
-    expired_edges: list[str] = []
-    """The ids of the Edges that it expired, so that an index can follow revision by revision."""
+    expired: list[str] = _stored_as("expiredEdges", default=[])
+    """The Edges and Verdicts that it expired, so that an index can follow revision by revision."""
     result: str | None = None
     """What the write returned, as JSON, for a retry under the same key."""
 
@@ -170,7 +181,8 @@ class PredicateRecord(Versioned):
 
 
 class FactRecord(Embedded):
-    """A claim, with every input of the timeline function. Immutable but for its vector.
+    """A claim, with every input of the timeline function. Only its vector and its links to
+    entities ever change.
 
     `action` is `assert`; `end` (the value stops; with no earlier claim this is undated history,
     as in "I used to live in Rome"); `retract` (the target and its restatements were never true);
@@ -184,6 +196,8 @@ class FactRecord(Embedded):
     value: str | None = None
     subject_id: str | None = None
     object_id: str | None = None
+    linked_at: datetime | None = None
+    """When its value became the entity `object_id`, if that was after the fact was stored."""
     slot: str
     """`<subject id>/<predicate>` as spoken, before merges; or an id, for a slot of its own."""
     value_id: str = ""
@@ -201,13 +215,13 @@ class FactRecord(Embedded):
     target_value_id: str | None = None
     extends: str | None = None
     premises: list[str] = Field(default_factory=list)
-    heard: int
+    source_revision: int = _stored_as("heard")
     """The revision that stored its words; with `position`, the order in which text was stored."""
     position: int = 0
     session_id: str | None = None
     session_uid: str | None = None
     chunk_id: str | None = None
-    gist: str | None = None
+    extraction_key: str | None = _stored_as("gist", default=None)
     """For an extracted fact: a digest by which a re-extraction knows it again."""
     speaker: str | None = None
     entity_ids: list[str] = Field(default_factory=list)
@@ -223,18 +237,48 @@ class FactRecord(Embedded):
     promoted_by: str | None = None
     outcome: str | None = None
 
+    @property
+    def rank(self) -> tuple[datetime, int, int]:
+        """Orders facts as they were said."""
+        return self.document_date, self.source_revision, self.position
 
-class EdgeRecord(Stamped):
-    """One version of "subject predicate value": a rectangle in valid time and system time.
+    @property
+    def start(self) -> datetime:
+        return self.stated_from or self.document_date
 
-    `slot`, `subject_id` and `value_id` are after merges. A restatement has no Edge of its own:
-    see `graphmem.store.covering`.
-    """
+    def filled_from(self, first: "FactRecord") -> "FactRecord":
+        """This restatement, with the details that it leaves out taken from the first statement."""
+        kept = {name: getattr(self, name) or getattr(first, name) for name in _DETAILS}
+        kept |= {"kind": first.kind, "importance": max(self.importance, first.importance)}
+        return self.model_copy(update=kept)
+
+    def entities_at(self, known_at: datetime) -> list[str]:
+        too_early = self.linked_at is not None and known_at < self.linked_at
+        return [i for i in self.entity_ids if not (too_early and i == self.object_id)]
+
+
+class Conclusion(Stamped):
+    """Something concluded about a fact in one audience's timeline, until `expired_at`."""
 
     fact_id: str
-    kind: Kind
     slot: str
+    """After merges."""
     audience: str
+    expired_at: datetime = FOREVER
+
+    @property
+    def belief(self) -> tuple[object, ...]:
+        """What it says, apart from when it was believed."""
+        return self.fact_id, self.audience, self.slot
+
+
+class EdgeRecord(Conclusion):
+    """One version of "subject predicate value": a rectangle in valid time and system time.
+
+    `fact_id` is the fact that opened it. `subject_id` and `value_id` are after merges.
+    """
+
+    kind: Kind
     subject: str | None = None
     subject_id: str | None = None
     predicate: str | None = None
@@ -243,11 +287,36 @@ class EdgeRecord(Stamped):
     object_id: str | None = None
     valid_from: datetime
     valid_to: datetime
-    expired_at: datetime = FOREVER
     closed_by: str | None = None
     """The fact that replaced or ended it."""
     closed_as: Literal["replaced", "ended"] | None = None
     outcome: str | None = None
+
+    @property
+    def belief(self) -> tuple[object, ...]:
+        names = self.subject_id, self.value_id, self.object_id
+        interval = self.valid_from, self.valid_to, self.closed_by, self.closed_as
+        return *super().belief, *names, *interval
+
+
+class VerdictRecord(Conclusion):
+    """What became of a fact, other than opening an Edge. See `graphmem.temporal.verdicts`.
+
+    A restated Edge is named by its fact and its start, which stay the same when it is closed.
+    """
+
+    outcome: Outcome
+    by: str | None = None
+    edge_from: datetime | None = None
+    words_from: datetime | None = None
+
+    @property
+    def belief(self) -> tuple[object, ...]:
+        return *super().belief, self.outcome, self.by, self.edge_from, self.words_from
+
+    def restates(self, edge: EdgeRecord) -> bool:
+        same_timeline = self.audience == edge.audience
+        return same_timeline and (self.by, self.edge_from) == (edge.fact_id, edge.valid_from)
 
 
 class UpdateRecord(Record):

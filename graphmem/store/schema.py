@@ -16,6 +16,7 @@ LABELS: dict[str, type[records.Record]] = {
     "Predicate": records.PredicateRecord,
     "Fact": records.FactRecord,
     "Edge": records.EdgeRecord,
+    "Verdict": records.VerdictRecord,
     "Overlay": records.OverlayRecord,
     "Tail": records.TailRecord,
     "Rejection": records.RejectionRecord,
@@ -33,6 +34,8 @@ RELATIONSHIPS = (
     "OBJECT",
     "EXTENDS",
     "DERIVES",
+    "JUDGES",
+    "CITES",
     "UPDATES",
 )
 
@@ -58,5 +61,7 @@ def relationships(record: records.Record) -> Iterator[Relationship]:
     elif isinstance(record, records.EdgeRecord):
         yield Relationship("ASSERTS", record.fact_id, record.id)
         targets = {"SUBJECT": [record.subject_id], "OBJECT": [record.object_id]}
+    elif isinstance(record, records.VerdictRecord):
+        targets = {"JUDGES": [record.fact_id], "CITES": [record.by]}
     for kind, ids in targets.items():
         yield from (Relationship(kind, record.id, target) for target in ids if target)

@@ -38,6 +38,8 @@ class Claim:
     """The end of the state that this one extends."""
     within: tuple[Span, ...] | None = None
     """For a derived claim: the spans in which all its premises hold."""
+    words: str = ""
+    """Its text, by which a restatement is known to be in other words."""
 
     @property
     def rank(self) -> tuple[datetime, tuple[int, ...]]:

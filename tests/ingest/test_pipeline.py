@@ -210,7 +210,7 @@ def test_s4_a_full_batch_starts_by_itself_and_is_searchable_meanwhile(memory, mo
 def test_a_chat_that_pauses_is_extracted_and_a_slow_one_holds_up_no_other(
     memory, model, monkeypatch
 ):
-    monkeypatch.setattr("graphmem.intake._QUIET_SECONDS", 0.01)
+    monkeypatch.setattr(pipeline, "_QUIET_SECONDS", 0.01)
     model.script(*(hangs := [Hang(), Hang()]))
     for text, hang in zip(sessions(2), hangs, strict=True):
         memory.add(text, wait=False)

@@ -52,9 +52,23 @@ def test_cypher_and_the_view_agree_on_every_boundary_in_any_zone(memory):
         for before in (timedelta(), TICK)
         if edge[valid].year < 9999
     ]
+    verdicts = memory.cypher("MATCH (v:Verdict {space: $space}) RETURN properties(v) AS v")
+
+    def wording(edge, valid, known):
+        later = [
+            (v["wordsFrom"], v["factId"])
+            for v in (row["v"] for row in verdicts)
+            if "wordsFrom" in v
+            and (v["by"], v["edgeFrom"], v["audience"])
+            == (edge["factId"], edge["validFrom"], "team")
+            and v["wordsFrom"] <= valid
+            and v["recordedAt"] <= known < v["expiredAt"]
+        ]
+        return max(later)[1] if later else edge["factId"]
+
     for number, (valid, known) in enumerate(corners):
         expected = sorted(
-            row["e"]["factId"]
+            wording(row["e"], valid, known)
             for row in edges
             if row["e"]["audience"] == "team"
             and row["e"]["validFrom"] <= valid < row["e"]["validTo"]

@@ -347,7 +347,7 @@ def test_spaces_past_the_memory_bound_are_read_again(memory, space, monkeypatch)
         each.remember(f"Note of {each.space}")
     for each in spaces * 2:
         assert texts(each.search("note")) == [f"Note of {each.space}"]
-    assert len(memory._engine.recall._indexes._held) == 1
+    assert len(memory._engine.searcher._indexes._held) == 1
 
 
 def cache_files(store, word):

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from graphmem import Candidate, Extraction, Memory
-from graphmem.serve import bars
+from graphmem.query import bars
 from tests.support import command
 from tests.support.http_server import serving
 from tests.support.machine import missing

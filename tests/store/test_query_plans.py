@@ -10,7 +10,6 @@ import graphmem.cypher
 import pytest
 
 from graphmem import Memory
-from graphmem.serve.bars import bars
 from graphmem.store import neo4j
 from tests.support.full_story import tell
 from tests.support.scripted_model import Proposer
@@ -18,7 +17,7 @@ from tests.support.toy_models import ToyEmbedder
 
 STORE_WIDE = {"read/spaces", "read/tokens"}
 """They list the spaces, and the server's tokens."""
-ON_CREATION = {"schema/neo4j", "write/format"}
+ON_CREATION = {"schema/neo4j", "write/format", "write/outdated_spaces"}
 FOLDER = Path(graphmem.cypher.__file__).parent
 AUDITORS = ["current", "as_of", "history", "version_chain", "provenance", "changes"]
 
@@ -56,9 +55,11 @@ def use_everything(memory, proposer):
     bob = memory.in_space(memory.space, actor="bob")
     (home,) = memory.facts("user", "residence")
     bob.history("user"), bob.why(home.id), bob.briefing(), bob.check(), bob.rejected(), bob.log()
-    bob.search("Lyon", history=True), bob.snapshots(), bob.to_networkx(), bars(bob)
+    bob.search("Lyon", history=True), bob.snapshots(), bob.to_networkx(), bob.page_feed()
+    bob.diff("before")
     bob.ablate(home.id)
     memory.remember("Mia is glad.", subject="Mia", predicate="mood", value="glad", many=True)
+    memory.remember("Glad is a mood.", subject="glad")
     memory.unmerge("Mimi"), memory.reextract("a"), memory.forget(timedelta(0)), memory.restore()
     memory.erase(entity="Ghent"), memory.reindex(ToyEmbedder("other"))
     tokens = memory.tokens()

@@ -22,7 +22,7 @@ PEOPLE = ["Al", "Alan", "Mia"]
 CITIES = ["Oslo", "Rome", "Lima"]
 KINDS = ["handoff", "handoff", "lesson", "decision", "hazard"]
 QUESTIONS = ["Where does Al live?", "Oslo Rome mascot", "Where did I live before?", "Any handoff?"]
-_BOOKKEEPING = {"revision", "number", "heard", "known_at", "tokens"}
+_BOOKKEEPING = {"revision", "number", "heard", "valid_at", "known_at", "tokens"}
 _HEAD_ONLY = {"epoch", "hasOverlays", "hasAliases", "seal", "expiredEdges"}
 
 

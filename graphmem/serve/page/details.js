@@ -9,6 +9,7 @@ import { day, interval, moment, parse } from "./time.js";
 const LINKS = {
   replaced: "Replaces",
   replaced_by: "Replaced or ended by",
+  restatements: "Also stated as",
   premises: "Derived from",
   extends: "Extends",
 };
@@ -26,8 +27,9 @@ export async function details({ bars }, signal) {
     return note("The store does not know this fact at this revision.");
   }
   const { fact } = why;
+  const stating = [fact, ...why.restatements].map(({ id }) => id);
   const beliefs = state.space.bars
-    .filter((bar) => bar.factId === fact.id && bar.recordedAt < bar.expiredAt)
+    .filter((bar) => stating.includes(bar.factId) && bar.recordedAt < bar.expiredAt)
     .sort((a, b) => a.recordedAt - b.recordedAt);
   const versions = bars.filter((bar) => bar.slot === beliefs[0]?.slot);
   return el(

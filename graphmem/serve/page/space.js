@@ -16,6 +16,7 @@ export const emptySpace = (name) => ({
   epoch: "",
   last: 0,
   bars: [],
+  wordings: [],
   revisions: [],
 });
 
@@ -49,11 +50,16 @@ async function pause() {
 function extended(space, answer) {
   const byId = new Map(space.bars.map((bar) => [bar.id, bar]));
   for (const sent of answer.bars) {
-    const bar = { validTo: Infinity, expiredAt: Infinity, ...sent };
+    const bar = { validTo: Infinity, expiredAt: Infinity, openedBy: sent.factId, ...sent };
     bar.group = bar.subjectId ?? "";
     bar.topic = bar.predicate ?? bar.kind;
-    bar.words = [bar.subject, bar.topic, bar.value, bar.text].join(" ").toLowerCase();
-    byId.set(bar.id, bar);
+    byId.set(bar.id, searchable(bar));
+  }
+  const wordings = new Map(space.wordings.map((wording) => [wording.id, wording]));
+  for (const sent of answer.wordings) {
+    // Words that apply from a bar's start are its words before it starts, too.
+    const wordsFrom = sent.wordsFrom > sent.validFrom ? sent.wordsFrom : -Number.MAX_VALUE;
+    wordings.set(sent.id, { expiredAt: Infinity, ...sent, wordsFrom });
   }
   return {
     name: space.name,
@@ -61,8 +67,23 @@ function extended(space, answer) {
     epoch: answer.epoch,
     last: answer.last,
     bars: inDrawingOrder([...byId.values()]),
+    wordings: [...wordings.values()].sort((a, b) => a.wordsFrom - b.wordsFrom),
     revisions: space.revisions.concat(answer.revisions),
   };
+}
+
+function searchable(bar) {
+  return { ...bar, words: [bar.subject, bar.topic, bar.value, bar.text].join(" ").toLowerCase() };
+}
+
+/** The bars, each in the words of the last of these restatements that is about it. */
+export function reworded(bars, wordings) {
+  const keyOf = (item) => `${item.audience} ${item.openedBy} ${item.validFrom}`;
+  const latest = new Map(wordings.map((wording) => [keyOf(wording), wording]));
+  return bars.map((bar) => {
+    const { factId, text } = (latest.size && latest.get(keyOf(bar))) || bar;
+    return factId === bar.factId ? bar : searchable({ ...bar, factId, text });
+  });
 }
 
 /** The user first and facts with no subject last; within a subject, triples first. */

@@ -1,7 +1,7 @@
 // What the page shows, and what follows from it. Every change redraws once, on the next frame.
 
 import { rowsOf } from "./rows.js";
-import { believed, emptySpace, holds } from "./space.js";
+import { believed, emptySpace, holds, reworded } from "./space.js";
 import { clamp, EARLIEST, iso, LATEST, SECOND } from "./time.js";
 
 export const FRESH = {
@@ -49,7 +49,12 @@ export function memo(compute) {
   };
 }
 
-const believedAt = memo((space, known) => space.bars.filter((bar) => believed(bar, known)));
+const believedAt = memo((space, known, wordings) =>
+  reworded(
+    space.bars.filter((bar) => believed(bar, known)),
+    space.wordings.slice(0, wordings).filter((wording) => believed(wording, known)),
+  ),
+);
 const holdingAt = memo((bars, valid) => bars.filter((bar) => holds(bar, valid)));
 const rowsFor = memo(rowsOf);
 const matching = memo((bars, filter) => {
@@ -85,7 +90,8 @@ export function currentScene() {
   const valid = state.valid ?? state.now;
   const step = space.revisions.findLastIndex((r) => r.recordedAt <= (state.known ?? Infinity)) + 1;
   const revision = space.revisions[step - 1];
-  const bars = believedAt(space, revision?.recordedAt ?? -Infinity);
+  const wordings = space.wordings.findLastIndex((wording) => wording.wordsFrom <= valid) + 1;
+  const bars = believedAt(space, revision?.recordedAt ?? -Infinity, wordings);
   const shown = matching(bars, state.filter);
   const [from, to] = state.range ?? fitted(false);
   return {

@@ -1,0 +1,48 @@
+"""What has happened to a session so far, and the `Receipt` that is made of it."""
+
+from dataclasses import dataclass, field, replace
+from datetime import timedelta
+
+from graphmem.model import Receipt, Rejection, Usage
+from graphmem.query.lookup import by_id
+from graphmem.query.scope import Scope
+from graphmem.store.records import SpaceRecord
+
+
+@dataclass
+class Tally:
+    """The fields of a `Receipt`, with facts by id."""
+
+    session_id: str
+    uid: str
+    head: SpaceRecord
+    turns: int = 0
+    pending: bool = False
+    backlog: int = 0
+    """How many turns wait for extraction."""
+    added: list[str] = field(default_factory=list)
+    replaced: list[str] = field(default_factory=list)
+    rejected: list[Rejection] = field(default_factory=list)
+    extractor: str | None = None
+    usage: Usage = field(default_factory=Usage)
+    revision: int | None = None
+
+    def receipt(self, scope: Scope) -> Receipt:
+        facts = by_id(scope, [*self.added, *self.replaced])
+        added = [facts[i] for i in self.added if i in facts]
+        replaced = [facts[i] for i in dict.fromkeys(self.replaced) if i in facts]
+        if added and replaced:  # A correction links anew to facts that it leaves as they were.
+            before = replace(scope, known_at=added[0].recorded_at - timedelta(microseconds=1))
+            was = by_id(before, self.replaced)
+            replaced = [fact for fact in replaced if fact != was.get(fact.id)]
+        return Receipt(
+            session_id=self.session_id,
+            turns=self.turns,
+            pending=self.pending,
+            added=added,
+            replaced=replaced,
+            rejected=self.rejected,
+            extractor=self.extractor,
+            revision=self.revision,
+            **self.usage.model_dump(),
+        )
