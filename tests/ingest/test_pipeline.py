@@ -346,3 +346,13 @@ def test_a_fact_lost_and_found_by_reextraction_is_current_again(memory, model):
     assert owned(memory) == []
     memory.reextract("s")
     assert owned(memory) == ["skis"]
+
+
+@pytest.mark.parametrize("link", ["extends", "derives"])
+def test_a_session_that_changes_a_fact_with_a_dependent_is_done(memory, link):
+    (job,) = memory.add("I work at Acme.", session_id="chat", at="2024-01-10").added
+    memory.remember("The desk is on floor 3.", kind="state", at="2024-01-11", **{link: job.id})
+    memory.add("I work at Birch.", session_id="chat", at="2024-06-10")
+    assert memory.pending() == []
+    memory.add("I live in Oslo.", session_id="chat")
+    assert [fact.value for fact in memory.facts()] == ["Birch", "Oslo"]

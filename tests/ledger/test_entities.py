@@ -1,6 +1,7 @@
 """Which names meet in one entity, and which stay apart."""
 
 import zlib
+from itertools import permutations
 
 import pytest
 
@@ -161,3 +162,35 @@ def test_a_merge_that_cannot_be_made_says_why(memory, tell):
         memory.merge("Bob", "bob")
     with pytest.raises(NotFoundError, match="not merged"):
         memory.unmerge("Bob")
+
+
+def test_the_graph_is_the_same_in_any_write_order(memory):
+    facts = [("Ann", "employer", "Zeta"), ("Zeta", "seat", "Malta"), ("Malta", "region", "Europe")]
+    links = """
+    MATCH (f:Fact {space: $space})-[:ASSERTS]->(e:Edge) WHERE e.expiredAt > $knownAt
+    RETURN f.text AS text, [(e)-[:OBJECT]->(n) | n.name] AS objects,
+      size([(f)-[:MENTIONS]->(n) | n]) AS mentions
+    ORDER BY text
+    """
+    for number, order in enumerate(permutations(facts)):
+        one = memory.in_space(f"{memory.space}-{number}")
+        for subject, predicate, value in order:
+            one.remember(subject, subject=subject, predicate=predicate, value=value)
+        found = [tuple(row.values()) for row in one.cypher(links)]
+        assert found == [("Ann", ["Zeta"], 2), ("Malta", [], 1), ("Zeta", ["Malta"], 2)]
+        assert (len(one.to_networkx().edges), one.verify()) == (5, [])
+
+
+def test_a_value_that_becomes_an_entity_leaves_past_views_as_they_were(open_memory):
+    memory = open_memory(actor="ann")
+    memory.remember("Ann works at Zeta.", subject="Ann", predicate="employer", value="Zeta")
+    before = memory.as_of()
+    memory.remember("Zeta is failing.", subject="Zeta", visibility="private")
+    assert len(open_memory().to_networkx().edges) == 1
+    memory.remember("Zeta is in Malta.", subject="Zeta")
+    assert [len(view.to_networkx().edges) for view in (before, open_memory())] == [1, 3]
+    memory.erase(
+        fact_id=memory.remember("Ann left.", subject="Ann", predicate="employer", value="X").id
+    )
+    assert len(before.to_networkx().edges) == 1
+    assert memory.verify() == []

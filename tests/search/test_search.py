@@ -66,6 +66,29 @@ def test_a_passage_keeps_only_what_is_not_stale(memory):
     assert memory.search("laksa")[0].text == "[…] The canteen there serves laksa."
 
 
+@pytest.mark.parametrize(
+    ("said", "kept"),
+    [
+        ("I live in Leeds, and the key is under the pot.", "[…] and the key is under the pot."),
+        ("The key is under the pot; I live in Leeds.", "The key is under the pot; […]"),
+        ("Well, I live in Leeds but the key is with Mo.", "[…] but the key is with Mo."),
+        ("I live in Leeds, Leeds is wet, and Mo has my key.", "[…] and Mo has my key."),
+    ],
+)
+def test_the_rest_of_a_sentence_outlives_its_stale_clause(memory, said, kept):
+    assert "Leeds" in [fact.value for fact in memory.add(said, at="2024-01-10").added]
+    memory.add("I moved to York.", at="2024-06-10")
+    assert kept in [hit.source for hit in memory.search("key")]
+    assert "Leeds" not in str(memory.context("Where is the key?"))
+
+
+def test_a_mark_stops_where_its_clause_does(memory):
+    memory.add("I live in Leeds, and the key is under the pot.", at="2024-01-10")
+    memory.add("I moved to York.", at="2024-06-10")
+    marked = "[no longer true] I live in Leeds, [unchanged] and the key is under the pot."
+    assert memory.search("key", history=True)[0].source == marked
+
+
 def test_a_reply_that_repeats_a_stale_value_is_marked_too(memory):
     reply = {"role": "assistant", "content": "Acme is a fine employer. Mind the commute."}
     memory.add([{"role": "user", "content": "I work at Acme."}, reply], at="2024-01-10")
