@@ -127,6 +127,7 @@ def why(found: Why) -> None:
         "Extends": [_linked(other) for other in found.extends],
         "Replaced": [_linked(other) for other in found.replaced],
         "Replaced by": [_linked(other) for other in found.replaced_by],
+        "Also stated as": [_linked(other) for other in found.restatements],
     }
     for heading, leaves in branches.items():
         if leaves:
@@ -155,7 +156,10 @@ def hit_row(hit: Hit) -> tuple[Cell, ...]:
 def changes(diff: Diff) -> None:
     rows = [_change("added", "green", added) for added in diff.added]
     for pair in diff.replaced:
-        rows += [_change("replaced", "yellow", pair.old), _change("  by", "green", pair.new)]
+        word = "corrected" if pair.old.status == "retracted" else "replaced"
+        rows += [_change(word, "yellow", pair.old), _change("  by", "green", pair.new)]
+    for pair in diff.reworded:
+        rows += [_change("reworded", "yellow", pair.old), _change("  as", "green", pair.new)]
     rows += [
         _change(ended.status.replace("replaced", "ended"), "red", ended) for ended in diff.ended
     ]
