@@ -34,8 +34,8 @@ from graphmem.temporal.instants import When
 from graphmem.view import Reader
 
 if TYPE_CHECKING:
-    from graphmem.ingest.bulk import Bulk
     from graphmem.access_tokens import AccessTokens
+    from graphmem.ingest.bulk import Bulk
 
 T = TypeVar("T")
 

@@ -349,7 +349,8 @@ def test_a_fact_lost_and_found_by_reextraction_is_current_again(memory, model):
 
 
 @pytest.mark.parametrize("link", ["extends", "derives"])
-def test_a_session_that_changes_a_fact_with_a_dependent_is_done(memory, link):
+def test_a_session_that_changes_a_fact_with_a_dependent_is_done(open_memory, link):
+    memory = open_memory(llm=False)
     (job,) = memory.add("I work at Acme.", session_id="chat", at="2024-01-10").added
     memory.remember("The desk is on floor 3.", kind="state", at="2024-01-11", **{link: job.id})
     memory.add("I work at Birch.", session_id="chat", at="2024-06-10")

@@ -115,7 +115,7 @@ def test_an_export_is_of_one_revision_while_writes_go_on(source):
     before = exported(source)
     source.export(file := Interrupting())
     assert sorted(file.getvalue().splitlines()) == sorted(before.splitlines())
-    assert json.loads(before.splitlines()[0]) == {"format": "graphmem-export", "version": 1}
+    assert json.loads(before.splitlines()[0]) == {"format": "graphmem-export", "version": 2}
 
 
 def test_a_path_that_cannot_be_used_is_named(memory, tmp_path):
