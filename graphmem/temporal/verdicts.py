@@ -26,14 +26,21 @@ class Verdict(NamedTuple):
 def verdicts(claims: Iterable[Claim], timeline: Timeline) -> set[Verdict]:
     """A claim is struck; or it opens and restates intervals; or it is beaten, or unfounded."""
     standing = {claim.id: claim for claim in timeline.standing if not claim.ends}
-    derived = [claim for claim in standing.values() if claim.within]
-    found = {v for run in timeline.intervals for v in _restatements(run, standing, derived)}
+    found = {v for run in timeline.intervals for v in _restatements(run, standing)}
+    holding = {run.claim.id for run in timeline.intervals} | {verdict.claim for verdict in found}
+    # A claim that opened nothing still supports the intervals of its value that it vouches for.
+    found |= {
+        Verdict(claim.id, "restates", run.claim.id, run.start)
+        for claim in map(standing.__getitem__, standing.keys() - holding)
+        for run in timeline.intervals
+        if claim.value == run.claim.value and _vouches_for(claim, run)
+    }
     found |= {
         Verdict(link.older, _STRIKES[link.effect], link.newer)
         for link in timeline.links
         if link.effect in _STRIKES
     }
-    settled = {run.claim.id for run in timeline.intervals} | {verdict.claim for verdict in found}
+    settled = holding | {verdict.claim for verdict in found}
     left = {claim.id for claim in claims if claim.value is not None and not claim.ends} - settled
     beaten = {
         Verdict(older, "beaten", newer) for newer, older, _ in timeline.links if older in left
@@ -42,9 +49,7 @@ def verdicts(claims: Iterable[Claim], timeline: Timeline) -> set[Verdict]:
     return found | beaten | unfounded
 
 
-def _restatements(
-    run: Interval, standing: dict[str, Claim], derived: list[Claim]
-) -> Iterator[Verdict]:
+def _restatements(run: Interval, standing: dict[str, Claim]) -> Iterator[Verdict]:
     """At each moment, the interval is worded by the last said of the claims that have begun."""
     opener = latest = run.claim
     repeats = [standing[i] for i in run.support - {opener.id} if standing[i].start < run.end]
@@ -57,8 +62,9 @@ def _restatements(
     words_from = {claim_id: moment for moment, claim_id in reworded_by.items()}
     for claim in repeats:
         yield Verdict(claim.id, "restates", opener.id, run.start, words_from.get(claim.id))
-    # An inference that agrees with what was stated supports it, and never rewords it.
-    for claim in derived if opener.within is None else ():
-        spans = claim.within or ()
-        if claim.value == opener.value and any(a < run.end and run.start < b for a, b in spans):
-            yield Verdict(claim.id, "restates", opener.id, run.start)
+
+
+def _vouches_for(claim: Claim, run: Interval) -> bool:
+    moment = max(claim.start, run.start)
+    founded = claim.within is None or any(moment < b and a < run.end for a, b in claim.within)
+    return founded and moment < run.end and claim.vouches(moment)
