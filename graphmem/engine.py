@@ -18,7 +18,6 @@ from graphmem.model import Hit
 from graphmem.protocols import Embedder, Extractor
 from graphmem.providers import embedders
 from graphmem.query.scope import Scope
-from graphmem.settings import Settings
 from graphmem.store.base import Store
 from graphmem.store.connect import connect
 from graphmem.store.records import SpaceRecord
@@ -41,6 +40,8 @@ def is_off(choice: object) -> bool:
 
 
 def load_embedder(choice: EmbedderChoice) -> Embedder | None:
+    from graphmem.settings import Settings
+
     choice = (Settings().embedder or embedders.DEFAULT) if choice is None else choice
     if is_off(choice):
         return None
@@ -60,6 +61,8 @@ class Engine:
         reranker: str | None,
         vocabulary: str | os.PathLike[str] | None,
     ) -> None:
+        from graphmem.settings import Settings
+
         settings = Settings()
         llm = settings.llm if llm is None else llm
         self._llm = None if not llm or is_off(llm) else llm

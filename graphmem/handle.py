@@ -4,7 +4,6 @@ import copy
 from typing import Self
 
 from graphmem import arguments
-from graphmem.settings import Settings
 
 
 class _Unset(str):
@@ -16,6 +15,8 @@ DEFAULT_SPACE = _Unset("default")
 
 class SpaceHandle:
     def __init__(self, space: str, actor: str | None) -> None:
+        from graphmem.settings import Settings
+
         settings = Settings()
         self._space = arguments.name("space", settings.space if space is DEFAULT_SPACE else space)
         self._actor = arguments.optional_name("actor", settings.actor if actor is None else actor)

@@ -347,11 +347,10 @@ class Memory(SpaceHandle, Reader):
 
     def import_(self, file: str | os.PathLike[str] | IO[str] | IO[bytes]) -> list[str]:
         """Read an export, whole or not at all. Returns its spaces, which must be empty here."""
-        from graphmem.ingest.export_file import export_lines
+        from graphmem.ingest.readers.decoding import open_text
 
-        with export_lines(file) as lines:
-            name = os.fspath(file) if isinstance(file, str | os.PathLike) else "the input"
-            return importing.import_(self._engine.store, lines, name)
+        name = os.fspath(file) if isinstance(file, str | os.PathLike) else "the input"
+        return importing.import_(self._engine.store, open_text(file, name), name)
 
     def spaces(self) -> list[str]:
         """The names of all the store's spaces. It is an operator's call, like `cypher`."""

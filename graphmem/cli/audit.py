@@ -1,16 +1,16 @@
 """Commands that look at the memory itself: its revisions, its checks and its graph."""
 
 import sys
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
-from graphmem.cli import draw, settings
+from graphmem.cli import draw
 from graphmem.cli.console import queries
 from graphmem.cli.parameters import pairs
 from graphmem.cli.run import READS, Commands, Run
+from graphmem.ingest.readers.decoding import open_text
 from graphmem.view import CYPHER_TIMEOUT_SECONDS, View
 
 commands = Commands("Audit")
@@ -60,7 +60,7 @@ def cypher(
 
     It sees every space, and private facts.
     """
-    text = settings.read_text(sys.stdin.buffer) if query == "-" else query
+    text = _text_of(query) if query == "-" else query
     runner = _runner(run, params, format, limit, timeout)
     runner.run(run.view(embedder=False), queries.built_in().get(text, text))
 
@@ -86,8 +86,12 @@ def console(
 
         interact(shell)
     else:
-        source = sys.stdin.buffer if script in (None, "-") else Path(str(script))
-        shell.run_script(settings.read_text(source))
+        shell.run_script(_text_of(script or "-"))
+
+
+def _text_of(path: str) -> str:
+    source, name = (sys.stdin.buffer, "standard input") if path == "-" else (path, path)
+    return open_text(source, name).read()
 
 
 def _runner(

@@ -4,14 +4,12 @@ import io
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from typing import IO
 
 from dotenv import dotenv_values
 
 from graphmem.ingest.readers.decoding import open_text
 
-ENV_FILE = Path(".env")
+ENV_FILE = ".env"
 PREFIXES = ("GRAPHMEM_", "NEO4J_", "OPENAI_", "HF_")
 """A .env file often belongs to another program too. Only these variables are taken from it."""
 
@@ -27,7 +25,8 @@ def env_file() -> Iterator[set[str]]:
     """Put the file's settings in the environment, unless already set there. Yields their names."""
     added: dict[str, str] = {}
     if os.path.isfile(ENV_FILE):
-        values = dotenv_values(stream=io.StringIO(read_text(ENV_FILE).replace("\0", "")))
+        text = open_text(ENV_FILE, ENV_FILE).read().replace("\0", "")
+        values = dotenv_values(stream=io.StringIO(text))
         added = {
             name: value
             for name, value in values.items()
@@ -39,12 +38,6 @@ def env_file() -> Iterator[set[str]]:
     finally:
         for name in added:
             os.environ.pop(name, None)
-
-
-def read_text(source: Path | IO[bytes]) -> str:
-    """All of a text file or stream, in whichever encoding and line ends it was saved with."""
-    with open_text(source, str(source) if isinstance(source, Path) else "standard input") as text:
-        return text.read()
 
 
 def is_absent(address: str) -> bool:

@@ -11,7 +11,6 @@ from pydantic import ValidationError
 
 from graphmem import limits
 from graphmem.errors import ConfigError, InputError
-from graphmem.ingest.readers.decoding import open_text
 from graphmem.protocols import Predicate
 from graphmem.text import predicate_name
 
@@ -44,10 +43,11 @@ def load(path: str | Path | None) -> Vocabulary:
     base = builtin()
     if path is None:
         return base
+    from graphmem.ingest.readers.decoding import open_text
+
     name = f"the vocabulary {path}"
     try:
-        with open_text(path, name) as file:
-            text = file.read(limits.MESSAGE_CHARS + 1)
+        text = open_text(path, name).read(limits.MESSAGE_CHARS + 1)
         limits.check(f"{name}, so far,", len(text), limits.MESSAGE_CHARS)
     except InputError as error:
         raise ConfigError(str(error)) from None

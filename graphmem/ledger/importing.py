@@ -6,14 +6,15 @@ transaction moves every head, so that an import happens whole or not at all.
 
 import json
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from functools import partial
-from typing import Any
+from typing import IO, Any
 
 from pydantic import ValidationError
 
+from graphmem import limits
 from graphmem.errors import ConflictError, GraphmemError, InputError
 from graphmem.ledger.dump import Labelled
 from graphmem.ledger.exporting import FORMAT, seal
@@ -31,11 +32,11 @@ _WITHIN_A_REVISION = ("Chunk", "Summary", "Fact", "Edge", "Verdict", "Overlay", 
 """These may point at one another in any order, so a batch never ends among them."""
 
 
-def import_(store: Store, lines: Iterable[str], name: str) -> list[str]:
+def import_(store: Store, text: IO[str], name: str) -> list[str]:
     """Returns the spaces that it filled. `name` is what messages call the file."""
     staging, parser = _Staging(store), _ExportParser(name)
     try:
-        for label, record in parser.records(lines):
+        for label, record in parser.records(text):
             staging.add(label, record)
         if parser.version < current_format():
             staging.upgrade()
@@ -114,8 +115,8 @@ class _ExportParser:
         self._name, self._number = name, 0
         self.version = 0
 
-    def records(self, lines: Iterable[str]) -> Iterator[Labelled]:
-        entries = self._entries(lines)
+    def records(self, text: IO[str]) -> Iterator[Labelled]:
+        entries = self._entries(text)
         self._check_header(next(entries, {}))
         space, count = None, 0
         seen: set[str] = set()
@@ -137,8 +138,11 @@ class _ExportParser:
             space, count = None if label == "Space" else space, count + 1
         raise self._fault("the export is cut short")
 
-    def _entries(self, lines: Iterable[str]) -> Iterator[dict[str, Any]]:
-        for self._number, line in enumerate(lines, 1):
+    def _entries(self, text: IO[str]) -> Iterator[dict[str, Any]]:
+        while line := text.readline(limits.EXPORT_LINE_CHARS + 1):
+            self._number += 1
+            what = f"line {self._number} of the export, so far,"
+            limits.check(what, len(line), limits.EXPORT_LINE_CHARS)
             if line.strip():
                 try:
                     entry = json.loads(line.lstrip("\ufeff"))

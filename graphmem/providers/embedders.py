@@ -9,7 +9,6 @@ from typing import Any, Generic, TypeVar
 
 from graphmem.errors import ConfigError, GraphmemError, ModelError
 from graphmem.protocols import Embedder
-from graphmem.settings import Settings
 
 DEFAULT = "all-MiniLM-L6-v2"
 
@@ -176,6 +175,8 @@ class _HostedEmbedder:
     def _connect(self) -> Any:
         import openai
 
+        from graphmem.settings import Settings
+
         # OpenAI's key goes only to OpenAI's own address, or the one that OPENAI_BASE_URL names.
         key = Settings().embedder_key.get_secret_value() or ("none" if self._url else None)
         return openai.OpenAI(base_url=self._url, api_key=key, timeout=30.0, max_retries=1)
@@ -230,6 +231,8 @@ def _create(name: str, url: str | None) -> Embedder:
 
 def load(name: str) -> Embedder:
     """The shared embedder of this name: the default, `st:MODEL` or `openai:MODEL`."""
+    from graphmem.settings import Settings
+
     url = Settings().embedder_url if name.startswith("openai:") else None
     with _creating:
         return _create(name, url or None)

@@ -4,8 +4,6 @@ import calendar
 import re
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 
-from dateutil.parser import isoparse, parserinfo
-
 from graphmem.errors import InputError
 
 When = str | datetime | date
@@ -14,7 +12,8 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _OPEN_END = datetime(9999, 12, 31, tzinfo=UTC)
 _LONGEST = 120
 
-MONTH_NAMES = [names[-1].lower() for names in parserinfo.MONTHS]
+_NAMES = "january february march april may june july august september october november december"
+MONTH_NAMES = _NAMES.split()
 _MONTHS = {name[:size]: n for n, name in enumerate(MONTH_NAMES, 1) for size in (3, 4, None)}
 # RFC 2822's zone names, and a few more that have one meaning. IST and BST have several.
 ZONE_HOURS = {
@@ -168,6 +167,8 @@ def _from_text(text: str, last: bool, day_first: bool | None) -> datetime:
 def _days(text: str, day_first: bool | None) -> tuple[date, date]:
     """The first and last day of a date, a week, a month or a year."""
     if re.fullmatch(r"\d{8}|\d{4}-\d{3}", text):
+        from dateutil.parser import isoparse
+
         first = isoparse(text).date()
         return first, first
     if re.fullmatch(r"\d{4}-?w\d\d(?:-?\d)?", text):

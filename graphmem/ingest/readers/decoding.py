@@ -5,8 +5,8 @@ import io
 import math
 import os
 import re
-from collections.abc import Generator, Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain, pairwise
 from typing import IO, Any
 
@@ -29,37 +29,29 @@ _OTHER_KINDS = {
 }
 
 
-@contextmanager
-def open_text(source: str | os.PathLike[str] | IO[Any], name: str) -> Iterator[io.TextIOWrapper]:
+def open_text(source: str | os.PathLike[str] | IO[Any], name: str) -> io.TextIOWrapper:
     """The text of a file or a stream, decoded as it is read. A stream is left open.
 
     A failure to open, read or decode it is an `InputError` that calls it `name`.
     """
 
-    def texts() -> Generator[str, None, None]:
+    def texts() -> Iterator[str]:
         try:
-            with ExitStack() as stack:
-                stream = source
-                if isinstance(stream, str | os.PathLike):
-                    stream = stack.enter_context(open(os.path.expanduser(stream), "rb"))
-                yield from decode(read_blocks(stream))
+            if isinstance(source, str | os.PathLike):
+                with open(os.path.expanduser(source), "rb") as file:
+                    yield from decode(read_blocks(file))
+            else:
+                yield from decode(read_blocks(source))
         except (OSError, ValueError) as error:
             cause = getattr(error, "strerror", None) or error
             raise InputError(f"cannot read {name}: {cause}") from None
 
-    with closing(texts()) as decoded:
-        yield as_stream(chain([next(decoded)], decoded))
+    return as_stream(texts())
 
 
 def read_blocks(stream: IO[Any]) -> Iterator[bytes]:
-    """Full blocks of bytes, however little a pipe gives at a time. The last may be empty."""
-    block = b""
-    while data := stream.read(_BLOCK_BYTES - len(block)):
-        block += data.encode(errors="replace") if isinstance(data, str) else data
-        if len(block) >= _BLOCK_BYTES:
-            yield block
-            block = b""
-    yield block
+    while block := stream.read(_BLOCK_BYTES):
+        yield block.encode(errors="replace") if isinstance(block, str) else block
 
 
 def as_stream(texts: Iterable[str]) -> io.TextIOWrapper:

@@ -144,7 +144,7 @@ def _read_stream(
 ) -> Iterator[Conversation]:
     with _errors_naming(name):
         unread = read_blocks(stream)
-        first = next(unread)
+        first = next(unread, b"")
         blocks = chain([first], unread)
         if not first.startswith((b"PK\x03\x04", b"PK\x05\x06")):
             yield from _read_text(blocks, name, options)
@@ -201,7 +201,7 @@ def _read_member(
 
 def _read_text(blocks: Iterable[bytes], name: str, options: _ReadOptions) -> Iterator[Conversation]:
     texts = decode(blocks)
-    first = next(texts)
+    first = next(texts, "")
     head, text = as_stream([first]).read(), as_stream(chain([first], texts))
     format = options.format or _detect(head, _SUFFIXES.get(Path(name).suffix.lower()))
     if format == "json":

@@ -59,14 +59,13 @@ def located(place: str) -> Iterator[None]:
 
 
 def to_messages(value: object) -> list[Message]:
-    """RawTurn what `Memory.add` takes into messages. A plain string is one user turn, verbatim."""
+    """The messages in what `Memory.add` takes. A plain string is one user turn, verbatim."""
     messages = []
     size = SessionSize()
     for number, item in enumerate(_items(value), 1):
         with located(f"message {number}"):
-            for turn in turns(item) or [
-                RawTurn("user", "")
-            ]:  # An endless empty input must end too.
+            # An empty message counts too, so that an endless run of them is refused.
+            for turn in turns(item) or [RawTurn("user", "")]:
                 size.add(turn.text)
                 if turn.text:
                     messages.append(message(turn))
