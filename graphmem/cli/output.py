@@ -213,6 +213,10 @@ def _one_line_a_row(grid: list[list[Text]]) -> None:
 
 def plain(value: Any) -> Any:
     """A value made of what JSON has. Times are ISO 8601."""
+    if isinstance(value, dict):  # pydantic refuses a key that holds a lone surrogate.
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [plain(item) for item in value]
     return to_jsonable_python(value, inf_nan_mode="null", bytes_mode="base64", fallback=str)
 
 

@@ -181,3 +181,9 @@ def test_every_console_command_is_in_the_help_and_the_docs(embedded):
     page = (Path(__file__).parents[2] / "docs" / "console.md").read_text("utf-8")
     shown = ok("console", stdin=":help")
     assert [name for name in COMMANDS if f"`{name}" not in page or name not in shown] == []
+
+
+def test_half_an_emoji_in_a_key_is_escaped(on_each_store, memory):
+    story(memory)
+    (rows,) = results(':param p={"\\ud83d":1}\n:param')
+    assert rows[-1] == {"name": "p", "value": {"\ud83d": 1}}
