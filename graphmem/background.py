@@ -1,15 +1,30 @@
-"""Work put off for a while, on a few threads that live only while there is some."""
+"""Work on other threads, which live only while there is some to do."""
 
 import logging
 import threading
 import time
 from collections.abc import Callable, Hashable
+from concurrent.futures import Future
 
 from graphmem.errors import GraphmemError
 
 log = logging.getLogger("graphmem")
 
 _THREADS = 4
+
+
+def on_daemon_thread(work: Callable[[], object]) -> Future[object]:
+    """Start `work` now. Unlike an executor's thread, this one does not hold up Ctrl-C."""
+    future: Future[object] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future
 
 
 class Background:

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from datetime import datetime
-from threading import Thread
+from functools import partial
 
 from graphmem import arguments
+from graphmem.background import on_daemon_thread
 from graphmem.errors import InputError, ModelError, NotFoundError
 from graphmem.ingest.pipeline import Pipeline
 from graphmem.ingest.proposals import name_of
@@ -90,7 +91,7 @@ class Bulk:
         One session's failure does not stop the others. After a few in a row the model is taken to
         be down: the rest are still stored, and left pending. The error comes at the end.
         """
-        running: deque[tuple[Tally, Future[None] | None]] = deque()
+        running: deque[tuple[Tally, Future[object] | None]] = deque()
         receipts: list[Receipt] = []
         errors: list[ModelError] = []
         in_a_row = 0
@@ -112,7 +113,8 @@ class Bulk:
         try:
             for tally in stored:
                 due = wanted and tally.pending and in_a_row < _FAILURES_IN_A_ROW
-                running.append((tally, self._start(tally, again) if due else None))
+                extract = partial(self.pipeline.extract, tally, again=again)
+                running.append((tally, on_daemon_thread(extract) if due else None))
                 while running and (len(running) >= self.concurrency or running[0][1] is None):
                     finish_oldest()
         except Exception:  # A bad file, say: what has been paid for is still written.
@@ -126,17 +128,3 @@ class Bulk:
             count = f"{left} sessions are still pending. " if left > 1 else ""
             raise ModelError(f"{count}{errors[0]}") from errors[0].__cause__
         return receipts
-
-    def _start(self, tally: Tally, again: bool) -> Future[None]:
-        """On a daemon thread, unlike an executor's, so that Ctrl-C need not wait for a model."""
-        call: Future[None] = Future()
-
-        def run() -> None:
-            try:
-                self.pipeline.extract(tally, again=again)
-                call.set_result(None)
-            except BaseException as error:
-                call.set_exception(error)
-
-        Thread(target=run, daemon=True).start()
-        return call

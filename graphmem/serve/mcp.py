@@ -6,8 +6,6 @@ import sys
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from importlib.metadata import version
-from queue import SimpleQueue
-from threading import Thread
 from typing import Any, NamedTuple
 
 from mcp import types
@@ -21,6 +19,7 @@ from starlette.types import ASGIApp
 from graphmem import limits
 from graphmem.access_tokens import AccessToken
 from graphmem.agents.tools import TOOLS, Tool, answer
+from graphmem.background import on_daemon_thread
 from graphmem.errors import ConfigError, GraphmemError, ModelError, StoreError
 from graphmem.memory import Memory
 from graphmem.serve.authentication import authenticated, token_of
@@ -62,25 +61,9 @@ def run(
         app = create_app(memory, allowed_hosts=[*allowed_hosts, host])
         listen(app, host, port, lambda url: print(_greeting(memory, url), file=sys.stderr))
     else:
-        _until_interrupted(lambda: asyncio.run(serve_stdio(memory)))
-
-
-def _until_interrupted(serve: Callable[[], None]) -> None:
-    """A read of standard input cannot be cancelled, so Ctrl-C leaves it on a daemon thread."""
-    ending: SimpleQueue[BaseException | None] = SimpleQueue()
-
-    def work() -> None:
-        try:
-            serve()
-        except BaseException as error:
-            ending.put(error)
-        else:
-            ending.put(None)
-
-    Thread(target=work, daemon=True).start()
-    with suppress(KeyboardInterrupt):
-        if failure := ending.get():
-            raise failure
+        # A read of standard input cannot be cancelled, so Ctrl-C leaves it on its thread.
+        with suppress(KeyboardInterrupt):
+            on_daemon_thread(lambda: asyncio.run(serve_stdio(memory))).result()
 
 
 def _greeting(memory: Memory, url: str) -> str:
