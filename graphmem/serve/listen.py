@@ -3,7 +3,6 @@
 import errno
 import signal
 import socket
-import sys
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
@@ -42,23 +41,14 @@ def server(app: ASGIApp) -> uvicorn.Server:
 
 
 def bind(host: str, port: int) -> socket.socket:
-    if not 0 <= port <= 65535:
-        raise ConfigError(f"a port is a number from 0 to 65535, not {port}")
     try:
-        family, kind, protocol, _, address = min(
-            socket.getaddrinfo(host, port, type=socket.SOCK_STREAM), key=lambda found: found[0]
-        )
-        with ExitStack() as failing:
-            # asyncio turns Nagle's delay off only on a socket that names its protocol.
-            listener = failing.enter_context(socket.socket(family, kind, protocol))
-            listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, sys.platform != "win32")
-            listener.bind(address)
-            listener.listen()
-            failing.pop_all()
-    except (OSError, UnicodeError) as error:
+        family = min(found[0] for found in socket.getaddrinfo(host, None))
+        listener = socket.create_server((host, port), family=family, dualstack_ipv6=host == "::")
+    except (OSError, UnicodeError, OverflowError) as error:
         busy = isinstance(error, OSError) and error.errno == errno.EADDRINUSE
         cause = "it is in use; choose another with --port" if busy else error
         raise ConfigError(f"cannot listen on {host} port {port}: {cause}") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)  # Connections inherit it.
     return listener
 
 
