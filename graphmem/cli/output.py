@@ -138,7 +138,7 @@ def table(
 
     With `sparse`, a column that is empty throughout is left out.
     """
-    cells = [[c if isinstance(c, Text) else line(c or "") for c in row] for row in rows]
+    cells = [[_as_text(cell) for cell in row] for row in rows]
     if not cells:
         if empty:
             note(empty)
@@ -149,24 +149,21 @@ def table(
     if out.width == _UNWRAPPED or len(grid) > _MOST_WRAPPED_ROWS:
         _one_line_a_row(grid)
     elif widths := _widths(grid, out.width):
-        _wrapped(out, grid, widths)
+        _print_grid(grid, widths)
     else:
         for row in grid[1:]:
-            fields(zip(grid[0], row, strict=True))
+            fields((headers[i], cell) for i, cell in zip(kept, row, strict=True))
             out.print()
 
 
-def fields(items: Iterable[tuple[str | Text, Cell]]) -> None:
+def fields(items: Iterable[tuple[str, Cell]]) -> None:
     """Names and values, one to a line. Empty ones are left out."""
-    from rich.table import Table
+    rows = [[line(name, "bold"), _as_text(value)] for name, value in items if value]
+    _print_grid(rows, widths=[None, None])
 
-    grid = Table.grid(padding=(0, _GAP))
-    grid.add_column(style="bold", overflow="fold")
-    grid.add_column(overflow="fold")
-    for row in items:
-        if row[1]:
-            grid.add_row(*(c if isinstance(c, Text) else line(c or "") for c in row))
-    _print_trimmed(console(), grid)
+
+def _as_text(cell: Cell) -> Text:
+    return cell if isinstance(cell, Text) else line(cell or "")
 
 
 def _widths(grid: list[list[Text]], room: int) -> list[int] | None:
@@ -184,20 +181,15 @@ def _widths(grid: list[list[Text]], room: int) -> list[int] | None:
     return widths
 
 
-def _wrapped(out: Console, grid: list[list[Text]], widths: list[int]) -> None:
-    from rich.table import Table
+def _print_grid(rows: list[list[Text]], widths: Sequence[int | None]) -> None:
+    """Print wrapped cells, without the spaces that pad each line to the table's width."""
+    from rich.table import Column, Table
 
-    shown = Table.grid(padding=(0, _GAP))
-    for width in widths:
-        shown.add_column(width=width, overflow="fold")
-    for row in grid:
-        shown.add_row(*row)
-    _print_trimmed(out, shown)
-
-
-def _print_trimmed(out: Console, shown: Any) -> None:
-    """Print without the spaces that pad each line to the table's width."""
-    for segments in out.render_lines(shown, pad=False):
+    columns = (Column(width=width, overflow="fold") for width in widths)
+    grid, out = Table.grid(*columns, padding=(0, _GAP)), console()
+    for row in rows:
+        grid.add_row(*row)
+    for segments in out.render_lines(grid, pad=False):
         text = Text.assemble(*((piece.text, piece.style or "") for piece in segments))
         text.rstrip()
         out.print(text, soft_wrap=True)

@@ -5,8 +5,6 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple, cast
 
-from rich.text import Text
-
 from graphmem import arguments
 from graphmem.cli import draw, output
 from graphmem.cli.console import queries
@@ -207,7 +205,7 @@ class Shell:
     def _help(self, text: str) -> None:
         """List these commands."""
         if self.runner.format == "table":
-            output.fields((Text(command.usage), command.help) for command in COMMANDS.values())
+            output.fields((command.usage, command.help) for command in COMMANDS.values())
         else:
             self.runner.show([{"command": v.usage, "help": v.help} for v in COMMANDS.values()])
 
