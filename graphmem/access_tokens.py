@@ -101,11 +101,5 @@ def _hash(secret: str) -> str:
 
 
 def _token(stored: Row) -> AccessToken:
-    return AccessToken(
-        id=stored["id"],
-        actor=stored["actor"],
-        role=stored["role"],
-        spaces=json.loads(stored["spaces"]),
-        name=stored.get("name"),
-        created_at=stored["createdAt"],
-    )
+    decoded = {"spaces": json.loads(stored["spaces"]), "created_at": stored["createdAt"]}
+    return AccessToken.model_validate(stored | decoded, extra="ignore")

@@ -20,6 +20,7 @@ from graphmem.providers import embedders
 from graphmem.query.scope import Scope
 from graphmem.store.base import Store
 from graphmem.store.connect import connect
+from graphmem.store.migrations import prepare
 from graphmem.store.records import SpaceRecord
 
 if TYPE_CHECKING:
@@ -56,6 +57,7 @@ class Engine:
     def __init__(
         self,
         store: str | os.PathLike[str] | None,
+        space: str,
         llm: LLMChoice,
         embedder: EmbedderChoice,
         reranker: str | None,
@@ -78,7 +80,9 @@ class Engine:
         self._use_log = UseLog()
         self._store: Store | None = connect(settings.store if store is None else store)
         try:
+            prepare(self._store)
             upgrade_store(self._store)
+            self.head(space)  # Refuses a space that another embedder has filled.
         except BaseException:
             self._store.close()
             raise

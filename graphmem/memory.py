@@ -60,12 +60,7 @@ class Memory(SpaceHandle, Reader):
         vocabulary: str | os.PathLike[str] | None = None,
     ) -> None:
         super().__init__(space, actor)
-        self._engine = Engine(store, llm, embedder, reranker, vocabulary)
-        try:
-            self._engine.head(self._space)
-        except BaseException:
-            self.close()
-            raise
+        self._engine = Engine(store, self._space, llm, embedder, reranker, vocabulary)
 
     @call("writer")
     def add(
@@ -238,7 +233,7 @@ class Memory(SpaceHandle, Reader):
         if space is None or space == self._space:
             return self._fact("promote", lambda w: lifecycle.promote(w, fact_id), key)
         scope = self._scope()
-        lesson = lifecycle.open_version(scope.reading(), fact_id, "lesson", scope.valid_at)
+        lesson = lifecycle.in_force(scope.reading(), self._actor, fact_id, "lesson", scope.valid_at)
         vectors, key = self._engine.embedding.vectors([lesson.text]), key or f"promote {lesson.id}"
         other = self.in_space(space)
         return other._fact("promote", lambda w: lifecycle.adopt(w, lesson, vectors), key)

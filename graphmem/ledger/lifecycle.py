@@ -87,11 +87,9 @@ def take(write: Write, fact_id: str, *, force: bool) -> str:
 
 def promote(write: Write, fact_id: str) -> str:
     lesson = _open_version(write, fact_id, "lesson")
-    return (
-        lesson.id
-        if lesson.promoted_by
-        else _supersede_by_copy(write, lesson, promoted_by=write.author)
-    )
+    if lesson.promoted_by:
+        return lesson.id
+    return _supersede_by_copy(write, lesson, promoted_by=write.author)
 
 
 def adopt(write: Write, lesson: FactRecord, vectors: Vectors) -> str:
@@ -136,19 +134,13 @@ def copies(reading: Reading, settled: SettledFact) -> list[SettledFact]:
     return chain
 
 
-def open_version(reading: Reading, fact_id: str, kind: str, now: datetime) -> FactRecord:
+def in_force(
+    reading: Reading, actor: str | None, fact_id: str, kind: str, now: datetime
+) -> FactRecord:
     """The version in force of a handoff or a lesson, for a step that is attributed."""
-    _need_an_actor(reading.reader, kind)
-    return _in_force(reading, reading.fact(fact_id), kind, now)
-
-
-def _need_an_actor(actor: str | None, kind: str) -> None:
     if actor is None:
         raise InputError(f"this step is attributed: name an actor to act on a {kind}")
-
-
-def _in_force(reading: Reading, settled: SettledFact, kind: str, now: datetime) -> FactRecord:
-    fact_id = settled.record.id
+    settled = reading.fact(fact_id)
     if settled.record.kind != kind:
         raise InputError(f"fact {fact_id} is of kind {settled.record.kind!r}, not {kind!r}")
     if not settled.lasting or settled.lasting[-1].valid_to <= now:
@@ -160,9 +152,8 @@ def _in_force(reading: Reading, settled: SettledFact, kind: str, now: datetime) 
 
 
 def _open_version(write: Write, fact_id: str, kind: str) -> FactRecord:
-    _need_an_actor(write.author, kind)
-    settled = _settled(write, fact_id)
-    return _in_force(_reading(write, settled.record), settled, kind, write.recorded_at)
+    reading = _reading(write, _settled(write, fact_id).record)
+    return in_force(reading, write.author, fact_id, kind, write.recorded_at)
 
 
 def _supersede_by_copy(write: Write, fact: FactRecord, **changes: Any) -> str:

@@ -2,7 +2,6 @@
 
 import json
 import uuid
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -83,14 +82,10 @@ def send(run: Runner, records: Iterable[tuple[str, Record]]) -> None:
         ("write/links", RELATIONSHIPS, links),
     ):
         for start in range(0, len(items), _BATCH):
-            run(query, **_grouped(items[start : start + _BATCH], names))
-
-
-def _grouped(items: list[tuple[str, Any]], names: Iterable[str]) -> dict[str, list[Any]]:
-    groups = defaultdict(list)
-    for name, item in items:
-        groups[name].append(item)
-    return {name: groups[name] for name in names}
+            grouped: dict[str, list[Any]] = {name: [] for name in names}
+            for name, item in items[start : start + _BATCH]:
+                grouped[name].append(item)
+            run(query, **grouped)
 
 
 def lock(run: Runner, space: str) -> SpaceRecord:

@@ -20,6 +20,8 @@ _NEVER_HELD: dict[Outcome | None, Status] = {
     "retracted": "retracted",
     "withdrawn": "retracted",
 }
+_CONVERTED = {"subject", "metadata", "alternatives", "checks", "outcome"}
+_AS_STORED = (Fact.model_fields.keys() & FactRecord.model_fields.keys()) - _CONVERTED
 
 
 def status_of(
@@ -71,34 +73,17 @@ def present(
     elif record.action == "end" and status == "ended":
         end = record.stated_from or record.document_date
     return Fact(
-        id=record.id,
-        text=record.text,
-        kind=record.kind,
+        **{name: getattr(record, name) for name in _AS_STORED},
         subject=edge.subject if edge else record.subject,
-        predicate=record.predicate,
-        value=record.value,
         status=status,
-        document_date=record.document_date,
         event_dates=[
             Period(start=first.astimezone(zone), end=last.astimezone(zone), precision=precision)
             for first, last, precision in dates
         ],
         valid_from=start,
         valid_to=end,
-        recorded_at=record.recorded_at,
-        session_id=record.session_id,
-        author=record.author,
-        speaker=record.speaker,
-        visibility=record.visibility,
-        confidence=record.confidence,
-        importance=record.importance,
         metadata=json.loads(record.metadata),
-        rationale=record.rationale,
         alternatives=json.loads(record.alternatives) if record.alternatives else [],
-        if_forgotten=record.if_forgotten,
         checks=json.loads(record.checks) if record.checks else [],
-        recipient=record.recipient,
-        taken_by=record.taken_by,
-        promoted_by=record.promoted_by,
         outcome=edge.outcome if edge else record.outcome,
     )

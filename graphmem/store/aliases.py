@@ -70,14 +70,14 @@ class Aliases:
             entity_id, spoken = merge.target, merge.target_name
         return spoken
 
-    def merged_into(self, target: str, *, ever: bool = False) -> list[AliasRecord]:
+    def merged_into(self, target: str) -> list[AliasRecord]:
         """The merges that lead to this entity, however indirectly."""
         self.load([target])
         found: list[AliasRecord] = []
         reached = [target]
         for entity_id in reached:
             for alias in self._to.get(entity_id, {}).values():
-                if alias.merges and (ever or alias.in_force(self._known_at)):
+                if alias.merges and alias.in_force(self._known_at):
                     found.append(alias)
                     if alias.source not in reached:
                         reached.append(alias.source)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -60,9 +60,9 @@ class Store(ABC):
         """The indexes and constraints that someone has dropped, or that are not yet usable."""
         return []
 
-    @abstractmethod
     def erasing(self) -> AbstractContextManager[None]:
         """Wraps an erasure, and then purges deleted text from the files, where that can be done."""
+        return nullcontext()  # What a server keeps on disk is its operator's to purge.
 
     @abstractmethod
     def close(self) -> None: ...

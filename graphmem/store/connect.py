@@ -1,11 +1,10 @@
-"""From an address to an open store of the current format."""
+"""From an address to an open store."""
 
 import os
 from pathlib import Path
 
 from graphmem.errors import ConfigError
 from graphmem.store.base import Store
-from graphmem.store.migrations import prepare
 
 NEO4J_SCHEMES = ("neo4j", "neo4j+s", "neo4j+ssc", "bolt", "bolt+s", "bolt+ssc")
 
@@ -13,23 +12,15 @@ NEO4J_SCHEMES = ("neo4j", "neo4j+s", "neo4j+ssc", "bolt", "bolt+s", "bolt+ssc")
 def connect(address: str | os.PathLike[str]) -> Store:
     address = os.fspath(address)
     scheme, separator, _ = address.partition("://")
-    store: Store
     if separator and scheme.lower() in NEO4J_SCHEMES:
         from graphmem.store.neo4j import Neo4jStore
 
-        store = Neo4jStore(address)
-    elif separator or not address.strip():
+        return Neo4jStore(address)
+    if separator or not address.strip():
         shown = f"{scheme}://" if separator else address
         raise ConfigError(
             f"{shown!r} is not a store: give a folder, ':memory:', or a neo4j:// or bolt:// address"
         )
-    else:
-        from graphmem.store.embedded import EmbeddedStore
+    from graphmem.store.embedded import EmbeddedStore
 
-        store = EmbeddedStore(None if address == ":memory:" else Path(address).expanduser())
-    try:
-        prepare(store)
-    except BaseException:
-        store.close()
-        raise
-    return store
+    return EmbeddedStore(None if address == ":memory:" else Path(address).expanduser())

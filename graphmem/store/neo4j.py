@@ -122,10 +122,6 @@ class Neo4jStore(Store):
             online = session.run("SHOW INDEXES YIELD name, state WHERE state = 'ONLINE'").value()
         return sorted(set(re.findall(r"graphmem_\w+", query_text("schema/neo4j"))) - set(online))
 
-    @contextmanager
-    def erasing(self) -> Iterator[None]:
-        yield  # What a server keeps on disk is its operator's to purge.
-
     def close(self) -> None:
         self._driver.close()
 

@@ -151,22 +151,16 @@ def _read_stream(
             return
         if zipped:
             raise NoConversationError("this is an archive inside an archive; unpack the outer one")
-        seekable = hasattr(stream, "seekable") and stream.seekable()
-        copy = None if seekable else _temporary_copy(blocks)
-    try:
-        yield from _read_archive(copy or stream, name, options)
-    finally:
-        if copy:
-            copy.close()
-
-
-def _temporary_copy(blocks: Iterable[bytes]) -> IO[bytes]:
-    """A zip's index is at its end, so one that arrives through a pipe goes to a nameless file."""
-    copy = tempfile.TemporaryFile()  # noqa: SIM115
-    for block in blocks:
-        copy.write(block)
-        limits.check("the archive so far", copy.tell(), limits.ARCHIVE_BYTES, "bytes")
-    return copy
+    if hasattr(stream, "seekable") and stream.seekable():
+        yield from _read_archive(stream, name, options)
+        return
+    # A zip's index is at its end, so one that arrives through a pipe goes to a nameless file.
+    with tempfile.TemporaryFile() as copy:
+        with _errors_naming(name):
+            for block in blocks:
+                copy.write(block)
+                limits.check("the archive so far", copy.tell(), limits.ARCHIVE_BYTES, "bytes")
+        yield from _read_archive(copy, name, options)
 
 
 def _read_archive(stream: IO[bytes], name: str, options: _ReadOptions) -> Iterator[Conversation]:
