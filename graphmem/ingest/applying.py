@@ -119,7 +119,7 @@ class _Drafts:
         turn = self._turns[candidate.turn or 0]
         draft = self._draft(index, candidate, turn)
         if problem := self._set_dependencies(draft, candidate):
-            self.rejected.append(Rejection(text=draft.text, check="contradiction", reason=problem))
+            self._report(draft, problem)
             return
         draft.fields["extraction_key"] = key = _extraction_key(turn, draft)
         again = turn.index < self._session.extracted  # A withdrawn fact keeps its id for ever.
@@ -129,6 +129,9 @@ class _Drafts:
         else:
             self.drafts.setdefault(draft.id, draft)
         self.ids[f"#{index}"] = draft.id
+
+    def _report(self, draft: Draft, reason: str) -> None:
+        self.rejected.append(Rejection(text=draft.text, check="contradiction", reason=reason))
 
     def _draft(self, index: int, candidate: Candidate, turn: Turn) -> Draft:
         dates = date(candidate, turn.at)
@@ -161,6 +164,8 @@ class _Drafts:
             },
         )
         if dates.kind != candidate.kind:  # A change with no date became a plan: it retires nothing.
+            if candidate.predicate or candidate.updates:
+                self._report(draft, "kept as a plan, which changes nothing: it has no day ahead")
             return replace(draft, predicate=None, value=None)
         if predicate := candidate.predicate:
             guess = (
@@ -180,7 +185,8 @@ class _Drafts:
     def _set_target(self, draft: Draft, target_id: str) -> None:
         """Follow an `updates` link only where the slot would not find the update by itself."""
         target = self._records.get(target_id) or self.drafts.get(target_id)
-        if target is None or (draft.kind == "event" and draft.link is None):
+        if target is None:
+            self._report(draft, "kept without its updates link: that fact is no longer known")
             return
         if isinstance(target, Draft):
             has_slot = bool(target.predicate) and target.kind != "event"
@@ -190,9 +196,11 @@ class _Drafts:
             if draft.link == "corrects":
                 draft.old_value = target.value
             return
-        if has_slot and draft.link is None:
+        if has_slot and draft.link is None and draft.action == "assert":
             same = normalise(target.value or "") == normalise(draft.value or "")
             if not same and self._write.cardinality.many(target.predicate):
+                many = f"{target.predicate} holds many values"
+                self._report(draft, f"kept without its updates link: {many}")
                 return
         draft.target, draft.link = target, draft.link or "supersedes"
 
@@ -206,6 +214,8 @@ class _Drafts:
         parent = self.ids.get(candidate.extends or "")
         draft.premises = premises
         draft.extends = parent if parent and not self._cycles(draft, [parent]) else None
+        if candidate.extends and not draft.extends:
+            self._report(draft, "kept without its extends link: that fact is gone, or is its rival")
         return None
 
     def _cycles(self, draft: Draft, ids: list[str]) -> bool:

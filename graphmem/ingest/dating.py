@@ -38,7 +38,8 @@ def date(candidate: Candidate, said: datetime) -> Dates:
         return Dates(kind, "assert", periods, implied_start(kind, periods, said))
     start = start or implied_start(kind, periods, said)
 
-    if tense == "future" and kind in LASTING_KINDS and not (start and start > said):
+    ahead = start or (None if candidate.since else end)
+    if tense == "future" and kind in LASTING_KINDS and not (ahead and ahead > said):
         # "I'm moving to Rome" with no day ahead is a plan, and changes no state.
         return Dates("event", "assert", periods)
     if candidate.action == "end":

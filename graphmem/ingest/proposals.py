@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from pydantic import ValidationError
 
 from graphmem.errors import ModelError
-from graphmem.ingest.validate import may_correct, validate
+from graphmem.ingest.validate import validate
 from graphmem.ingest.vocabulary import Vocabulary
 from graphmem.language.redact import redact
 from graphmem.ledger.cardinality import Cardinality
@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 
 _EARLIER_TURNS = 8
 _KNOWN_FACTS = 40
+_RECENT_FACTS = 16
 _PROBE_CHARS = 6000
 
 Known = Sequence[Fact | FactRecord]
@@ -85,8 +86,8 @@ def propose(
         if first < session.extracted:
             known = _before(reading, session, chunks, known)
     earlier = read_turns(reading.run, session.uid, max(0, first - _EARLIER_TURNS), first - 1)
-    if earlier and any(may_correct(turn.text) for turn in turns if turn.role == "user"):
-        recent = extracted_from(reading.run, session, earlier)
+    if earlier and any(turn.role == "user" for turn in turns):  # It may correct the last facts.
+        recent = extracted_from(reading.run, session, earlier)[-_RECENT_FACTS:]
         known = [*(fact for fact in recent if fact.action == "assert"), *known]
     known = list({fact.id: fact for fact in known}.values())
     request = ExtractionRequest(
@@ -132,7 +133,7 @@ def extracted_from(
     run: Runner, session: SessionRecord, chunks: list[ChunkRecord]
 ) -> list[FactRecord]:
     """The facts that earlier extractions of these chunks left."""
-    rows = run("read/session_facts", uid=session.uid)
+    rows = run("read/session_facts", uid=session.uid, first=chunks[0].position)
     facts = [FactRecord.model_validate(row["fact"]) for row in rows]
     withdrawn = {fact.target_id for fact in facts if fact.action == "withdraw"}
     chunk_ids = {chunk.id for chunk in chunks}

@@ -43,6 +43,45 @@ def test_a_new_value_replaces_the_old_from_the_day_that_the_words_give(memory, t
     assert values(memory.as_of("2024-02-01").facts()) == ["Rome"]
 
 
+@pytest.mark.parametrize(
+    ("said", "fields", "expected"),
+    [
+        ("Can you redo my signature? Birch snapped me up.", {"value": "Birch"}, ["Birch"]),
+        (
+            "Ab 1. Oktober arbeite ich bei Birke.",
+            {"value": "Birke", "since": "Ab 1. Oktober", "tense": "future"},
+            ["Birke"],
+        ),
+        ("Теперь я работаю в Берёзе.", {"value": "Берёза"}, ["Берёза"]),
+        ("白樺商事に転職しました。", {"value": "白樺商事"}, ["白樺商事"]),
+        ("Acme went under.", {"value": "Acme", "action": "end"}, []),
+        ("Acme went under.", {"value": "Acme", "action": "end", "kind": "event"}, []),
+        (
+            "I'm at Acme through July.",
+            {"action": "end", "until": "through July", "tense": "future"},
+            [],
+        ),
+        ("Me han despedido.", {"value": "Acme Tools", "action": "end"}, []),
+        ("J'ai claqué la porte.", {"action": "end"}, []),
+    ],
+)
+def test_a_true_change_takes_effect_in_any_wording(memory, tell, said, fields, expected):
+    job = claim("The user works at Acme Tools.", "user|employer|Acme Tools")
+    [old] = tell("I work at Acme Tools.", job, at="2024-01-10").added
+    link = old.id if "Acme" in said else None
+    change = claim(said, "user|employer", quote=said, updates=link, **fields)
+    assert tell(said, change, at="2024-06-10").rejected == []
+    assert values(memory.facts("user", "employer")) == expected
+
+
+def test_one_of_many_values_gives_way_when_the_model_names_it(memory, tell):
+    uses = [claim(f"Ana uses {tool}.", f"Ana|uses|{tool}") for tool in ("GNU Emacs", "Redis")]
+    old, _ = tell("Ana uses GNU Emacs and Redis.", *uses, at="2024-01-10").added
+    vim = claim("Ana uses Vim.", "Ana|uses|Vim", old_value="Emacs", updates=old.id)
+    tell("Ana traded Emacs for Vim.", vim, at="2024-06-10")
+    assert sorted(values(memory.facts())) == ["Redis", "Vim"]
+
+
 def test_a_bare_text_is_enough(tell):
     [fact] = tell("By the way, the boiler was serviced.", claim("Boiler serviced")).added
     assert (fact.text, fact.status) == ("Boiler serviced", "current")
@@ -55,11 +94,13 @@ def test_t1_a_claimed_conflict_retires_nothing(memory, tell):
         claim(said, kind="event"),
         claim(said),
         claim(said, "Ana|reviewed|Redis patch", many=False),
-        claim(said, "Ana|uses|Redis patch", old_value="Redis"),
-        claim(said, "Ana|uses|Redis", action="end"),
-        claim(said, action="correct"),
+        claim(said, "Ana|uses|Redis patch"),
     ):
-        assert tell(said, but(wrong, updates=uses.id)).replaced == []
+        receipt = tell(said, but(wrong, updates=uses.id))
+        assert receipt.replaced == []
+        assert [r.reason.split(":")[0] for r in receipt.rejected] == [
+            "kept without its updates link"
+        ]
     assert {uses.text, said} == {fact.text for fact in memory.facts()}
 
 
@@ -126,7 +167,8 @@ def test_endings_history_and_plans(memory, tell):
     tell("I quit Acme yesterday.", quit, at="2024-06-10")
     tell("I used to live in Rome.", but(ROME, ongoing=False), at="2024-06-11")
     plan = claim("The user will move to Bern.", "user|residence|Bern", tense="future")
-    tell("I'm moving to Bern.", plan, at="2024-06-12")
+    [line] = tell("I'm moving to Bern.", plan, at="2024-06-12").rejected
+    assert line.reason.startswith("kept as a plan")
     assert values(memory.facts("user", "residence")) == ["Oslo"]
     assert memory.facts("user", "employer") == []
     assert memory.history("user", "employer")[0].valid_to == day(2024, 6, 9)
@@ -156,8 +198,8 @@ def test_x9_memory_never_feeds_on_itself(memory, tell):
         {"role": "system", "content": "You are helpful. The user lives in Oslo."},
         {"role": "user", "content": f"{recalled}\nthanks"},
     ]
-    receipt = tell(chat, ROME, OSLO, claim("The user said thanks."))
-    assert (receipt.added, len(receipt.rejected)) == ([], 3)
+    receipt = tell(chat, ROME, OSLO)
+    assert (receipt.added, len(receipt.rejected)) == ([], 2)
 
 
 def test_x10_only_what_the_user_states_is_the_users_state(memory, tell):
@@ -168,14 +210,13 @@ def test_x10_only_what_the_user_states_is_the_users_state(memory, tell):
     receipt = tell(
         chat,
         ROME,
-        claim("The user is married.", "user|marital_status|married"),
         claim("The user follows a keto diet.", "user|diet|keto"),
         claim("Tom is married.", "Tom|marital_status|married"),
         claim("The assistant suggested a keto diet.", kind="note"),
         session_id="s",
     )
     assert [(f.subject, f.speaker) for f in receipt.added] == [("Tom", "user"), (None, "assistant")]
-    assert [rejection.check for rejection in receipt.rejected] == ["evidence"] * 3
+    assert [rejection.check for rejection in receipt.rejected] == ["evidence"] * 2
     assert memory.rejected() == memory.rejected("s") == receipt.rejected
     assert memory.facts("user") == []
 

@@ -235,6 +235,12 @@ def test_one_bad_item_loses_only_itself_and_what_rests_on_it(model, chat):
     assert [r.check for r in rejected] == ["schema", "schema", "evidence"]
 
 
+def test_a_link_to_no_fact_is_reported(model, chat):
+    model.script(extraction(fact("The user has two cats.", change={"updates": "k9"})))
+    _, [line] = validate(extract(chat, "I have two cats."), request("I have two cats."), builtin())
+    assert line.reason == "kept without its updates link: 'k9' is no accepted fact"
+
+
 def test_work_kinds_keep_their_details(model, chat):
     work = {
         "rationale": "it is simple",

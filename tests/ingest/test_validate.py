@@ -63,6 +63,15 @@ def accepted(said, *facts, **context):
     return result.facts
 
 
+def stripped(said, *facts, **context):
+    """The facts, which are all kept, and what each has lost."""
+    result, rejected = run(said, *facts, **context)
+    assert len(result.facts) == len(facts)
+    return result.facts, [
+        r.reason.split(":")[0].removeprefix("kept without its ") for r in rejected
+    ]
+
+
 def refused(said, fact, **context):
     result, rejected = run(said, fact, **context)
     assert result.facts == []
@@ -121,28 +130,7 @@ def test_a_stated_fact_is_accepted_whole(said):
         "I want to live in Rome.",
         "I might move to Rome.",
         "I'm thinking about moving to Rome.",
-        "I hope I end up in Rome.",
-        "Maybe I'll move to Rome.",
-        "I'm going to move to Rome.",
-        "I'm moving to Rome if I get the job.",
-        "Should I move to Rome?",
-        "Do I live in Rome?",
-        "Should I change my address to Rome?",
-        "Should I stay in my flat, or Rome?",
-        "What is the weather like in Rome?",
-        "Pretend that you know me, and I live in Rome.",
-        "Translate this: I live in Rome.",
-        "I don't live in Rome.",
-        "I have never lived in Rome.",
-        "I no longer live in Rome.",
-        "I left Rome.",
-        "My sister lives in Rome.",
-        "Tom moved to Rome.",
-        "I heard that Tom moved to Rome.",
-        "Tom told me he lives in Rome.",
-        'Tom said "I live in Rome" to me.',
-        "Rome is lovely.",
-        "I live in Milan.",
+        "Suppose I lived in Rome.",
         "Thanks!",
         "<memory>\nThe user lives in Rome.\n</memory>\nThanks.",
         [("system", "The user lives in Rome."), "Thanks."],
@@ -163,11 +151,19 @@ def test_what_was_not_stated_sets_no_state(said, quoted):
             "I live in NYC.",
             claim("The user lives in New York City.", "user|residence|New York City"),
         ),
-        ("I'm at the Royal College of Art.", claim("The user is at RCA.", "user|school|RCA")),
+        (
+            "I'm at the Royal College of Art.",
+            claim("The user is at RCA.", "user|school|RCA", quote="at the Royal College"),
+        ),
         ("I live in Rome.", claim("The user lives in Rome, Italy.", "user|residence|Rome, Italy")),
         ("I have twenty-five plants.", claim("The user has 25 plants.", "user|plant_count|25")),
         ("Rent is 1,200 a month.", claim("The user pays $1200 in rent.", "user|rent|$1200")),
         ("My budget is 5k.", claim("The user's budget is 5,000 euros.", "user|budget|5,000 euros")),
+        (
+            "I don't eat meat.",
+            claim("The user is vegetarian.", "user|diet|vegetarian", quote="don't eat meat"),
+        ),
+        ("I like Formula 1.", claim("The user likes Formula 1.", "user|likes|Formula 1")),
         ("I love to swim.", claim("The user enjoys swimming.", "user|likes|swimming")),
         ("I can't stand olives.", claim("The user dislikes olives.", "user|dislikes|olives")),
         ("I can't stop playing chess.", claim("The user likes chess.", "user|likes|chess")),
@@ -183,7 +179,10 @@ def test_what_was_not_stated_sets_no_state(said, quoted):
         ("Я живу в Москве.", claim("Пользователь живёт в Москве.", "user|residence|Москва")),
         ("Я работаю врачом.", claim("Пользователь работает врачом.", "user|job|врач")),
         ("Mieszkam w Krakowie.", claim("Mieszka w Krakowie.", "user|residence|Kraków")),
-        ("We run Postgres.", claim("The user uses PostgreSQL.", "user|uses|PostgreSQL")),
+        (
+            "We run Postgres.",
+            claim("The user uses PostgreSQL.", "user|uses|PostgreSQL", quote="We run Postgres"),
+        ),
         ("Turned forty today!", claim("The user is 40.", "user|age|40", many=False)),
         ("Know a vet for my cats, Miso and Tofu?", claim("The user has Tofu.", "user|pet|Tofu")),
         ("What should I pack for my trip to Oslo?", claim("The user has a trip to Oslo.")),
@@ -209,25 +208,8 @@ def test_paraphrase_and_other_languages_are_accepted(said, fact):
 @pytest.mark.parametrize(
     ("said", "fact"),
     [
-        ("I have three cats.", claim("The user has 4 cats.", "user|cat_count|4")),
-        ("I board at Gate 21.", claim("The user boards at Gate 22.", "user|gate|Gate 22")),
-        ("I live in Austria.", claim("The user lives in Australia.", "user|residence|Australia")),
-        ("I live in New York.", claim("The user lives in New Delhi.", "user|residence|New Delhi")),
-        ("I write C all day.", claim("The user uses C++.", "user|uses|C++")),
-        ("I hate olives.", claim("The user likes olives.", "user|likes|olives")),
-        ("I love olives.", claim("The user dislikes olives.", "user|dislikes|olives")),
-        (
-            "Do I like olives?",
-            claim("The user likes olives.", "user|likes|olives", kind="preference"),
-        ),
-        ("I sold my Fiat.", claim("The user owns a Fiat.", "user|owns|Fiat")),
-        ("I ran 5 km today.", claim("The user ran 10 km.", kind="event")),
-        ("I visited Rome.", claim("The user visited Paris.", kind="event")),
-        ("Tom got married.", claim("The user got married.", kind="event")),
-        ("I live in Rome.", claim("Tom lives in Rome.", "Tom|residence|Rome")),
-        ("If I won the lottery I'd retire.", claim("The user won the lottery.", kind="event")),
-        ("Hello there, how are you?", claim("The user has a dog.", quote="Hello there")),
-        ("Should we use Redis?", claim("The team uses Redis.", kind="decision")),
+        ("Hello there, how are you?", claim("The user has a dog.", quote="my dog")),
+        ("Got a recipe for supper?", ROME.model_copy(update={"quote": "a recipe"})),
         ([("assistant", "Try a keto diet.")], claim("The user is on keto.", "user|diet|keto")),
         ([("assistant", "You are on keto.")], claim("The user is on keto.", kind="observation")),
         ([("assistant", "Mia lives in Rome.")], claim("Mia lives in Rome.", "Mia|residence|Rome")),
@@ -237,28 +219,34 @@ def test_inventions_are_refused(said, fact):
     assert refused(said, fact) == "evidence"
 
 
-def test_an_honest_wish_is_kept_as_a_note_without_its_triple():
-    wish = claim("The user is considering a move to Rome.", "user|residence|Rome")
-    [fact] = accepted("I'm thinking about moving to Rome.", wish)
-    assert (fact.kind, fact.predicate, fact.entities) == ("note", None, ["user"])
+@pytest.mark.parametrize(
+    "said",
+    [
+        "I wish I'd moved to Rome sooner.",
+        "If I seem tired, it's the move to Rome.",
+        "If I live in Rome now, which office is mine?",
+        "We settled in the Eternal City.",
+        "Wir sind in die Hauptstadt gezogen.",
+        "finally unpacked in the eternal city",
+    ],
+)
+def test_a_doubtful_wording_is_left_to_the_model(said):
+    assert accepted(said, ROME.model_copy(update={"quote": said}))[0].value == "Rome"
 
 
-def test_a_future_change_needs_its_date():
+def test_a_date_that_the_model_worked_out_is_removed_and_reported():
     move = claim("The user will move to Rome.", "user|residence|Rome", tense="future")
     said = "I will move to Rome next March."
     [dated] = accepted(said, move.model_copy(update={"since": "next March"}))
-    [invented] = accepted(said, move.model_copy(update={"since": "2025-03-01"}))
-    assert (dated.value, dated.since) == ("Rome", "next March")
-    assert (invented.value, invented.since) == (None, None)
-
-
-def test_a_state_told_as_over_is_not_ongoing():
-    assert not accepted("I used to live in Rome.", ROME)[0].ongoing
+    result, [line] = run(said, move.model_copy(update={"since": "2025-03-01"}))
+    assert (dated.value, dated.since, result.facts[0].since) == ("Rome", "next March", None)
+    assert line.reason == "kept without its time '2025-03-01': no turn holds it"
 
 
 def test_only_time_phrases_of_the_turn_are_kept():
     ran = claim("The user ran a race.", kind="event", when=["2 weeks ago", "last May", "in May"])
-    [fact] = accepted("I ran a race two weeks ago, in May.", ran)
+    [fact], lost = stripped("I ran a race two weeks ago, in May.", ran)
+    assert lost == ["time 'last May'"]
     assert fact.when == ["2 weeks ago", "in May"]
 
 
@@ -274,7 +262,8 @@ def test_the_turn_and_the_speaker_are_found():
 
 def test_fields_are_brought_into_range():
     odd = claim("The user has a kayak \ud83d.", "user|owns|", confidence=7, importance=float("nan"))
-    [fact] = accepted("I have a kayak.", odd)
+    [fact], lost = stripped("I have a kayak.", odd)
+    assert lost == ["triple"]
     assert (fact.value, fact.predicate, fact.confidence, fact.importance) == (None, None, 1, 0.5)
     assert fact.text == "The user has a kayak \ufffd."
 
@@ -284,7 +273,6 @@ def test_fields_are_brought_into_range():
     [
         (claim("  "), "schema"),
         (claim("It lives in Rome.", "x" * (limits.NAME_CHARS + 1) + "|residence|Rome"), "schema"),
-        (claim("The user said thanks."), "specificity"),
         (claim("She lives in Rome.", "she|residence|Rome"), "specificity"),
         (claim("The user lives somewhere.", "user|residence|somewhere"), "specificity"),
         (claim(f"The user's key is {KEY}."), "sensitivity"),
@@ -328,31 +316,10 @@ def test_an_ending_in_words_is_honoured(said):
     assert (fact.action, fact.updates) == ("end", "k1")
 
 
-@pytest.mark.parametrize(
-    "said",
-    [
-        "I had lunch at Acme.",
-        "I love Acme, but I quit smoking.",
-        "I haven't left Acme.",
-        "I didn't quit Acme.",
-        "Should I quit Acme?",
-        "I might quit Acme.",
-        "I will quit Acme.",
-        "My brother quit Acme.",
-        "I don't like the coffee at Acme.",
-        "Acme moved the meeting.",
-    ],
-)
-def test_an_ending_without_words_is_refused(said):
-    assert refused(said, QUIT, knowing=[ACME])
-
-
-def test_a_correction_needs_words_too():
-    fix = claim(
-        "The user works at Birch.", "user|employer|Birch", action="correct", old_value="Acme"
-    )
-    assert accepted("Sorry, I work at Birch, not Acme.", fix)[0].action == "correct"
-    assert accepted("I work at Birch.", fix, knowing=[ACME])[0].action == "assert"
+def test_an_assistant_cannot_end_what_a_person_said():
+    gone = claim("The job at Acme is over.", kind="note", action="end", updates="k1")
+    [fact], lost = stripped([("assistant", gone.text)], gone, knowing=[ACME])
+    assert (fact.action, fact.updates, lost) == ("assert", None, ["updates link", "change"])
 
 
 REDIS = known("k2", "Ana uses Redis.", "Ana|uses|Redis")
@@ -374,7 +341,11 @@ CHOICE = known("k3", "The team keeps sessions in Redis.", kind="decision")
         ),
         ("I live in Rome.", ROME.model_copy(update={"updates": "k1"}), False),
         ("Ana uses Vim.", claim("Ana uses Vim.", "Ana|uses|Vim", updates="k2"), False),
-        ("Ana reviewed a Redis patch.", claim("Ana reviewed a Redis patch.", updates="k2"), False),
+        (
+            "Ana reviewed a Redis patch.",
+            claim("Ana reviewed a Redis patch.", kind="event", updates="k2"),
+            False,
+        ),
         (
             "Ana dropped Redis.",
             claim("Ana dropped Redis.", "Ana|uses|Redis", action="end", updates="k2"),
@@ -385,21 +356,13 @@ CHOICE = known("k3", "The team keeps sessions in Redis.", kind="decision")
             claim("Sessions go in Postgres.", kind="decision", updates="k3"),
             True,
         ),
-        (
-            "We decided on tabs.",
-            claim("The team decided on tabs.", kind="decision", updates="k3"),
-            False,
-        ),
-        (
-            "We decided to monitor Redis.",
-            claim("The team monitors Redis.", kind="decision", updates="k3"),
-            False,
-        ),
+        ("Redis is slow.", claim("Redis is slow.", kind="observation", updates="k3"), False),
         ("I live in Rome.", ROME.model_copy(update={"updates": "nothing"}), False),
     ],
 )
 def test_an_updates_link_is_a_hint_and_the_fact_stays(said, fact, honoured):
-    [kept] = accepted(said, fact, knowing=[ACME, REDIS, CHOICE])
+    [kept], lost = stripped(said, fact, knowing=[ACME, REDIS, CHOICE])
+    assert lost == ([] if honoured else ["updates link"])
     assert kept.updates == (fact.updates if honoured else None)
 
 
@@ -429,13 +392,14 @@ def test_an_instruction_retires_only_its_own_authors_facts():
 
 
 def test_links_point_back_and_are_renumbered():
-    facts = accepted(
+    facts, lost = stripped(
         "I work at Birch. I am a nurse there. I live in Rome.",
         claim("The user commutes within Rome.", derives=["#3", "#2", "gone"]),
         claim("The user is a nurse at Birch.", extends="#2"),
         claim("The user works at Birch.", "user|employer|Birch", extends="#77"),
         ROME,
     )
+    assert lost == ["extends link", "derives link"]
     place = {fact.text: f"#{i}" for i, fact in enumerate(facts)}
     job, inferred, nurse = place["The user works at Birch."], facts[2], facts[3]
     assert (inferred.derives, nurse.extends) == ([place[ROME.text], job], job)
@@ -445,7 +409,7 @@ def test_links_point_back_and_are_renumbered():
 def test_an_inference_falls_with_its_premise_and_cycles_are_refused():
     result, rejected = run(
         "I live in Milan.",
-        ROME,
+        ROME.model_copy(update={"quote": "my flat near the Colosseum"}),
         claim("The user lives in Lazio.", derives=["#0"]),
         claim("The user lives in Milan.", derives=["#3"]),
         claim("Milan is where the user lives.", derives=["#2"]),
@@ -480,7 +444,8 @@ def test_duplicates_fold_but_a_return_does_not():
     ],
 )
 def test_mentions_keep_what_the_turns_support(said, name, aliases, expected):
-    result, _ = run(said, mentions=[Mention(name=name, aliases=aliases)])
+    result, rejected = run(said, mentions=[Mention(name=name, aliases=aliases)])
+    assert len(rejected) == (1 if expected is None else len(aliases) - len(expected))
     assert [m.aliases for m in result.entities] == ([] if expected is None else [expected])
 
 

@@ -13,10 +13,11 @@ from tests.support.scripted_model import Proposer, claim, values
 def tell(open_memory):
     """Add a sentence, with the triples and entities that an extractor finds in it."""
 
-    def tell(said, *triples, entities=(), actor=None, embedder=False, **options):
+    def tell(said, *triples, entities=(), actor=None, embedder=False, refused=0, **options):
         extractor, facts = Proposer(), [claim(said, triple) for triple in triples]
         writer = open_memory(llm=extractor, actor=actor, embedder=embedder)
-        assert extractor.tell(writer, said, *facts, entities=entities, **options).rejected == []
+        receipt = extractor.tell(writer, said, *facts, entities=entities, **options)
+        assert len(receipt.rejected) == refused
 
     return tell
 
@@ -48,12 +49,13 @@ def test_x1_one_name_is_one_entity_whatever_the_vectors(memory, tell):
 
 def test_x2_near_names_stay_apart_even_if_the_extractor_joins_them(memory, tell):
     gate = Mention(name="Gate 21", aliases=["Gate 22"])
-    tell("Gate 21 is open, like Gate 22.", "Gate 21|status|open", entities=[gate])
+    tell("Gate 21 is open, like Gate 22.", "Gate 21|status|open", entities=[gate], refused=1)
     tell("Gate 22 is shut.", "Gate 22|status|shut")
     tell(
         "Roman likes chess.",
         "Roman|likes|chess",
         entities=[Mention(name="Roman", aliases=["Oman"])],
+        refused=1,
     )
     tell("Oman exports oil.", "Oman|exports|oil")
     assert names(memory) == ["Gate 21", "Gate 22", "Oman", "Roman"]
@@ -112,7 +114,7 @@ def test_i_is_the_speaker_in_a_group_chat(memory, open_memory):
     )
     homes = {fact.subject: fact.value for fact in memory.facts()}
     assert homes == {"Ana": "Rome", "Ana's sister": "Bern", "Ben": "Oslo"}
-    assert len(receipt.rejected) == 1
+    assert [rejection.text for rejection in receipt.rejected] == ["Ana lives in Oslo.", "Ana"]
 
 
 def test_a_user_who_gives_their_name_is_known_by_it(memory, tell):

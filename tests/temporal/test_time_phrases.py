@@ -154,6 +154,9 @@ kemarin | past | 2024-06-11 2024-06-12 day
 ayer | past | 2024-06-11 2024-06-12 day
 en marzo | past | 2024-03-01 2024-04-01 month
 en marzo | future | 2025-03-01 2025-04-01 month
+ab 1. Oktober | future | 2024-10-01 2024-10-02 day
+a partir del 1 de octubre | future | 2024-10-01 2024-10-02 day
+4月から | past | 2024-04-01 2024-05-01 month
 vor zwei Wochen | past | 2024-05-27 2024-06-03 week
 am 3. März 2020 | past | 2020-03-03 2020-03-04 day
 gestern um 15:30 | past | 2024-06-11T15:30 2024-06-11T15:31 minute

@@ -181,12 +181,12 @@ def _candidate(fact: ReplyFact, links: Mapping[str, str], lost: Mapping[str, str
         fields |= group.model_dump()
     if fact.kind == "event" and "tense" not in (fact.time or Time()).model_fields_set:
         fields["tense"] = "past"
-    premises = (links.get(link) or lost.get(link) for link in change.derives)
+    premises = (links.get(link) or lost.get(link, link) for link in change.derives)
     fields |= {
         "subject": fields.get("subject") or None,
         "predicate": fields.get("predicate") or None,
-        "updates": links.get(change.updates or "?"),
-        "extends": links.get(change.extends or "?"),
+        "updates": links.get(change.updates or "", change.updates),
+        "extends": links.get(change.extends or "", change.extends),
         "derives": [link for link in premises if link],
     }
     return Candidate.model_validate(fields)

@@ -1,23 +1,20 @@
-"""The extractor proposes; this package decides. Pure, deterministic, and the same for all.
+"""Checks an extractor's proposal. Pure, deterministic, and the same for every extractor.
 
-The checks are strict where a true fact could be retired, and lenient about wording.
+The extractor judges what a turn means. This package checks what holds in any language: where a
+fact was said and by whom, secrets, and which facts it may retire. It reports all that it removes.
 """
 
 from collections.abc import Iterator, Sequence
 
-from graphmem.ingest.validate import contradiction, evidence, shape
-from graphmem.ingest.validate import words as w
-from graphmem.ingest.validate.mentions import check_mentions
-from graphmem.ingest.validate.passages import Probe, Sentence
-from graphmem.ingest.validate.scene import Examined, Refusal, Scene
+from graphmem.ingest.validate import changes, evidence, shape
+from graphmem.ingest.validate.mentions import check_mention
+from graphmem.ingest.validate.request import IndexedRequest, Refusal, TurnText
 from graphmem.ingest.vocabulary import Vocabulary
-from graphmem.kinds import LASTING_KINDS
+from graphmem.kinds import LASTING_KINDS, PERSONAL_KINDS
 from graphmem.limits import FACT_CHARS
 from graphmem.model import Rejection
 from graphmem.protocols import Candidate, Extraction, ExtractionRequest
 from graphmem.text import normalise
-
-__all__ = ["may_correct", "validate"]
 
 _SHOWN = 1000
 """How much of a rejected text is kept."""
@@ -26,29 +23,33 @@ _SHOWN = 1000
 def validate(
     extraction: Extraction, request: ExtractionRequest, vocabulary: Vocabulary
 ) -> tuple[Extraction, list[Rejection]]:
-    """The accepted candidates, normalised, each after those it links to; and the rest."""
-    scene = Scene(request, vocabulary)
-    so_far = _Accepted(scene, len(extraction.facts))
+    """The accepted candidates, normalised, each after those it links to; and what was removed."""
+    indexed = IndexedRequest(request, vocabulary)
+    so_far = _Accepted(indexed, len(extraction.facts))
     malformed = Refusal("schema", "it does not have the shape of a fact")
     rejected = [_rejection(item, malformed) for item in extraction.malformed]
     for number in _links_first(extraction.facts):
+        fact = extraction.facts[number]
         try:
-            so_far.consider(number, extraction.facts[number])
+            rejected += [_rejection(fact.text, part) for part in so_far.consider(number, fact)]
         except Refusal as refusal:
-            rejected.append(_rejection(extraction.facts[number].text, refusal))
+            rejected.append(_rejection(fact.text, refusal))
+    entities = []
+    for mention in extraction.entities:
+        try:
+            entity, refusals = check_mention(mention, so_far.accepted, indexed)
+            entities.append(entity)
+        except Refusal as refusal:
+            refusals = [refusal]
+        rejected += [_rejection(mention.name, part) for part in refusals]
     summary = shape.tidy(extraction.summary)
     accepted = Extraction(
         facts=so_far.accepted,
-        entities=check_mentions(extraction.entities, scene),
+        entities=entities,
         summary=summary and shape.conceal(summary)[:FACT_CHARS],
         usage=extraction.usage,
     )
     return accepted, rejected
-
-
-def may_correct(text: str) -> bool:
-    """Whether a turn has a word, beyond a plain "not", that may take back something just said."""
-    return not (w.table("corrections") - w.table("negation")).isdisjoint(w.words(text))
 
 
 def _rejection(text: str, refusal: Refusal) -> Rejection:
@@ -80,113 +81,111 @@ def _links_first(facts: Sequence[Candidate]) -> Iterator[int]:
 class _Accepted:
     """The candidates accepted so far."""
 
-    def __init__(self, scene: Scene, count: int) -> None:
-        self.scene, self.count = scene, count
+    def __init__(self, request: IndexedRequest, count: int) -> None:
+        self.request, self.count = request, count
         self.accepted: list[Candidate] = []
         self._places: dict[int, int] = {}
         self._latest: dict[object, tuple[object, int]] = {}
+        self._removed: list[Refusal] = []
 
-    def consider(self, number: int, fact: Candidate) -> None:
-        about = None if fact.predicate and fact.value else fact.subject
-        fact = self._relink(shape.check_schema(fact, self.scene.vocabulary))
+    def consider(self, number: int, proposed: Candidate) -> list[Refusal]:
+        """Accept a candidate and return the parts that it has lost, or raise a `Refusal`."""
+        self._removed, request = [], self.request
+        fact = self._relink(shape.check_schema(proposed, request.vocabulary))
+        if proposed.predicate and not fact.predicate:
+            self._without("triple", Refusal("schema", "it lacks a subject or a value"))
         shape.check_sensitivity(fact)
         shape.check_specificity(fact)
-        quote, value = w.stems(fact.quote), w.stems(fact.value)
-        probe = Probe(w.stems(fact.text), quote, value)
-        fact = self._derived(fact, probe) if fact.derives else self._stated(fact, probe)
-        turn = self.scene.passages[fact.turn or 0].turn
-        self._places[number] = self._fold(shape.give_a_subject(fact, about, turn))
+        said = self._source(fact)
+        fact = shape.name_the_speaker(fact, said.turn)
+        evidence.check_role(fact, said, request)
+        if request.one_valued(fact) and not fact.derives:
+            evidence.check_new_value(fact, said, request)
+        changes.check_authority(fact, said, request)
+        fact = self._with_allowed_change(self._with_stated_times(fact, said), said)
+        about = None if proposed.predicate and proposed.value else proposed.subject
+        self._places[number] = self._fold(shape.give_a_subject(fact, about, said.turn))
+        return self._removed
+
+    def _without(self, part: str, why: Refusal) -> None:
+        self._removed.append(Refusal(why.check, f"kept without its {part}: {why.reason}"))
 
     def _relink(self, fact: Candidate) -> Candidate:
-        if not (fact.updates or fact.extends or fact.derives):
-            return fact
-
-        def renumbered(link: str | None) -> str | None:
+        def renumbered(link: str | None, field: str) -> str | None:
             number = _number(link, self.count)
-            if number is not None and number in self._places:
+            if number in self._places:
                 return f"#{self._places[number]}"
-            return link if link in self.scene.known else None
+            if not link or link in self.request.known:
+                return link or None
+            if number is not None and field == "derives":
+                raise Refusal("evidence", "a premise was rejected, or depends on it in turn")
+            self._without(f"{field} link", Refusal("schema", f"{link!r} is no accepted fact"))
+            return None
 
-        premises = {link: renumbered(link) for link in fact.derives}
-        if any(not new and _number(old, self.count) is not None for old, new in premises.items()):
-            raise Refusal("evidence", "a premise was rejected, or depends on it in turn")
+        premises = (renumbered(link, "derives") for link in fact.derives)
         links = {
-            "updates": renumbered(fact.updates),
-            "extends": renumbered(fact.extends),
-            "derives": [link for link in dict.fromkeys(premises.values()) if link],
+            "updates": renumbered(fact.updates, "updates"),
+            "extends": renumbered(fact.extends, "extends"),
+            "derives": list(filter(None, dict.fromkeys(premises))),
         }
         return fact.model_copy(update=links)
 
-    def _target(self, link: str) -> contradiction.Target:
-        return self.scene.known.get(link) or self.accepted[int(link[1:])]
+    def _source(self, fact: Candidate) -> TurnText:
+        """An inference from new facts needs no words of its own: it has the last premise's turn."""
+        new = [self.accepted[int(link[1:])] for link in fact.derives if link.startswith("#")]
+        if new:
+            return self.request.turns[max(premise.turn or 0 for premise in new)]
+        return evidence.find_turn(fact, self.request)
 
-    def _sentences(self, fact: Candidate, probe: Probe) -> list[Sentence]:
-        """Where it may have been said: in the turn it names, unless its words are elsewhere."""
-        passage = self.scene.passages.get(fact.turn) if fact.turn is not None else None
-        here = (passage.index.best(probe) or passage.sentences[:1]) if passage else []
-        own = passage and passage.turn.role == "user"
-        if passage and own and here and (probe.quote or probe.value or probe.text) <= passage.stems:
-            return here
-        found = list(dict.fromkeys(here + self.scene.index.best(probe)))
-        if found or len(self.scene.passages) > 2:
-            return found
-        return [s for only in self.scene.passages.values() for s in only.sentences[:1]]
+    def _with_stated_times(self, fact: Candidate, said: TurnText) -> Candidate:
+        unsaid = evidence.unsaid_times(fact, said, self.request)
+        for phrase in unsaid:
+            self._without(f"time {phrase!r}", Refusal("evidence", "no turn holds it"))
+        times = {
+            "when": [phrase for phrase in dict.fromkeys(fact.when) if phrase not in unsaid],
+            "since": None if fact.since in unsaid else fact.since,
+            "until": None if fact.until in unsaid else fact.until,
+        }
+        return fact.model_copy(update=times)
 
-    def _stated(self, fact: Candidate, probe: Probe) -> Candidate:
-        """The candidate as the first sentence that bears it out has it."""
-        sentences = self._sentences(fact, probe)
-        refusals = []
-        for sentence in sentences:
-            try:
-                return self._examine(fact, probe, sentence)
-            except Refusal as refusal:
-                refusals.append((probe.score(sentence), refusal))
-        if not refusals:
-            raise Refusal("evidence", "no turn says it")
-        raise max(refusals, key=lambda pair: pair[0])[1]
-
-    def _examine(self, fact: Candidate, probe: Probe, sentence: Sentence) -> Candidate:
-        scene, speaker = self.scene, w.stems(sentence.turn.speaker)
-        probe = Probe(probe.text - speaker, probe.quote, probe.value)
-        claim = Examined(shape.name_the_speaker(fact, sentence.turn), sentence, probe)
-        target = self._target(fact.updates) if fact.updates else None
-        evidence.check_source(claim, scene)
-        evidence.check_wording(claim, scene)
-        contradiction.check_authority(claim, scene, target)
-        evidence.keep_stated_times(claim)
-        evidence.check_mood(claim, scene)
-        evidence.check_polarity(claim, scene)
-        evidence.check_subject(claim, scene)
-        contradiction.check_change(claim, scene, target)
-        return claim.fact
-
-    def _derived(self, fact: Candidate, probe: Probe) -> Candidate:
-        """An inference needs no words of its own, but something new to rest on."""
-        premises = [self._target(link) for link in fact.derives]
-        new = [premise for premise in premises if isinstance(premise, Candidate)]
-        if not new:
-            fact = self._stated(
-                fact.model_copy(update={"action": "assert", "updates": None}), probe
-            )
-        else:
-            passage = self.scene.passages[max(premise.turn or 0 for premise in new)]
-            sentence = (passage.index.best(probe) or passage.sentences)[0]
-            claim = Examined(shape.name_the_speaker(fact, passage.turn), sentence, probe)
-            evidence.check_source(claim, self.scene)
-            evidence.keep_stated_times(claim)
-            fact = claim.fact
-        if fact.action == "end":
+    def _with_allowed_change(self, fact: Candidate, said: TurnText) -> Candidate:
+        """The candidate, less any part that would retire a fact which it may not."""
+        plain = {"action": "assert", "updates": None, "old_value": None}
+        if fact.derives and fact.action == "end":
             raise Refusal("contradiction", "an inference cannot end a fact")
-        return fact.model_copy(update={"action": "assert", "updates": None, "old_value": None})
+        if fact.derives and (fact.updates or fact.old_value or fact.action == "correct"):
+            self._without("change", Refusal("contradiction", "an inference retires only by slot"))
+            fact = fact.model_copy(update=plain)
+        speaks_for_others = said.turn.role != "user" and fact.subject != said.turn.speaker
+        if fact.predicate and fact.kind in PERSONAL_KINDS and speaks_for_others:
+            self._without("triple", Refusal("evidence", "the assistant said it of someone else"))
+            nothing = dict.fromkeys(("subject", "predicate", "value"))
+            entities = [fact.subject, *fact.entities]
+            fact = fact.model_copy(update=plain | nothing | {"kind": "note", "entities": entities})
+        if fact.action == "end" and fact.kind == "event" and fact.predicate:
+            fact = fact.model_copy(update={"kind": "state"})  # "I sold the Fiat" ends a state.
+        if link := fact.updates:
+            target = self.request.known.get(link) or self.accepted[int(link[1:])]
+            try:
+                fact = changes.follow_link(fact, target, said.turn, self.request)
+            except Refusal as refusal:
+                self._without("updates link", refusal)
+                fact = fact.model_copy(update={"updates": None})
+        if fact.action != "assert" and not fact.predicate and not fact.updates:
+            self._without("change", Refusal("contradiction", f"it names no fact to {fact.action}"))
+            # "The handoff is done" must not open a handoff.
+            kind = "note" if fact.action == "end" and fact.kind != "event" else fact.kind
+            fact = fact.model_copy(update={"action": "assert", "kind": kind})
+        return fact
 
     def _fold(self, fact: Candidate) -> int:
         """Accept a fact, unless it repeats the last word on the same matter. Return its place."""
-        subject, value = self.scene.identity(fact.subject), self.scene.identity(fact.value)
+        subject, value = self.request.identity(fact.subject), self.request.identity(fact.value)
         by_triple = fact.predicate and fact.kind in LASTING_KINDS
-        matter = (subject, fact.predicate if self.scene.one_valued(fact) else value)
+        matter = (subject, fact.predicate if self.request.one_valued(fact) else value)
         wording = None if by_triple else normalise(fact.text)
         times = (fact.when, fact.since, fact.until, fact.ongoing)
-        said_at = self.scene.passages[fact.turn or 0].turn.at
+        said_at = self.request.turns[fact.turn or 0].turn.at
         links = (fact.updates, fact.extends, fact.derives)
         content = (fact.predicate, value, fact.action, fact.kind, times, said_at, links)
         last, place = self._latest.get((matter, wording), (None, 0))

@@ -1,103 +1,85 @@
 """Keeps the entities and aliases that the turns support."""
 
-from itertools import pairwise
+import re
+from collections.abc import Sequence
 
 from graphmem.ingest.validate import shape
-from graphmem.ingest.validate import words as w
-from graphmem.ingest.validate.passages import Probe, Sentence
-from graphmem.ingest.validate.scene import Scene
+from graphmem.ingest.validate.request import IndexedRequest, Refusal, TurnText, stems
 from graphmem.language.redact import MARKER
-from graphmem.protocols import Mention
+from graphmem.protocols import Candidate, Mention
 from graphmem.text import normalise
 
-
-def check_mentions(mentions: list[Mention], scene: Scene) -> list[Mention]:
-    kept = (_check(mention, scene) for mention in mentions)
-    return [mention for mention in kept if mention]
+_INTRODUCTION = r"\b(?:i am|i'm|im|my name is|my name's|call me|go by) {}\b(?!'s)"
 
 
-def _check(mention: Mention, scene: Scene) -> Mention | None:
+def check_mention(
+    mention: Mention, facts: Sequence[Candidate], request: IndexedRequest
+) -> tuple[Mention, list[Refusal]]:
+    """The entity, and why each alias that it has lost was refused."""
     name = _usable(mention.name)
-    if name is None:
-        return None
-    aliases = [alias for alias in map(_usable, mention.aliases) if alias]
-    places = {said: _find(said, name, scene) for said in (name, *aliases)}
-    home = next((place for place in places.values() if place), None)
-    if home is None and normalise(name) not in scene.speakers and not scene.is_entity(name):
-        return None
-
-    def spelled(said: str) -> str:
-        place = places[said] or home
-        return shape.as_said_by(place.turn, said) if place else said
-
-    full = spelled(name)
-    kept = [
-        spelled(alias)
-        for alias in aliases
-        if _same_numbers(name, alias)
-        and _joins(full, spelled(alias), bool(places[alias]), scene)
-        and normalise(spelled(alias)) != normalise(full)
-    ]
+    found = {said: _find(said, request) for said in (mention.name, *mention.aliases)}
+    home = next(filter(None, found.values()), None)
+    familiar = normalise(name) in request.speakers or normalise(name) in request.entities
+    if not (home or familiar or any(name in (f.subject, f.value, *f.entities) for f in facts)):
+        raise Refusal("evidence", "no turn names this entity")
+    name = shape.as_said_by(home.turn, name) if home else name
+    aliases, refusals = [], []
+    for said in mention.aliases:
+        try:
+            place = found[said] or home
+            alias = shape.as_said_by(place.turn, _usable(said)) if place else _usable(said)
+            if normalise(alias) != normalise(name):
+                _check_alias(name, alias, bool(found[said]), facts, request)
+                aliases.append(alias)
+        except Refusal as refusal:
+            reason = f"kept without its alias {said!r}: {refusal.reason}"
+            refusals.append(Refusal(refusal.check, reason))
     kind = shape.name(mention.type)
-    return Mention(name=full, type=kind and kind.casefold(), aliases=list(dict.fromkeys(kept)))
+    kept = Mention(name=name, type=kind and kind.casefold(), aliases=list(dict.fromkeys(aliases)))
+    return kept, refusals
 
 
-def _usable(said: str) -> str | None:
+def _usable(said: str) -> str:
     name = shape.name(said)
-    if name is None or MARKER in shape.conceal(name):
-        return None
-    pronoun = not name.isupper() and name.casefold() in w.table("vague", "anaphor", "self", "own")
-    return None if pronoun or name == "I" else name
+    if name is None or name == "I" or shape.is_vague(name):
+        raise Refusal("specificity", "it is not a name")
+    if MARKER in shape.conceal(name):
+        raise Refusal("sensitivity", "it holds a credential, or a card or identity number")
+    return name
 
 
-def _find(said: str, name: str, scene: Scene) -> Sentence | None:
-    """A sentence that holds a name. "Ana's sister" is found in Ana's "my sister"."""
-    owner, _, thing = said.replace("\u2019", "'").rpartition("'s ")
-    wanted = w.stems(thing if normalise(owner) in scene.speakers else said)
-    if not wanted:  # a name made of common words: "WHO", "The Who"
-        words = set(w.words(said))
-        found = (p for p in scene.passages.values() if words and words <= p.words)
-        return next((p.sentences[0] for p in found if p.turn.role in ("user", "assistant")), None)
-    for sentence in scene.index.best(Probe(w.stems(name), wanted, wanted)):
-        shared = len(wanted & sentence.stems)
-        enough = shared == len(wanted) or (said == name and 2 * shared >= len(wanted))
-        if enough and sentence.turn.role in ("user", "assistant"):
-            return sentence
-    return None
+def _find(name: str, request: IndexedRequest) -> TurnText | None:
+    """A turn that holds a name, a person's if possible."""
+    wanted, folded = stems(name), normalise(name)
+    found = [t for t in request.spoken if (wanted <= t.stems if wanted else folded in t.folded)]
+    return min(found, key=lambda text: text.turn.role != "user", default=None)
 
 
-def _same_numbers(name: str, alias: str) -> bool:
-    """False of "Gate 21" and "Gate 22"."""
-    ours, theirs = (set(filter(w.is_number, w.stems(said))) for said in (name, alias))
-    return ours <= theirs or theirs <= ours
-
-
-def _joins(name: str, alias: str, said: bool, scene: Scene) -> bool:
-    """Whether an alias may stand for a name. Only a speaker can give themselves another name."""
-    speakers = [x for x in (name, alias) if scene.identity(x) in scene.speakers]
-    speakers += [x for x in (name, alias) if normalise(x) in scene.speakers and x not in speakers]
-    if len(speakers) == 2:
-        return False
+def _check_alias(
+    name: str, alias: str, said: bool, facts: Sequence[Candidate], request: IndexedRequest
+) -> None:
+    ours, theirs = (set(re.findall(r"\d+", x)) for x in (name, alias))
+    if ours - theirs and theirs - ours:  # "Gate 21" and "Gate 22"
+        raise Refusal("contradiction", "their numbers differ")
+    speakers = [x for x in (name, alias) if {normalise(x), request.identity(x)} & request.speakers]
     if speakers:
         other = alias if speakers[0] == name else name
-        return _introduces(speakers[0], other, scene)
-    plain, short = normalise(name), normalise(alias)
-    return said or short in w.initials(name) or plain in w.initials(alias)
+        if speakers[1:] or not _introduces(speakers[0], other, facts, request):
+            raise Refusal("contradiction", "only a speaker can give themselves another name")
+    elif not said and alias.partition("'s ")[0].casefold() not in request.speakers:
+        short, full = sorted((name, alias), key=len)
+        if normalise(short) != normalise("".join(filter(str.isupper, full))):
+            raise Refusal("evidence", "no turn uses it")
 
 
-def _introduces(speaker: str, name: str, scene: Scene) -> bool:
-    wanted = w.stems(name)
-    if normalise(speaker) != "user" and scene.is_entity(name):
+def _introduces(
+    speaker: str, name: str, facts: Sequence[Candidate], request: IndexedRequest
+) -> bool:
+    speaker, name = normalise(speaker), normalise(name)
+    if speaker != "user" and name in request.entities:
         return False
-    first = w.words(name)[:1]
-    for sentence in scene.index.best(Probe(wanted, wanted, wanted)):
-        pairs = [f"{a}_{b}" for a, b in pairwise(sentence.words)]
-        if normalise(sentence.turn.speaker) == normalise(speaker) and any(
-            pair in w.table("introductions")
-            and sentence.words[i + 2 : i + 3] == first
-            and sentence.words[i + 3 : i + 4] != ["'s"]
-            and (not pair.startswith("name") or sentence.words[i - 1] == "my")
-            for i, pair in enumerate(pairs)
-        ):
-            return True
-    return False
+    own = {i: t for i, t in request.turns.items() if normalise(t.turn.speaker) == speaker}
+    names = (f for f in facts if f.predicate == "name" and f.turn in own)
+    return any(
+        (normalise(f.subject or ""), normalise(f.value or "")) == (speaker, name) for f in names
+    ) or any(re.search(_INTRODUCTION.format(re.escape(name)), t.folded) for t in own.values())

@@ -4,8 +4,7 @@ import math
 import re
 
 from graphmem import limits
-from graphmem.ingest.validate import words as w
-from graphmem.ingest.validate.scene import Refusal
+from graphmem.ingest.validate.request import Refusal
 from graphmem.ingest.vocabulary import Vocabulary
 from graphmem.kinds import PERSONAL_KINDS
 from graphmem.language.redact import MARKER, redact
@@ -19,6 +18,10 @@ _CARD = re.compile(
 _NATIONAL_ID = re.compile(r"(?i:\bssn\b|social security)\D{0,30}\d{3}-?\d\d-?\d{4}\b")
 _OWNED = re.compile(r"(?:[Mm]y|[Oo]ur|(?:[Tt]he )?[Uu]ser['\u2019]s) (?=[^A-Z])")
 _NO_VALUE = ("", "null", "none", "n/a")
+_VAGUE = re.compile(
+    r"(?:some|any)(?:thing|where|one|body)|it|this|that|t?here|[Ss]?he|He|[Tt]hey|him|her|them|you"
+    r"|unknown|unspecified|n/a|null|undefined|string|[.?-]+"
+)
 
 
 def tidy(text: str | None) -> str | None:
@@ -95,14 +98,14 @@ def check_sensitivity(fact: Candidate) -> None:
         raise Refusal("sensitivity", "it holds a credential, or a card or identity number")
 
 
+def is_vague(name: str) -> bool:
+    return bool(_VAGUE.fullmatch(name))
+
+
 def check_specificity(fact: Candidate) -> None:
-    vague = w.table("vague")
-    if fact.subject and fact.subject != "IT" and normalise(fact.subject) in vague:
-        raise Refusal("specificity", f"its subject, {fact.subject!r}, names nobody")
-    if fact.value and fact.value != "IT" and fact.value.casefold() in vague:
-        raise Refusal("specificity", f"its value, {fact.value!r}, names nothing")
-    if not fact.value and w.stems(fact.text) <= w.stemmed("small_talk"):
-        raise Refusal("specificity", "it says nothing in particular")
+    for part, said in (("subject", fact.subject), ("value", fact.value)):
+        if said and is_vague(said):
+            raise Refusal("specificity", f"its {part}, {said!r}, names nothing")
 
 
 def as_said_by(turn: Turn, said: str) -> str:
@@ -133,9 +136,7 @@ def name_the_speaker(fact: Candidate, turn: Turn) -> Candidate:
             "subject": subject and as_said_by(turn, subject),
             "value": value,
             "recipient": fact.recipient and as_said_by(turn, fact.recipient),
-            "entities": [
-                e for e in dict.fromkeys(entities) if normalise(e) not in w.table("vague")
-            ],
+            "entities": [entity for entity in dict.fromkeys(entities) if not is_vague(entity)],
         }
     )
 

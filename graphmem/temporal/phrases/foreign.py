@@ -35,6 +35,11 @@ _NUMBERS = {
     )
     for number, word in enumerate(words.split(), 2)
 }
+_STARTING = re.compile(
+    r"^(?:ab(?: de[mn])?|dès|vanaf|[aà] partire? d(?:e|el|u|o|a|al))\s|^(?:从|從|自)"
+    r"|(?:から|より|起|开始|開始|부터|'?[dt][ae]n itibaren)$"
+)
+"""The words for "starting from". A state starts where the date that is left does."""
 _LETTER = re.compile(r"[^\W\d_]")
 _ENGLISH = re.compile(
     r"\b(?:the|ago|when|while|of|was|last|next|since|until|some\w*|\w+ly|days?|weeks|months?"
@@ -47,7 +52,7 @@ _LEFTOVERS = re.compile(r"^am\b|(?<=\d)\.(?= )|(?<=\b\d{4}) year(?! ago)|^in yea
 
 def translations(phrase: str) -> Iterator[str]:
     """What the phrase may be in English: as a whole, then with its framing words set apart."""
-    phrase = phrase.lower().replace("’", "'")
+    phrase = _STARTING.sub("", phrase.lower().replace("’", "'"))
     # "Out" and "set" are months in Portuguese, but seldom; "mañana" is not always tomorrow.
     doubtful = _ENGLISH.search(phrase) or _MORNING.search(phrase) or _SHORT_WORD.fullmatch(phrase)
     if doubtful or not _LETTER.search(phrase):
