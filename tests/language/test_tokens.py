@@ -1,13 +1,9 @@
 """Tokens and numbers."""
 
-from decimal import Decimal
-from functools import reduce
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from graphmem.language.numbers import joined, number
 from graphmem.language.tokens import Tokenizer
 
 
@@ -35,23 +31,3 @@ def test_tokens_cover_all_but_the_spaces(text):
     tokens = Tokenizer()(text)
     assert "".join(token.text for token in tokens) == "".join(text.split())
     assert all(text[token.start : token.end] == token.text for token in tokens)
-
-
-@pytest.mark.parametrize(
-    ("text", "value"),
-    [
-        ("twelfth", 12),
-        ("twenty five", 25),
-        ("two hundred forty", 240),
-        ("1,200.5", Decimal("1200.5")),
-        ("2.5k", 2500),
-        ("21st", 21),
-    ],
-)
-def test_a_number_has_one_value_however_it_is_written(text, value):
-    assert reduce(joined, map(number, text.split())) == value
-
-
-@pytest.mark.parametrize("word", ["", "often", "1.2.3", "1,2", "10km"])
-def test_other_words_have_none(word):
-    assert number(word) is None

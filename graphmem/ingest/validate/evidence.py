@@ -22,7 +22,7 @@ def find_turn(fact: Candidate, request: IndexedRequest) -> TurnText:
     """The turn that a candidate names, unless its words are in another.
 
     Half of a quote's words will do, since models shorten and mend what they copy. With no quote,
-    one word of the text or the value will.
+    a third of the candidate's words will, or one if it has a value.
     """
     named = request.turns.get(-1 if fact.turn is None else fact.turn)
     quote = normalise(fact.quote)
@@ -31,11 +31,12 @@ def find_turn(fact: Candidate, request: IndexedRequest) -> TurnText:
     claimed = (fact.text, fact.value, fact.since, fact.until, *fact.when)
     wanted = stems(fact.quote) or stems(" ".join(filter(None, claimed))) - {"user"}
     shared = request.sharing(wanted)
-    enough = len(wanted) / 2 if stems(fact.quote) else 1
+    enough = len(wanted) / 2 if stems(fact.quote) else 1 if fact.value else len(wanted) / 3
     found = [text for text, count in shared.items() if count >= enough]
     found.sort(key=lambda t: (-shared[t], t is not named, t.turn.role != "user", t.turn.index))
     if named and not quote:  # "Yes" has its words in the question, and "I quit" in the known fact.
-        asked = found and found[0].turn.index == named.turn.index - 1 and "?" in found[0].text
+        before = request.turns.get(named.turn.index - 1)
+        asked = before in found and before and before.turn.role != "tool" and "?" in before.text
         valued = named.turn.role == "user" and fact.value and stems(fact.value) <= named.stems
         if valued or asked or (not found and fact.action != "assert"):
             return named
