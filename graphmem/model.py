@@ -175,6 +175,8 @@ class Hit(Value):
     document_date: datetime
     version: int | None = None
     """The fact's place in its slot's timeline, from 1."""
+    path: list[Fact] = []
+    """The facts that led to it from the question, in order. Empty for a direct hit."""
 
     def _repr_row_(self) -> display.Row:
         return {

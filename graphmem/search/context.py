@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
@@ -22,6 +23,7 @@ from graphmem.text import normalise
 
 # The most that each tier takes of the budget, while other things wait for room.
 _CONVERSATION, _HANDOFFS, _SUMMARIES, _EXTRACTED_FACTS = 0.3, 0.25, 0.15, 0.15
+_CHAINS = "Linked facts"
 _PASSAGE_CHARS = 600
 _BEST = 3
 """So many of the best results may be longer."""
@@ -40,6 +42,7 @@ class Composer:
         self._history = history
         self._page = Page(budget, scope.valid_at, scope.known_at)
         self._shown: set[object] = set()
+        self._chained: set[int] = set()
         self._rejected: dict[int, list[str]] = {}
 
     def add_conversation(self, session_id: str) -> None:
@@ -92,6 +95,9 @@ class Composer:
         misses = 0
         for rank, result in enumerate(results):
             before = self._page.left
+            if result.path:
+                self._add_chain(result)
+                continue
             if result.fact is not None:
                 # Where its passage is shown too, a plain fact adds little but its dates.
                 if result.passage and fact_room <= 0 and self._is_plain(result.fact):
@@ -141,7 +147,7 @@ class Composer:
         fact = found.fact
         assert fact is not None and result.fact is not None
         key = normalise(fact.text), fact.subject, fact.value, fact.status, *fact.event_dates
-        if key in self._shown:
+        if key in self._shown or result.fact in self._chained:
             return None
         open_handoff = fact.kind == "handoff" and fact.status == "current"
         heading, section = ("Open handoffs", (-1,)) if open_handoff else ("Facts", (0,))
@@ -153,6 +159,22 @@ class Composer:
                 self._shown.add(key)
                 return cost
         return 0
+
+    def _add_chain(self, end: Result) -> None:
+        """A chain goes in whole and in order, or not at all. Only its last fact has its dates."""
+        view, rows = self._view, [*end.path, end.fact or 0]
+        lines = {}
+        for hops, row in enumerate(rows):
+            if row not in self._chained:
+                step = replace(fact_result(view, row, end.score), path=rows[:hops])
+                found = hit(view, step, self._scope.valid_at, self._history)
+                assert found.fact is not None
+                dated = fact_line(found.fact, view.index.fact(row).utc_offset)
+                lines[row] = found, dated if row == end.fact or found.fact.valid_to else found.text
+        if self._page.fits(_CHAINS, [line for _, line in lines.values()]):
+            for row, (found, line) in lines.items():
+                self._page.add(_CHAINS, line, found, section=(-0.5,))
+                self._chained.add(row)
 
     def _shortened(self, fact: Fact, limit: int) -> Fact:
         if len(fact.text) <= limit:

@@ -43,8 +43,8 @@ def catch_up(index: Index, store: Store, head: SpaceRecord) -> None:
     index.embedder = head.embedder
     since = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(microseconds=index.recorded)
     if head.has_aliases:
-        rows = store.read("index/merges", space=head.id, since=since, until=head.recorded_at)
-        index.add(Changes(merges=[AliasRecord.model_validate(row["node"]) for row in rows]))
+        rows = store.read("index/aliases", space=head.id, since=since, until=head.recorded_at)
+        index.add(Changes(aliases=[AliasRecord.model_validate(row["node"]) for row in rows]))
     step = 8
     while index.revision < head.revision:
         last = min(index.revision + step, head.revision)

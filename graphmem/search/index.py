@@ -18,6 +18,7 @@ import numpy as np
 from graphmem.language.memory_blocks import parts_without_memory_blocks
 from graphmem.language.sentences import sentences
 from graphmem.language.words import is_firsthand, terms
+from graphmem.search.graph import Graph, names_in
 from graphmem.search.tables import Codes, Postings, Table, micros
 from graphmem.store.records import (
     TEAM,
@@ -54,7 +55,7 @@ class Changes:
     verdicts: list[VerdictRecord] = field(default_factory=list)
     overlays: list[OverlayRecord] = field(default_factory=list)
     marks: list[MarkRecord] = field(default_factory=list)
-    merges: list[AliasRecord] = field(default_factory=list)
+    aliases: list[AliasRecord] = field(default_factory=list)
     expired: dict[str, datetime] = field(default_factory=dict)
     """When each Edge or Verdict expired, by id."""
 
@@ -115,7 +116,10 @@ class Index:
         """EXTENDS and DERIVES."""
         self.overlays = Table(slot=i4, audience=i4, recorded=i8)
         self.marks = Table(fact=i4, audience=i4, recorded=i8, forgotten=np.bool_)
-        self.merges = Table(id=i4, source=i4, target=i4, recorded=i8, expired=i8)
+        self.aliases = Table(
+            id=i4, source=i4, target=i4, merges=np.bool_, audience=i4, recorded=i8, expired=i8
+        )
+        self.graph = Graph()
         self.rows, self.edge_rows, self.verdict_rows, self.terms = (Codes() for _ in range(4))
         self.names, self.sessions, self.metadata = Codes([""]), Codes([""]), Codes(["{}"])
         self.audiences = Codes([TEAM])
@@ -124,10 +128,16 @@ class Index:
         self.edge_json: list[bytes] = []
         self.json_bytes = 0
 
+    def parts(self) -> dict[str, Any]:
+        """All that it is made of, by name."""
+        return {name: part for name, part in vars(self).items() if name != "graph"} | vars(
+            self.graph
+        )
+
     @property
     def nbytes(self) -> int:
         """About how much memory it takes."""
-        parts = vars(self).values()
+        parts = self.parts().values()
         tables = sum(part.nbytes for part in parts if isinstance(part, Table))
         codes = sum(len(part) for part in parts if isinstance(part, Codes))
         return 20_000 + tables + codes * _BYTES_PER_CODE + self.json_bytes
@@ -167,15 +177,21 @@ class Index:
                 if other is not None and other in self.rows
             ]
         )
+        stated = [(row, f) for row, f in enumerate(items, first) if isinstance(f, FactRecord)]
+        self.graph.add_facts(stated, self.names)
+        spelled = [pair for _, fact in stated for pair in names_in(fact)]
+        spelled += [(alias.source, alias.name) for alias in changes.aliases]
+        self.graph.add_names(spelled, self.names, self.terms)
         self._add_edges(changes.edges)
         self._add_verdicts(changes.verdicts)
         self._expire(changes.expired)
-        self._add_overlays_marks_and_merges(changes)
+        self._add_overlays_marks_and_aliases(changes)
 
     def settle(self) -> None:
         """Call it after a run of `add`s."""
-        for postings in self.postings, self.claims_by_chunk, self.edges_by_slot:
-            postings.settle()
+        for part in self.parts().values():
+            if isinstance(part, Postings):
+                part.settle()
 
     def _json(self, record: Record) -> bytes:
         text = record.model_dump_json(exclude_defaults=True, exclude={"embedding", "embedded_by"})
@@ -308,7 +324,7 @@ class Index:
             for i in expired.keys() & rows.keys():
                 table["expired"][rows[i]] = micros(expired[i])
 
-    def _add_overlays_marks_and_merges(self, changes: Changes) -> None:
+    def _add_overlays_marks_and_aliases(self, changes: Changes) -> None:
         self.overlays.append(
             [
                 {
@@ -331,14 +347,15 @@ class Index:
                 if mark.fact_id in self.rows
             ]
         )
-        for merge in changes.merges:
-            code, expired = self.names[merge.id], micros(merge.expired_at)
-            if (known := self.merges["id"] == code).any():
-                self.merges["expired"][known] = expired
+        for alias in changes.aliases:
+            code, expired = self.names[alias.id], micros(alias.expired_at)
+            if (known := self.aliases["id"] == code).any():
+                self.aliases["expired"][known] = expired
             else:
-                ends = {"source": self.names[merge.source], "target": self.names[merge.target]}
-                times = {"recorded": micros(merge.recorded_at), "expired": expired}
-                self.merges.append([{"id": code} | ends | times])
+                ends = {"source": self.names[alias.source], "target": self.names[alias.target]}
+                times = {"recorded": micros(alias.recorded_at), "expired": expired}
+                kind = {"merges": alias.merges, "audience": self.audiences[alias.audience]}
+                self.aliases.append([{"id": code} | ends | times | kind])
 
 
 def _order(item: Item) -> tuple[Any, ...]:

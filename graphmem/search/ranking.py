@@ -7,7 +7,7 @@ import numkong
 import numpy as np
 
 from graphmem.search.corpus import Corpus
-from graphmem.search.index import REPLY, TURN
+from graphmem.search.index import CLAIM, REPLY, TURN
 from graphmem.search.question import Question
 from graphmem.search.signals import Signals
 from graphmem.search.tables import DAY, Array, micros
@@ -66,6 +66,17 @@ class Ranking:
             self._raise_answers(signals.neighbours)
         if signals.links:
             self._follow_links(score, signals.links, history)
+
+    @property
+    def eligible(self) -> Array:
+        return self._corpus.eligible
+
+    def best_facts(self, count: int) -> list[int]:
+        """The facts among so many of the best items, and those drawn from the others."""
+        rows = self._top(self.score, count)[:count].tolist()
+        sorts = self._index.items["sort"]
+        found = ([row] if sorts[row] == CLAIM else self.view.facts_from(row) for row in rows)
+        return [fact for facts in found for fact in facts if self.is_eligible(fact)]
 
     def is_eligible(self, row: int) -> bool:
         return bool(self._corpus.eligible[row])

@@ -150,6 +150,12 @@ class Page:
         self._sections.setdefault(heading, _Section(section)).lines.append((place, text, hit))
         return cost
 
+    def fits(self, heading: str, texts: list[str]) -> bool:
+        """Whether there is room for all these items, and a heading."""
+        number = self._numbered + len(texts)
+        lines = [f"{heading}:", *(f"[{number}] {inert(text)}" for text in texts)]
+        return sum(map(tokens.count, lines)) <= self.left
+
     def finish(self) -> Context:
         lines, hits = [self._opening], []
         for heading, section in sorted(self._sections.items(), key=lambda item: item[1].order):

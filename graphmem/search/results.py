@@ -1,8 +1,9 @@
 """From ranked rows to results: each value once, and each fact with its passage."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import chain, islice
 
 from graphmem.language.words import terms
 from graphmem.model import Fact, Hit
@@ -12,7 +13,9 @@ from graphmem.search.index import CLAIM, NONE, SUMMARY
 from graphmem.search.passages import GAP, Passage
 from graphmem.search.ranking import Ranking
 from graphmem.search.visible import Visible
+from graphmem.search.walk import Chains
 
+_BEFORE_WEAK_CHAINS = 3
 _AS_GOOD = 0.7
 """A fact stands for its passage if it has this share of the passage's relevance."""
 
@@ -25,6 +28,8 @@ class Result:
     fact: int | None
     chunk: int | None
     passage: Passage | None
+    path: Sequence[int] = ()
+    """The facts that a walk followed to reach this one."""
 
 
 def fact_at(view: Visible, row: int, valid_at: datetime) -> Fact:
@@ -66,7 +71,28 @@ def hit(view: Visible, result: Result, valid_at: datetime, history: bool) -> Hit
         session_id=fact.session_id,
         document_date=fact.document_date,
         version=view.version(row),
+        path=[fact_at(view, step, valid_at) for step in result.path],
     )
+
+
+def with_chains(view: Visible, results: Iterable[Result], chains: Chains) -> Iterator[Result]:
+    """The ends of the chains come first if they explain more than any item, else after the best."""
+    rest = iter(results)
+    best = list(islice(rest, _BEFORE_WEAK_CHAINS))
+    before = [] if chains.lead else best
+    score = before[-1].score if before else best[0].score if best else 0.0
+    yield from before
+    yield from (replace(fact_result(view, last, score), path=path) for *path, last in chains.facts)
+    yield from chain([] if before else best, rest)
+
+
+def each_once(results: Iterable[Result]) -> Iterator[Result]:
+    """A fact may be both the end of a chain and a direct result."""
+    seen = set()
+    for result in results:
+        if result.fact is None or result.fact not in seen:
+            seen.add(result.fact)
+            yield result
 
 
 class Results:

@@ -37,7 +37,7 @@ def save(index: Index, store: Store, space: str) -> None:
         return
     arrays: dict[str, Any] = {}
     plain: dict[str, Any] = {}
-    for name, part in vars(index).items():
+    for name, part in index.parts().items():
         if isinstance(part, Table):
             arrays |= {f"{name}.{column}": array for column, array in part.arrays().items()}
         elif isinstance(part, list):
@@ -77,15 +77,15 @@ def load(store: Store, space: str) -> Index | None:
     try:
         with (folder / _FILE).open("rb") as file, np.load(file, allow_pickle=False) as arrays:
             plain = json.loads(arrays["plain"].tobytes())
-            for name, part in vars(index).items():
+            for name, part in index.parts().items():
                 if isinstance(part, Table):
                     part.replace({column: arrays[f"{name}.{column}"] for column in part.arrays()})
                 elif isinstance(part, list):
                     part += arrays[name].tobytes().splitlines()
+                elif isinstance(part, Codes):
+                    part.update(Codes(plain[name]))
                 else:
-                    setattr(
-                        index, name, Codes(plain[name]) if isinstance(part, Codes) else plain[name]
-                    )
+                    setattr(index, name, plain[name])
     except (
         OSError,
         ValueError,

@@ -14,13 +14,15 @@ from graphmem.providers import embedders, stored_vectors
 from graphmem.query.scope import Scope
 from graphmem.search.cache import IndexCache
 from graphmem.search.context import Composer
+from graphmem.search.cues import WordVectors
 from graphmem.search.index import CLAIM
 from graphmem.search.profile import profile
 from graphmem.search.question import Question
 from graphmem.search.ranking import Ranking
-from graphmem.search.results import Result, Results, fact_at, hit
+from graphmem.search.results import Result, Results, each_once, fact_at, hit, with_chains
 from graphmem.search.signals import Signals
 from graphmem.search.visible import CURRENT
+from graphmem.search.walk import Chains, Walk
 from graphmem.store.base import Store
 
 _RERANKED = 30
@@ -41,6 +43,7 @@ class Searcher:
         self._embedder = embedder
         self._reranker = embedders.load_reranker(reranker) if reranker else None
         self._indexes = IndexCache()
+        self._words = WordVectors(embedder) if embedder else None
         self._warned: set[str] = set()
 
     def search(
@@ -58,8 +61,10 @@ class Searcher:
             self._indexes.expect(scope, history)
             view = everything.narrowed(where)
             ranking = Ranking(view, question, history, self.signals)
-            results = self._reranked(Results(ranking, history), ranking, question, history)
-            best = itertools.islice(results, min(limit, view.index.items.size))
+            results = self._results(
+                Results(ranking, history), ranking, question, history, max(1, limit * 2 // 3)
+            )
+            best = itertools.islice(each_once(results), min(limit, view.index.items.size))
             return [hit(view, result, scope.valid_at, history) for result in best]
 
     def context(
@@ -84,7 +89,7 @@ class Searcher:
                 composer.add_conversation(session_id)
             composer.add_handoffs(unassigned=question.names_no_topic)
             results = Results(ranking, history, relevant_only=True)
-            composer.add_results(self._reranked(results, ranking, question, history))
+            composer.add_results(self._results(results, ranking, question, history))
             return composer.finish()
 
     def profile(self, scope: Scope, *, budget: int = 1000, subject: str = "user") -> Context:
@@ -109,6 +114,8 @@ class Searcher:
     def drop(self, store: Store, space: str) -> None:
         """After an erasure: keep nothing of the space, in memory or on disk."""
         self._indexes.drop(store, space)
+        if self._words:
+            self._words.clear()
 
     def close(self) -> None:
         """Save what is worth saving. Call it before the store closes."""
@@ -122,6 +129,20 @@ class Searcher:
             except ModelError as error:
                 self._warn("searching by words alone", error)
         return question
+
+    def _results(
+        self,
+        direct: Iterable[Result],
+        ranking: Ranking,
+        question: Question,
+        history: bool,
+        most_chains: int | None = None,
+    ) -> Iterable[Result]:
+        """The ranked results, and the chains of facts that the walk finds."""
+        words = self._words if question.vector is not None else None
+        chains = Walk(ranking, question.topic, words).chains() if self.signals.walk else Chains()
+        chains = chains._replace(facts=chains.facts[:most_chains])
+        return with_chains(ranking.view, self._reranked(direct, ranking, question, history), chains)
 
     def _reranked(
         self, results: Iterable[Result], ranking: Ranking, question: Question, history: bool

@@ -19,6 +19,8 @@ class Signals:
     """Facts and statements about oneself come before other turns, and those before replies."""
     neighbours: float = 0.6
     """The share of its lead that one of the best turns passes to the turn that follows."""
+    walk: float = 1.0
+    """Not a score: whether chains of facts are followed."""
     links: float = 0.9
     """The share of a fact's score that passes to what replaced, extends or follows from it."""
     importance: float = 0.02

@@ -78,6 +78,8 @@ class Postings(Table):
     def __init__(self, **more: type) -> None:
         super().__init__(key=np.int32, row=np.int32, **more)
         self._ordered = 0
+        self._late: Array | None = None
+        """The places of the later entries, by key."""
 
     def replace(self, arrays: Mapping[str, Array]) -> None:
         super().replace(arrays)
@@ -89,7 +91,7 @@ class Postings(Table):
             order = np.argsort(self["key"], kind="stable")
             for column in self.arrays().values():
                 column[:] = column[order]
-            self._ordered = self.size
+            self._ordered, self._late = self.size, None
 
     def find(self, key: int, *more: str) -> tuple[Array, ...]:
         """The rows that have a key, in order, and their entries in `more` columns."""
@@ -102,3 +104,21 @@ class Postings(Table):
             early = column[first:last]
             found.append(np.concatenate((early, column[ordered + late])) if len(late) else early)
         return found[0].astype(np.intp), *found[1:]
+
+    def find_all(self, keys: Array) -> tuple[Array, Array]:
+        """For every entry with one of these keys: which of them, and the entry's place."""
+        stored, ordered = self._columns["key"], self._ordered
+        which, places = join(keys, stored[:ordered])
+        if self._late is None or len(self._late) != self.size - ordered:
+            self._late = ordered + np.argsort(stored[ordered : self.size], kind="stable")
+        more, late_places = join(keys, stored[late := self._late])
+        return np.concatenate((which, more)), np.concatenate((places, late[late_places]))
+
+
+def join(keys: Array, ordered: Array) -> tuple[Array, Array]:
+    """The places, in `keys` and in a sorted array, of every pair of equal numbers."""
+    keys = keys.astype(ordered.dtype)
+    first = ordered.searchsorted(keys)
+    counts = ordered.searchsorted(keys, "right") - first
+    which = np.repeat(np.arange(len(keys)), counts)
+    return which, np.arange(len(which)) + (first - counts.cumsum() + counts)[which]

@@ -5,6 +5,7 @@ Ranking starts from here, so nothing outside a reader's view can move a score or
 
 import copy
 from collections.abc import Collection
+from functools import cached_property
 
 import numpy as np
 
@@ -12,8 +13,9 @@ from graphmem.model import Metadata
 from graphmem.query.filters import matches
 from graphmem.query.scope import Scope
 from graphmem.search.corpus import Corpus
+from graphmem.search.graph import names_in
 from graphmem.search.index import CLAIM, ENDING, NONE, OUTCOMES, REPLY, SUMMARY, Index
-from graphmem.search.tables import Array, Table, micros
+from graphmem.search.tables import Array, Table, join, micros
 from graphmem.store.aliases import name_id
 from graphmem.store.timelines import is_followed
 from graphmem.temporal.verdicts import Outcome
@@ -83,6 +85,7 @@ class Visible:
             return self
         view = copy.copy(self)
         view.standing, view._corpora = self.standing.copy(), {}
+        vars(view).pop("_holding", None)
         rows = self.index.rows
         view._hide(view.standing, [rows[fact] for fact in without if fact in rows])
         if where:
@@ -115,11 +118,45 @@ class Visible:
     def about(self, subject: str) -> Array:
         """The facts whose subject is this entity, each value once."""
         index = self.index
-        code = index.names.get(name_id(self._scope.space, subject))
-        if code is None:
-            return np.zeros(0, np.intp)
-        edges = self.live[index.edges["about"][self.live] == self._merged_names()[code]]
+        entity = self.entity(subject)
+        edges = self.live[index.edges["about"][self.live] == entity]
         return np.unique(self._wording[self.edge[index.edges["fact"][edges]]])
+
+    def entity(self, name: str) -> int:
+        """The entity of a name, after merges, or `NONE`."""
+        code = self.index.names.get(name_id(self._scope.space, name))
+        return NONE if code is None else int(self._roots[code])
+
+    def meanings(self, name: int) -> list[int]:
+        """The entities that the reader may mean by a name."""
+        aliases = self.index.aliases
+        targets = aliases["target"][self._aliases & (aliases["source"] == name)]
+        return list(dict.fromkeys(self._roots[[name, *targets]].tolist()))
+
+    def entities_of(self, row: int) -> list[int]:
+        fact, names = self.index.fact(row), self.index.names
+        ids = [*dict(names_in(fact)), *fact.entities_at(self._scope.known_at)]
+        return [int(self._roots[names[i]]) for i in ids if i in names]
+
+    def steps_from(self, entities: Array) -> tuple[Array, Array, Array]:
+        """For each step that holds: which entity it leaves, its place, and where it leads."""
+        aliases, steps = self.index.aliases, self.index.graph.steps
+        merged = aliases["source"][self._aliases & aliases["merges"]]
+        merged = merged[np.argsort(self._roots[merged], kind="stable")]
+        also, member = join(entities, self._roots[merged])
+        which, places = steps.find_all(np.concatenate((entities, merged[member])))
+        which = np.concatenate((np.arange(len(entities)), also))[which]
+        holds = self._holding[steps["row"][places]]
+        return which[holds], places[holds], self._roots[steps["to"][places[holds]]]
+
+    @cached_property
+    def _holding(self) -> Array:
+        """Which items are facts that hold, each value in one wording."""
+        holding: Array = (self.standing == CURRENT) & (self.edge != NONE)
+        rows = holding.nonzero()[0]
+        shown = self._wording[self.edge[rows]]
+        holding[rows] = (shown == rows) | ~holding[shown]
+        return holding
 
     def summary_of(self, session: int) -> int | None:
         items = self.index.items
@@ -183,13 +220,18 @@ class Visible:
         followed: Array = is_followed(table["audience"] == 0, has_own)
         return followed & self._readable(table) & (self._known < table["expired"])
 
-    def _merged_names(self) -> Array:
+    @cached_property
+    def _aliases(self) -> Array:
+        """Which aliases are in force for the reader."""
+        return self._readable(self.index.aliases) & (self._known < self.index.aliases["expired"])
+
+    @cached_property
+    def _roots(self) -> Array:
         """For each name, the name that it stands for."""
-        merges = self.index.merges
-        names = np.arange(len(self.index.names))
-        live = (merges["recorded"] <= self._known) & (self._known < merges["expired"])
-        sources = merges["source"][live]
-        names[sources] = merges["target"][live]
+        aliases, names = self.index.aliases, np.arange(len(self.index.names))
+        merges = self._aliases & aliases["merges"]
+        sources = aliases["source"][merges]
+        names[sources] = aliases["target"][merges]
         for _ in range(len(sources).bit_length()):
             names[sources] = names[names[sources]]
         return names

@@ -7,6 +7,7 @@ from graphmem.ingest.offline.claims import claims
 from graphmem.ingest.offline.clauses import clauses, disowned
 from graphmem.ingest.offline.people import People
 from graphmem.ingest.offline.reading import ClauseReading
+from graphmem.ingest.offline.relations import relation
 from graphmem.ingest.offline.repairs import repairs
 from graphmem.ingest.offline.sentences import answering, own_sentences, plainly, role_play
 from graphmem.ingest.offline.states import relative
@@ -81,6 +82,8 @@ class _SessionReader:
                 if not found:
                     plain = plainly(answering(asked, sentence))
                     found = [_targeted(f, lately) for f in self._stated(plain, turn, apologised)]
+                if not found and (link := relation(sentence)):
+                    found = [link]
                 apologised = (
                     not found and len(sentence) < 60 and has(tokenise(sentence), "correction")
                 )

@@ -190,7 +190,8 @@ def _values(
     if "label" in slot:
         text = stated(f"{who}'s {slot['label']}", "be", said + _date_note(reading, phrase), manner)
     elif value:
-        text = stated(who, slot["says"], said, manner)
+        based = predicate == "residence" and any(t.word in ("based", "located") for t in clause.own)
+        text = stated(who, "be based in" if based else slot["says"], said, manner)
     else:
         text = retold_clause(clause, subject, people.speaker)
     yield reading.candidate(

@@ -1,6 +1,0 @@
-// The merges of entities that were made, or undone, after $since and up to $until.
-MATCH (n:Alias {space: $space})
-WHERE n.merges
-  AND ($since < n.recordedAt AND n.recordedAt <= $until
-    OR $since < n.expiredAt AND n.expiredAt <= $until)
-RETURN properties(n) AS node

@@ -1,0 +1,129 @@
+"""What in a question can guide a walk: its words, and the entities that they name."""
+
+import re
+from collections.abc import Sequence
+from functools import reduce
+from operator import or_
+
+import numpy as np
+
+from graphmem.errors import ModelError
+from graphmem.language.tokens import alphanumeric_runs
+from graphmem.language.words import terms
+from graphmem.protocols import Embedder
+from graphmem.providers.stored_vectors import quantised
+from graphmem.search.index import CLAIM
+from graphmem.search.tables import Array
+from graphmem.search.visible import Visible
+
+MOST_CUES = 24
+USER = "user"
+_FIRST_PERSON = re.compile(r"\b(?:i|my|me|mine|we|our)\b", re.IGNORECASE)
+_READ_CHARS = 1000
+_NAME_WORTH = 2
+_FEW = 5
+_UNRELATED, _SYNONYMS = 0.15, 0.75
+"""The cosines between two words at which their likeness is 0 and 1."""
+_MOST_WORDS = 20_000
+
+
+class WordVectors:
+    """The vectors of single words and predicates, each embedded once."""
+
+    def __init__(self, embedder: Embedder) -> None:
+        self._embedder = embedder
+        self._known: dict[str, Array] = {}
+
+    def likeness(self, these: Sequence[str], those: Sequence[str]) -> Array:
+        """From 0 to 1, with a row for each of `these`. All 0 if the embedder fails."""
+        known = self._known = self._known if len(self._known) < _MOST_WORDS else {}
+        if new := [word for word in dict.fromkeys([*these, *those]) if word not in known]:
+            try:
+                blank, *vectors = quantised(self._embedder, [" ", *new]).astype(np.float32)
+            except ModelError:
+                return np.zeros((len(these), len(those)))
+            # Short texts all resemble the blank one. Without that part, only meaning is left.
+            for word, vector in zip(new, vectors, strict=True):
+                vector -= blank * (vector @ blank) / max(blank @ blank, 1)
+                known[word] = vector / max(np.linalg.norm(vector), 1)
+        rows, columns = (np.array([known[word] for word in words]) for words in (these, those))
+        cosines = np.einsum("ik,jk->ij", rows, columns).round(3)
+        likeness: Array = ((cosines - _UNRELATED) / (_SYNONYMS - _UNRELATED)).clip(0, 1)
+        return likeness
+
+    def clear(self) -> None:
+        self._known = {}
+
+
+class Cues:
+    """A question's words. A set of them is an integer, with a bit for each."""
+
+    def __init__(self, view: Visible, question: str, eligible: Array) -> None:
+        index, text = view.index, question[-_READ_CHARS:]
+        said = [(term, word) for word in alphanumeric_runs(text) for term in terms(word)]
+        found = dict(said)
+        self.repeat = len(found) < len(said)
+        """Whether some word is said twice."""
+        if _FIRST_PERSON.search(text):
+            found = {USER: USER} | found
+        self._terms = list(found)[:MOST_CUES]
+        self.words = [found[term].casefold() for term in self._terms]
+        self.user = 1 << self._terms.index(USER) if USER in self._terms else 0
+        self.in_item = np.zeros(index.items.size, np.int64)
+        """For each item, the cues that it has word for word."""
+        self.named = self._named(view)
+        """The entities that the question names, each with the cues that name it."""
+        proper = sum(1 << bit for bit, term in enumerate(self._terms) if not found[term].islower())
+        self.telling = proper
+        """The cues that single something out: they have a capital, or few facts have them."""
+        for bit, term in enumerate(self._terms):
+            if term in index.terms and term != USER:
+                rows = index.postings.find(index.terms[term])[0]
+                rows = rows[eligible[rows]]
+                self.in_item[rows] |= 1 << bit
+                self.telling |= int((index.items["sort"][rows] == CLAIM).sum() <= _FEW) << bit
+        # "My sister" and "cycling" may name something, but other facts may explain them too.
+        self.proper_names = {
+            entity: cues
+            for entity, cues in self.named.items()
+            if not cues & self.user and (cues & proper or cues.bit_count() > 1)
+        }
+        """The named entities whose cues a route explains only by passing through them."""
+        names = self.unpacked([0, *self.proper_names.values()])
+        sizes = (names * names.sum(axis=1, keepdims=True)).max(axis=0)
+        self.is_a_name = (sizes > 0) | (self.unpacked([self.user])[0] > 0)
+        self.worth = np.where(self.is_a_name, _NAME_WORTH * (sizes > 0) / sizes.clip(1), 1)
+        """What explaining each cue earns. The words of a name share its worth."""
+
+    def of_steps(self, facts: Array, entities: Array) -> Array:
+        """The cues that each step has word for word, given its fact and where it leads."""
+        sets: Array = self.in_item[facts] & ~reduce(or_, self.proper_names.values(), 0)
+        for entity, cues in self.proper_names.items():
+            sets[entities == entity] |= cues
+        return sets
+
+    def unpacked(self, sets: Array | Sequence[int]) -> Array:
+        """A row of zeros and ones for each set."""
+        rows: Array = (np.asarray(sets, np.int64)[:, None] >> np.arange(len(self._terms))) & 1
+        return rows
+
+    def _named(self, view: Visible) -> dict[int, int]:
+        """A name counts if the question has all its words, and they are no part of a longer one."""
+        names, codes = view.index.graph.names_by_term, view.index.terms
+        bits = np.array([bit for bit, term in enumerate(self._terms) if term in codes], np.int64)
+        which, places = names.find_all(np.array([codes[self._terms[bit]] for bit in bits]))
+        nodes, first, node_of = np.unique(names["row"][places], True, True)
+        sets = np.bincount(node_of, 1 << bits[which]).astype(np.int64)
+        whole = np.bitwise_count(sets) == names["size"][places[first]]
+        named: dict[int, int] = {}
+        for node, cues in zip(nodes[whole].tolist(), sets[whole].tolist(), strict=True):
+            for entity in view.meanings(node):
+                named[entity] = named.get(entity, 0) | cues
+        entities = np.array(list(named), np.int64)
+        named = {i: named[i] for i in entities[view.steps_from(entities)[0]].tolist()}
+        return {
+            entity: cues
+            for entity, cues in named.items()
+            if cues == self.user
+            or not any(cues & other == cues != other for other in named.values())
+        }

@@ -1,0 +1,132 @@
+"""Questions that only a chain of facts answers."""
+
+import pytest
+
+from graphmem import Memory
+from tests.support.scripted_model import Proposer, claim
+
+OFFICE = "Where is my sister's employer based?"
+CHAIN = ["The user's sister is Priya.", "Priya works at Kestrel.", "Kestrel is based in Utrecht."]
+
+
+def tell(memory, text, triple, at="2024-01-10", **more):
+    subject, predicate, value = triple.split("|")
+    return memory.remember(text, subject=subject, predicate=predicate, value=value, at=at, **more)
+
+
+def family(memory, **of_the_job):
+    for n in range(6):
+        tell(memory, f"Person{n} works at Firm{n}.", f"Person{n}|employer|Firm{n}")
+        tell(memory, f"Firm{n} is based in Town{n}.", f"Firm{n}|headquarters|Town{n}")
+    tell(memory, CHAIN[2], "Kestrel|headquarters|Utrecht")
+    tell(memory, CHAIN[0], "user|sibling|Priya")
+    return tell(memory, CHAIN[1], "Priya|employer|Kestrel", **of_the_job)
+
+
+def paths(hits):
+    return [[fact.text for fact in (*hit.path, hit.fact)] for hit in hits if hit.path]
+
+
+def lines(context):
+    return [hit.text for hit in context.hits]
+
+
+def test_the_answer_comes_first_with_the_facts_that_led_to_it(memory):
+    family(memory)
+    assert paths(memory.search(OFFICE)[:1]) == [CHAIN]
+    assert lines(memory.context(OFFICE, budget=200))[:3] == CHAIN
+    assert paths(memory.search("Where is Kestrel based?")) == []
+
+
+def test_a_chain_enters_a_context_whole_or_not_at_all(memory):
+    family(memory)
+    whole = set()
+    for budget in range(70, 190, 8):
+        context = memory.context(OFFICE, budget=budget)
+        assert context.tokens <= budget
+        for hit in context.hits:
+            assert [fact.text for fact in hit.path] == lines(context)[: len(hit.path)]
+        whole.add(CHAIN in paths(context.hits))
+    assert whole == {False, True}
+
+
+def test_the_walk_follows_what_holds_on_both_clocks(memory):
+    first = family(memory)
+    tell(memory, "Priya works at Firm3.", "Priya|employer|Firm3", at="2025-01-10")
+    views = [memory, memory.as_of("2024-06"), memory.as_of("2026", known_at=first.recorded_at)]
+    assert [view.search(OFFICE)[0].fact.value for view in views] == ["Town3", "Utrecht", "Utrecht"]
+    assert CHAIN not in paths(memory.search(OFFICE, history=True))
+
+
+def test_a_private_fact_is_a_bridge_for_its_author_alone(open_memory):
+    family(ann := open_memory(actor="ann"), visibility="private")
+    assert paths(ann.search(OFFICE)[:1]) == [CHAIN]
+    assert paths(open_memory(actor="bob").search(OFFICE, limit=50)) == []
+
+
+def test_a_fact_that_where_leaves_out_is_no_bridge(memory):
+    tell(memory, CHAIN[0], "user|sibling|Priya", metadata={"app": "a"})
+    tell(memory, CHAIN[1], "Priya|employer|Kestrel", metadata={"app": "b"})
+    tell(memory, CHAIN[2], "Kestrel|headquarters|Utrecht", metadata={"app": "a"})
+    assert CHAIN in paths(memory.search(OFFICE))
+    assert paths(memory.search(OFFICE, where={"app": "a"})) == []
+
+
+def test_it_goes_backwards_and_through_merged_names(memory):
+    family(memory)
+    tell(memory, "Tom works at KL.", "Tom|employer|KL")
+    memory.remember("KL has a canteen.", subject="KL")
+    memory.merge("KL", "Kestrel")
+    found = paths(memory.search("Who else works where my sister does?"))
+    assert [*CHAIN[:2], "Tom works at KL."] in found
+    assert [CHAIN[2], CHAIN[1]] in paths(memory.search("Who works for a firm based in Utrecht?"))
+
+
+def test_a_word_that_is_said_twice_takes_two_steps(memory):
+    tell(memory, "Al's manager is Bo.", "Al|manager|Bo")
+    for name in ("Bo", "Di", "Ed", "Flo", "Gus"):
+        tell(memory, f"{name}'s manager is Cy{name}.", f"{name}|manager|Cy{name}")
+    context = memory.context("Who is the manager of Al's manager?", budget=400)
+    assert ["Al's manager is Bo.", "Bo's manager is CyBo."] in paths(context.hits)
+
+
+def test_a_fact_with_no_triple_joins_the_entities_that_it_mentions(open_memory):
+    memory = open_memory(llm=(model := Proposer()))
+    note = "Kestrel won a prize from Solvay."
+    model.tell(
+        memory,
+        f"My sister is Priya. Priya works at Kestrel. {note} Solvay is based in Ghent.",
+        claim(CHAIN[0], "user|sibling|Priya"),
+        claim(CHAIN[1], "Priya|employer|Kestrel"),
+        claim(note, kind="note", entities=["Kestrel", "Solvay"]),
+        claim("Solvay is based in Ghent.", "Solvay|headquarters|Ghent"),
+    )
+    found = paths(memory.search("Where is the giver of the prize of my sister's employer based?"))
+    assert found[0] == [*CHAIN[:2], note, "Solvay is based in Ghent."]
+
+
+@pytest.fixture(scope="module")
+def chatted():
+    """Plain sentences through the offline extractor, with the default embedder and two hubs."""
+    said = [f"I like dish{n}." for n in range(150)]
+    said += [f"Name{n} lives in Oslo." for n in range(60)]
+    said += ["My sister Priya works at Kestrel Labs.", "Tom works at Kestrel Labs."]
+    said += ["Kestrel Labs was founded by Jo March.", "Jo March lives in Ghent."]
+    said += ["Priya lives in Oslo.", "Ghent is in Belgium.", "Eve works at Birch."]
+    with Memory(":memory:", llm=False) as memory:
+        memory.add([{"role": "user", "content": text} for text in said], at="2024-01-10")
+        yield memory
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("Who else works where my sister does?", "Tom works at Kestrel Labs."),
+        ("Who started the company that employs my sister?", "founded by Jo March"),
+        ("Where does the founder of my sister's firm reside?", "Jo March lives in Ghent."),
+        ("Which relative of mine is employed by Jo March's company?", "sister is Priya"),
+    ],
+)
+def test_everyday_questions_of_extracted_facts(chatted, question, answer):
+    context = chatted.context(question, budget=600)
+    assert any(answer in text for path in paths(context.hits) for text in path), context
