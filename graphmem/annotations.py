@@ -63,6 +63,15 @@ Checks = Annotated[
     Sequence[Check | Mapping[str, Any]],
     About("Questions whose context is checked.", arguments.checks, json_type=list[Check]),
 ]
+During = Annotated[
+    tuple[When | None, When | None] | None,
+    About(
+        "Only facts with an event date from the first time up to, but not at, the second.",
+        arguments.span,
+        placeholder="START END",
+        json_type=tuple[str, str],
+    ),
+]
 EventDate = Annotated[
     When | Period | Sequence[When | Period] | None,
     About(

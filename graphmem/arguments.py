@@ -75,6 +75,19 @@ def moment(what: str, value: When | None, *, last: bool = False) -> datetime | N
     return None if value is None else parse_time(value, last=last, what=what)
 
 
+def span(what: str, value: object) -> tuple[datetime | None, datetime | None]:
+    """A start and an end. None, or "" where only text can be sent, leaves one open."""
+    if not isinstance(value, tuple | list) or len(value) != 2:
+        raise InputError(f"{what} takes two times, a start and an end, not {value!r:.80}")
+    start, end = (moment(what, None if when == "" else when) for when in value)
+    if start and end and end <= start:
+        raise InputError(
+            f"{what} must end after it starts, and its end is left out: "
+            "March 2024 is from 2024-03 to 2024-04"
+        )
+    return start, end
+
+
 def one_of(what: str, value: T, choices: Any) -> T:
     """`choices` is a `Literal` type."""
     if value not in get_args(choices):

@@ -27,6 +27,13 @@ class Rows(list[T]):
         return html(self)
 
 
+class Tables(list[list[T]]):
+    """A list of lists, which a notebook shows as a table each."""
+
+    def _repr_html_(self) -> str:
+        return "".join(map(html, self or [[]]))
+
+
 def html(value: object) -> str:
     return f"<div{_PLAIN}>{_body(value)}</div>"
 

@@ -323,3 +323,25 @@ class Erasure(Value):
     entities: list[str] = []
     restated_by: list[Fact] = []
     """Facts that stay, and say the same as an erased one."""
+
+
+class Entity(Value):
+    """A person, place, organisation or thing, with the other names that stand for it."""
+
+    name: str
+    type: str | None = None
+    aliases: list[str] = []
+
+
+class Session(Value):
+    """A stored conversation or document, as far as the view that returned it sees."""
+
+    id: str
+    document_date: datetime
+    recorded_at: datetime
+    author: str | None = None
+    visibility: Visibility = "team"
+    metadata: dict[str, Scalar] = {}
+    turns: int
+    messages: list[Message] = []
+    """Given by `session`, and left empty by `sessions`."""

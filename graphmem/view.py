@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Union
 from graphmem import annotations as arg
 from graphmem import arguments
 from graphmem.calls import About, call
-from graphmem.display import Rows
+from graphmem.display import Rows, Tables
 from graphmem.engine import Engine
 from graphmem.errors import InputError
 from graphmem.kinds import Kind
@@ -17,14 +17,16 @@ from graphmem.model import (
     CheckResult,
     Context,
     Diff,
+    Entity,
     Fact,
     Hit,
     Rejection,
     Revision,
+    Session,
     Snapshot,
     Why,
 )
-from graphmem.query import audit, lookup
+from graphmem.query import audit, entities, graph, lookup, sessions
 from graphmem.query.diff import diff
 from graphmem.query.scope import Scope
 from graphmem.store.head import latest
@@ -41,6 +43,10 @@ CYPHER_TIMEOUT_SECONDS = 60.0
 
 _Subject = Annotated[str | None, arg.Name("Such as user; default all.")]
 _Predicate = Annotated[str | None, arg.Predicate("Such as residence.")]
+_Value = Annotated[
+    str | int | float | None,
+    About("Only facts with this value, by any of its names.", arguments.fact_value, json_type=str),
+]
 
 
 class Reader(ABC):
@@ -84,14 +90,21 @@ class Reader(ABC):
         subject: _Subject = None,
         predicate: _Predicate = None,
         *,
+        value: _Value = None,
+        during: arg.During = None,
         kind: Annotated[Kind | None, arg.KindName("Only this kind, such as decision.")] = None,
         where: arg.Where = None,
     ) -> list[Fact]:
         """List the facts that hold, oldest first."""
         scope, kinds = self._scope(), [] if kind is None else [kind]
-        return self._by_predicate(
-            predicate, lambda p: lookup.facts(scope, subject, p, kinds, where)
+        text = None if value is None else str(value)
+        found = self._by_predicate(
+            predicate, lambda p: lookup.facts(scope, subject, p, kinds, where, text)
         )
+        if during is None:
+            return found
+        span = arguments.span("during", during)
+        return Rows(fact for fact in found if lookup.happened_in(fact, *span))
 
     @call("reader")
     def history(self, subject: _Subject = None, predicate: _Predicate = None) -> list[Fact]:
@@ -103,6 +116,46 @@ class Reader(ABC):
     def why(self, fact_id: arg.FactId) -> Why:
         """Show a fact's sources and premises, and the versions before and after it."""
         return lookup.why(self._scope(), fact_id)
+
+    @call("reader")
+    def entities(
+        self, *, type: Annotated[str | None, arg.Name("Only this type, such as person.")] = None
+    ) -> list[Entity]:
+        """List the entities by name, each with its type and aliases."""
+        return Rows(entities.entities(self._scope(), type))
+
+    @call("reader")
+    def neighbours(
+        self,
+        name: Annotated[str, arg.Name("An entity or a value.")],
+        *,
+        depth: Annotated[int, arg.count("How many hops to go.", least=1)] = 1,
+    ) -> list[Fact]:
+        """List the facts within some hops of an entity, in either direction, nearest first."""
+        return Rows(graph.neighbours(self._scope(), name, depth))
+
+    @call("reader")
+    def paths(
+        self,
+        a: Annotated[str, arg.Name("The entity or value to start from.")],
+        b: Annotated[str, arg.Name("The one to reach.")],
+        *,
+        max_hops: Annotated[int, arg.count("The most facts in a path.", least=1)] = 4,
+        limit: Annotated[int, arg.count("The most paths.")] = 10,
+    ) -> list[list[Fact]]:
+        """List the chains of facts that join two entities, shortest first."""
+        found = graph.paths(self._scope(), a, b, max_hops, limit)
+        return Tables(map(Rows, found))
+
+    @call("reader")
+    def sessions(self) -> list[Session]:
+        """List the stored conversations and documents, oldest first, without their messages."""
+        return Rows(sessions.sessions(self._scope()))
+
+    @call("reader")
+    def session(self, id: Annotated[str, arg.Id("A session's id.")]) -> Session:
+        """Show a stored conversation or document, with its messages."""
+        return sessions.session(self._scope(), id)
 
     @call("reader")
     def search(

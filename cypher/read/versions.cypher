@@ -1,5 +1,6 @@
 // Behind `facts` and `history`: the Edges believed at $knownAt that hold at $validAt, or all of
-// them if that is null. They are chosen by subject and predicate, by subject, or by kind.
+// them if that is null. They are chosen by subject and predicate, by subject, by kind, or by the
+// fact that opened them.
 CALL () {
   UNWIND $topics AS topic
   MATCH (e:Edge {subjectId: topic.subject, predicate: topic.predicate}) RETURN e
@@ -9,6 +10,9 @@ CALL () {
   UNION ALL
   UNWIND $kinds AS kind
   MATCH (e:Edge {space: $space, kind: kind}) RETURN e
+  UNION ALL
+  UNWIND $openers AS id
+  MATCH (:Fact {id: id})-[:ASSERTS]->(e:Edge) RETURN e
 }
 WITH e
 WHERE ($predicate IS NULL OR e.predicate = $predicate)

@@ -8,6 +8,7 @@ from graphmem.search.render import NOTHING, day, fact_line, inert
 
 _LINE_CHARS = 2000
 _REPLY_CHARS = 30_000
+_NO_MATCH = "No fact matches. Names must be exact; `search` finds by meaning."
 
 
 def facts(found: Sequence[Fact], limit: int) -> str:
@@ -15,7 +16,23 @@ def facts(found: Sequence[Fact], limit: int) -> str:
     lines = _fitting([_fact(fact) for fact in reversed(found[-limit:])])[::-1]
     if left_out := len(found) - len(lines):
         lines.insert(0, f"{left_out} older facts are not shown: name a subject or a predicate.")
-    return _block(lines or ["No fact matches. Names must be exact; `search` finds by meaning."])
+    return _block(lines or [_NO_MATCH])
+
+
+def neighbours(found: Sequence[Fact], limit: int) -> str:
+    lines = _fitting([_fact(fact) for fact in found[:limit]])
+    if left_out := len(found) - len(lines):
+        lines.append(f"{left_out} more facts are not shown: use `facts` with a predicate.")
+    return _block(lines or [_NO_MATCH])
+
+
+def paths(found: Sequence[Sequence[Fact]]) -> str:
+    """A path is shown whole or not at all."""
+    texts = ["\n".join([f"Path {n}:", *map(_fact, path)]) for n, path in enumerate(found, 1)]
+    lines = _fitting(texts)
+    if left_out := len(found) - len(lines):
+        lines.append(f"{left_out} more paths are not shown.")
+    return _block(lines or ["No path joins them within that many hops. Names must be exact."])
 
 
 def hits(found: Sequence[Hit]) -> str:

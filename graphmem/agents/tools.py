@@ -93,6 +93,9 @@ class Tool:
         target: Reader = memory
         if as_of or known_at:
             target = memory.as_of(moment("as_of", as_of, last=True), known_at=known_at)
+        return self._answer(target, given)
+
+    def _answer(self, target: Reader, given: dict[str, Any]) -> str:
         for_reply = {name: given.pop(name) for name in given.keys() - self._declared.keys()}
         return self._reply(getattr(target, self.name)(**given), **for_reply)
 
@@ -104,6 +107,21 @@ class Tool:
                 argument = self._declared[name]
                 fields[name] = _own(argument.json_type, description, argument.default)
         return create_model(self.name, __base__=_ToolArguments, **fields)
+
+
+class _GraphTool(Tool):
+    """`neighbours` and `paths` as one tool, so that a model has fewer to choose from."""
+
+    def __init__(self, description: str, **offered: str | tuple[Any, Any]) -> None:
+        super().__init__(Memory.neighbours, replies.neighbours, description, **offered)
+        self.name = "graph"
+
+    def _answer(self, target: Reader, given: dict[str, Any]) -> str:
+        name, hops, limit = given["name"], given.get("hops"), given.get("limit")
+        if "to" in given:
+            found = target.paths(name, given["to"], max_hops=hops or 4, limit=limit or 10)
+            return replies.paths(found)
+        return self._reply(target.neighbours(name, depth=hops or 1), limit or 50)
 
 
 _TOOLS = [
@@ -157,10 +175,16 @@ _TOOLS = [
     Tool(
         Memory.facts,
         replies.facts,
-        "List the facts that hold now, or at `as_of`, by exact subject, predicate or kind. If you "
-        "do not know the names that were used, use `search`.",
+        "List the facts that hold now, or at `as_of`, by exact subject, predicate, value, kind or "
+        "event date. If you do not know the names that were used, use `search`.",
         subject=_SUBJECT,
         predicate=_PREDICATE,
+        value="Only facts with this value: with the predicate employer, everyone who works there.",
+        during=_own(
+            list[str] | None,
+            "Only what happened in a span: its start, and its end, which is left out. March 2024 "
+            'is ["2024-03", "2024-04"].',
+        ),
         kind="Only facts of this kind.",
         limit=_LISTED,
     ),
@@ -172,6 +196,16 @@ _TOOLS = [
         subject=_SUBJECT,
         predicate=_PREDICATE,
         limit=_LISTED,
+    ),
+    _GraphTool(
+        "Follow the facts that link people, places and things, in either direction. With `name` "
+        "alone, list the facts around it, nearest first. With `to` as well, list the chains of "
+        "facts that join the two, shortest first. Use it for 'how are these connected?' and for "
+        "questions that take several steps, such as where someone's sister's employer is based.",
+        name="The exact name of a person, place or thing, or 'user' for the user.",
+        to=_own(str | None, "Another name, to find what joins the two."),
+        hops=_own(int | None, "How many facts away to go. Default 1, or 4 with `to`.", ge=1, le=6),
+        limit=_own(int | None, "The most to list. Default 50 facts, or 10 chains.", ge=1, le=200),
     ),
     Tool(
         Memory.briefing,

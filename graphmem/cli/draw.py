@@ -22,11 +22,13 @@ from graphmem.model import (
     CheckResult,
     Context,
     Diff,
+    Entity,
     Erasure,
     Fact,
     Hit,
     Rejection,
     Revision,
+    Session,
     Snapshot,
     Source,
     Why,
@@ -135,6 +137,33 @@ def why(found: Why) -> None:
             for leaf in leaves:
                 tree.add(leaf)
             console().print("", tree)
+
+
+def entities(found: Sequence[Entity]) -> None:
+    rows = ((entity.name, entity.type, ", ".join(entity.aliases)) for entity in found)
+    table(("NAME", "TYPE", "ALIASES"), rows, "No entities.")
+
+
+def paths(found: Sequence[Sequence[Fact]]) -> None:
+    rows = (
+        (str(number), f.id, day(f.valid_from), day(f.valid_to), described(f))
+        for number, path in enumerate(found, 1)
+        for f in path
+    )
+    table(("PATH", "ID", "FROM", "UNTIL", "FACT"), rows, "No path joins them.")
+
+
+def sessions(found: Sequence[Session]) -> None:
+    rows = ((s.id, moment(s.document_date), str(s.turns), s.author, s.visibility) for s in found)
+    table(("ID", "SAID", "TURNS", "AUTHOR", "VISIBILITY"), rows, "No sessions.")
+
+
+def session(found: Session) -> None:
+    sessions([found])
+    for message in found.messages:
+        say()
+        say(line(f"{message.speaker or message.role}, {moment(message.at)}", "bold"))
+        say(message.content)
 
 
 def context(found: Context) -> None:

@@ -23,6 +23,11 @@ def history(run: Run, **given: Any) -> None:
 
 
 commands.mirror(View.why, draw.why)
+commands.mirror(View.entities, draw.entities)
+commands.mirror(View.neighbours, draw.facts)
+commands.mirror(View.paths, draw.paths, a="FROM", b="TO")
+commands.mirror(View.sessions, draw.sessions)
+commands.mirror(View.session, draw.session)
 commands.mirror(View.search, draw.hits)
 commands.mirror(View.context, draw.context)
 commands.mirror(View.profile, draw.context)

@@ -1,5 +1,6 @@
 """Entity resolution, by normalised name, alias and type. When in doubt, two stay apart."""
 
+import json
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -34,6 +35,7 @@ class Entities:
         self._reader = author if visibility == "private" else None
         self._records: dict[str, EntityRecord | None] = {}
         self._resolved: dict[str, EntityName] = {}
+        self._types: dict[str, str | None] = {}
         self._new_names: dict[str, str] = {}
         """By id, the names that this write makes into entities of the team's."""
         self.touched: set[str] = set()
@@ -71,8 +73,13 @@ class Entities:
                 entity = self._namesake(base, name, _FAMILIES[kind or ""], kind)
             else:
                 entity = self._ensure(base, name, kind)
-            self._resolved[base] = entity
+            self._resolved[base], self._types[entity.id] = entity, kind
         return self._resolved[base]
+
+    def described(self, named: Iterable[EntityName | None]) -> str | None:
+        """The `private_entities` of a fact that names these."""
+        found = [(*entity, self._types[entity.id]) for entity in dict.fromkeys(named) if entity]
+        return json.dumps(found, ensure_ascii=False) if self._visibility == "private" else None
 
     def link_earlier_values(self) -> None:
         """Join the new entities to the facts that have them as values, whichever came first."""
@@ -179,7 +186,7 @@ class Entities:
             if self._visibility == "team":
                 self._new_names[entity_id] = name
         elif entity and kind and not entity.type and self._visibility == "team":
-            entity.type = kind
+            entity.type, entity.typed_at = kind, self._write.recorded_at
             self._write.put("Entity", entity)
         return EntityName(entity_id, entity.name if entity else name)
 

@@ -173,6 +173,7 @@ def _record(
         extends=draft.extends,
         premises=list(dict.fromkeys(draft.premises)),
         entity_ids=list(dict.fromkeys(entity.id for entity in named if entity)),
+        private_entities=entities.described(named),
         **fields,
     )
     _set_target(write, draft, target, fact)

@@ -1,6 +1,7 @@
 """Exact reads: what holds, what has held, and why."""
 
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 
 from graphmem.kinds import Kind
 from graphmem.model import Fact, Metadata, Source, Why
@@ -17,10 +18,17 @@ def holding(
     subject: str | None = None,
     predicate: str | None = None,
     kinds: Sequence[Kind] = (),
+    value: str | None = None,
 ) -> list[Version]:
     """The versions that hold, oldest first, in their latest words."""
     reading = scope.reading()
-    versions = reading.versions(scope.valid_at, subject, predicate, kinds)
+    values, openers = set(reading.entities_named(value)), None
+    if value and not subject:
+        connections = reading.connections(scope.valid_at, values)
+        openers = {found.fact_id for found in connections if found.value in values}
+    versions = reading.versions(scope.valid_at, subject, predicate, kinds, openers)
+    if value:
+        versions = [v for v in versions if values & {v.edge.value_id, v.edge.object_id}]
     return in_latest_words(reading, versions, scope.valid_at)
 
 
@@ -30,9 +38,10 @@ def facts(
     predicate: str | None = None,
     kinds: Sequence[Kind] = (),
     where: Metadata | None = None,
+    value: str | None = None,
 ) -> list[Fact]:
     """The facts that hold, oldest first. `where` finds a value by any statement of it."""
-    versions = holding(scope, subject, predicate, kinds)
+    versions = holding(scope, subject, predicate, kinds, value)
     others = [edge for fact, edge, _ in versions if not matches(fact.metadata, where)]
     support = scope.reading().support(others)
     found = []
@@ -41,6 +50,14 @@ def facts(
             begun = [f for f in matching if f.start <= scope.valid_at] or matching[:1]
             found.append(present(begun[-1], edge, scope.valid_at))
     return found
+
+
+def happened_in(fact: Fact, start: datetime | None, end: datetime | None) -> bool:
+    """Whether one of its event dates overlaps a half-open span. None leaves an end open."""
+    return any(
+        (start is None or start < period.end) and (end is None or period.start < end)
+        for period in fact.event_dates
+    )
 
 
 def history(scope: Scope, subject: str | None, predicate: str | None) -> list[Fact]:

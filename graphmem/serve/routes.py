@@ -17,7 +17,7 @@ from graphmem.serve.paging import MOST_ITEMS, AsOf, KnownNamesOnly, Paged, Resul
 router = APIRouter()
 
 _TAGS = {"reader": "read", "writer": "write", "operator": "operate"}
-_PAGED = {"facts", "history", "log", "snapshots", "rejected"}
+_PAGED = {"facts", "history", "entities", "neighbours", "sessions", "log", "snapshots", "rejected"}
 _NOT_IN_THE_BODY = {"key", "concurrency"}
 _MOST_A_READ_TAKES = {"limit": MOST_ITEMS, "budget": 10_000_000}
 _CYPHER_SECONDS = 30.0

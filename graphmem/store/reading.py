@@ -4,7 +4,7 @@ Nothing is decided here: it only looks up what the writes recorded.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
@@ -49,6 +49,21 @@ class Version(NamedTuple):
     edge: EdgeRecord
     rewordings: list[VerdictRecord]
     """The verdicts of the facts that restate it in other words."""
+
+
+class Connection(NamedTuple):
+    """What a fact that holds joins: its subject and value, or with no triple, all it mentions.
+
+    Connections sort in the order that their facts were stored.
+    """
+
+    source_revision: int
+    position: int
+    fact_id: str
+    nodes: frozenset[str]
+    """The ids of entities and values, after merges."""
+    value: str | None
+    """Which of them is its value."""
 
 
 class Reading:
@@ -107,15 +122,20 @@ class Reading:
         subject: str | None = None,
         predicate: str | None = None,
         kinds: Sequence[Kind] = (),
+        openers: Collection[str] | None = None,
     ) -> list[Version]:
-        """The Edges that hold at `valid_at`, or all of them; oldest first."""
+        """The Edges that hold at `valid_at`, or all of them; oldest first.
+
+        `openers` chooses them by the ids of their facts, in place of a subject.
+        """
         subjects = self.entities_named(subject)
         rows = self.run(
             "read/versions",
             space=self.head.id,
             topics=[{"subject": s, "predicate": predicate} for s in subjects if predicate],
             subjects=[] if predicate else subjects,
-            kinds=[] if subjects else list(kinds or KINDS),
+            kinds=[] if subjects or openers is not None else list(kinds or KINDS),
+            openers=list(openers or ()),
             predicate=predicate,
             validAt=valid_at,
             knownAt=self.known_at,
@@ -129,6 +149,25 @@ class Reading:
                 rewordings = [verdict for verdict in verdicts if verdict.restates(edge)]
                 found.append(Version(FactRecord.model_validate(row["fact"]), edge, rewordings))
         return sorted(found, key=lambda version: (version.edge.valid_from, version.fact.rank))
+
+    def connections(self, valid_at: datetime, nodes: set[str]) -> list[Connection]:
+        """Those that hold at `valid_at` and have any of these nodes."""
+        if not nodes:
+            return []
+        self.aliases.load(nodes)
+        ids = [member for node in nodes for member in self.aliases.members(node)]
+        rows = self.run("read/connections", ids=ids, validAt=valid_at, knownAt=self.known_at)
+        self._timelines.load(row["slot"] for row in rows)
+        rows = [row for row in rows if self._follows(row["slot"], row["audience"])]
+        self.aliases.load(i for row in rows for i in row["mentions"] or ())
+        found = []
+        for row in rows:
+            mentions = map(self.aliases.root, row["mentions"] or ())
+            joined = frozenset(filter(None, (row["subject"], row["value"], *mentions)))
+            if not joined.isdisjoint(nodes):
+                stored = row["heard"], row["position"], row["factId"]
+                found.append(Connection(*stored, joined, row["value"]))
+        return found
 
     def support(self, edges: Sequence[EdgeRecord]) -> dict[str, list[FactRecord]]:
         """For each Edge, by id: the facts that opened and restate it, in the order said."""

@@ -155,8 +155,13 @@ class SummaryRecord(Said):
 class EntityRecord(Said):
     name: str
     type: str | None = None
+    typed_at: datetime | None = None
+    """When it was given its type, if that was after it was stored."""
     aliases: list[str] = []
     """The team's aliases in force; `Alias` nodes hold every version."""
+
+    def type_at(self, known_at: datetime) -> str | None:
+        return None if self.typed_at and known_at < self.typed_at else self.type
 
 
 class AliasRecord(Versioned):
@@ -225,6 +230,9 @@ class FactRecord(Embedded):
     """For an extracted fact: a digest by which a re-extraction knows it again."""
     speaker: str | None = None
     entity_ids: list[str] = Field(default_factory=list)
+    private_entities: str | None = None
+    """For a private fact: the id, name and type of each entity as its author gave them, in JSON.
+    An Entity node serves all who name it, so it may hold what someone else said in private."""
     confidence: float = 1.0
     importance: float = 0.5
     rationale: str | None = None

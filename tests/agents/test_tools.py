@@ -12,7 +12,7 @@ from openai.types.responses import FunctionTool, ResponseFunctionToolCall
 from graphmem import AsyncMemory, InputError
 from graphmem.agents import Tools
 
-NAMES = ["add", "remember", "search", "facts", "history", "briefing", "end", "retract"]
+NAMES = ["add", "remember", "search", "facts", "history", "graph", "briefing", "end", "retract"]
 OSLO = {"text": "Ana lives in Oslo.", "subject": "Ana", "predicate": "residence", "value": "Oslo"}
 SCHEMAS = {d["name"]: d["parameters"] for d in Tools(None).definitions("responses")}
 
@@ -25,7 +25,7 @@ def raw(name, arguments):
 def call(memory):
     """Calls a tool as strict mode makes a model do: with null for each argument left out."""
 
-    def strictly(name, **arguments):
+    def strictly(name, /, **arguments):
         arguments = dict.fromkeys(SCHEMAS[name]["properties"]) | arguments
         Draft202012Validator(SCHEMAS[name]).validate(arguments)
         return Tools(memory).dispatch(raw(name, json.dumps(arguments)))["content"]
@@ -87,6 +87,26 @@ def test_the_ids_in_results_serve_to_correct_end_and_retract(call, memory):
     call("remember", text="Finish the parser.", kind="handoff")
     assert "Merged" in call("end", fact_id=id_in(call("briefing")), outcome="Merged")
     assert "parser" not in call("briefing")
+
+
+def test_the_graph_is_walked_around_one_name_or_between_two(call):
+    call("remember", **OSLO, valid_from="2024-01")
+    call("remember", text="Oslo is in Norway.", subject="Oslo", predicate="land", value="Norway")
+    assert "Norway" not in call("graph", name="Ana")
+    assert re.search("Ana lives.*\n.*Norway", call("graph", name="Ana", hops=2))
+    assert re.search("Ana lives.*\n1 more", call("graph", name="Ana", hops=2, limit=1))
+    assert re.search("Path 1:\n.*Norway.*\n.*Ana lives", call("graph", name="Norway", to="Ana"))
+    assert "No path" in call("graph", name="Ana", to="Norway", as_of="2024-06")
+    assert "No path" in call("graph", name="Ana", to="Norway", hops=1)
+    assert "No fact matches" in call("graph", name="Bob")
+
+
+def test_facts_are_listed_by_value_and_by_event_date(call):
+    call("remember", **OSLO)
+    call("remember", text="Ana ran a race.", event_date="2024-03-09")
+    assert re.findall("lives|ran", call("facts", value="Oslo")) == ["lives"]
+    assert re.findall("lives|ran", call("facts", during=["2024-03", "2024-04"])) == ["ran"]
+    assert "Error: during takes two times" in call("facts", during=["2024"])
 
 
 def test_a_decision_keeps_its_reasons(call):

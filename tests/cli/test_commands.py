@@ -254,3 +254,21 @@ def test_the_demo_leaves_a_space_in_use_alone(embedded, embedded_folder):
 @pytest.mark.parametrize("today", ["2027-01-01", "2027-06-12", "2027-06-14", "2027-12-31"])
 def test_the_demo_story_is_over_on_any_day(today):
     assert max(demo.story(demo.last_spring(date.fromisoformat(today)))) < today
+
+
+def test_the_graph_is_read(on_each_store):
+    ok("add --text 'I live in Oslo.' --at 2024-01-10 --session-id s")
+    ok("remember Visit --subject Oslo --predicate visitor --value Mia --event-date 2024-03-09")
+    assert values("facts --value oslo") == ["Oslo"]
+    assert (
+        values("facts --during 2024-03 2024-04") == values("facts --during 2024-03 ''") == ["Mia"]
+    )
+    assert "--during must end after" in failure("facts --during 2024-03 2024-03")
+    assert values("neighbours user --depth 2") == ["Oslo", "Mia"]
+    assert [line[0] for line in ok("paths Mia user").splitlines()] == ["P", "1", "1"]
+    assert data("paths Mia user --as-of 2024-02") == data("paths Mia user --max-hops 1") == []
+    assert [row["hops"] for row in data("cypher paths --param a=Mia --param b=user")] == [2]
+    assert "Oslo" in ok("entities") and data("entities --type planet") == []
+    assert "2024-01-10" in ok("sessions")
+    assert ok("session s").endswith("user, 2024-01-10\nI live in Oslo.\n")
+    assert "no session 't'" in failure("session t")

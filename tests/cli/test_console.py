@@ -54,6 +54,7 @@ def test_the_clocks_and_the_space_set_the_parameters(on_each_store, memory):
 def test_every_built_in_query_runs_by_name(on_each_store, memory):
     _, boston = story(memory)
     setting = f":param subject=user predicate='residence' factId='{boston.id}' from=2024 to=2024\n"
+    setting += ":param a=user b=Boston\n"
     found = results(setting + "\n".join(f":run {name}" for name in queries.built_in()))
     assert len(found) >= 6
     assert all(found)

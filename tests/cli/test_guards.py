@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import socket
 import subprocess
 import sys
@@ -188,6 +189,10 @@ def test_stored_text_stays_text(embedded, monkeypatch, terminal):
         "briefing",
         "log",
         "snapshots",
+        "entities",
+        "sessions",
+        f"session {shlex.quote(HOSTILE)}",
+        f"neighbours {shlex.quote(HOSTILE)}",
         "diff 2020",
         "erase --everything --dry-run",
         "cypher current",

@@ -52,6 +52,11 @@ def test_a_secret_reaches_its_author_on_every_path_and_nobody_else_on_any(ada, b
     paths = {
         "facts": lambda m: m.facts(),
         "history": lambda m: m.history("user", "residence"),
+        "value": lambda m: m.facts(value=SECRET),
+        "entities": lambda m: m.entities(),
+        "neighbours": lambda m: m.neighbours("user"),
+        "paths": lambda m: m.paths("user", SECRET),
+        "sessions": lambda m: [m.session(session.id) for session in m.sessions()],
         "why": lambda m: m.why(oslo.id),
         "search": lambda m: m.search(f"live {SECRET}", history=True),
         "context": lambda m: m.context(f"Where do I live? {SECRET} handoff", history=True),

@@ -173,7 +173,8 @@ def test_a_write_counts_once_under_its_key(caller):
 def routes(client, space, fact_id="f"):
     """Every route in the OpenAPI document with arguments that it accepts, and the page's feed."""
     document = ok(client.get("/openapi.json"))
-    given = {"fact_id": fact_id, "query": "Lisbon", "a": "2000"}
+    given = {"fact_id": fact_id, "query": "Lisbon", "a": "2000", "b": "Ana"}
+    given |= {"name": "Lisbon", "id": "diary"}
     for path, methods in document["paths"].items():
         for method, operation in methods.items():
             names = [p["name"] for p in operation.get("parameters", ()) if p["required"]]
@@ -204,7 +205,7 @@ def test_a_private_fact_shows_on_no_route_of_anothers(caller, client, space):
     lives(ben, "Rome")
     check = {"question": "Lisbon?", "must_include": ["Lisbon"]}
     fact = lives(ana, "Lisbon", visibility="private", checks=[check])
-    ok(ana.post("add", messages="I live in Lisbon.", visibility="private"))
+    ok(ana.post("add", messages="I live in Lisbon.", session_id="diary", visibility="private"))
     sees = {ana: set(), ben: set()}
     for name, method, path, options in routes(client, space, fact["id"]):
         for who, names in sees.items():
@@ -214,6 +215,7 @@ def test_a_private_fact_shows_on_no_route_of_anothers(caller, client, space):
             ):
                 names.add(name)
     assert sees[ana] >= {"facts", "history", "why", "search", "context", "check", "bars"}
+    assert sees[ana] >= {"neighbours", "session"}
     assert sees[ben] == set()
     for route in "end", "retract", "erase":
         refused(ben.post(route, fact_id=fact["id"]), 404, "not_found")
@@ -398,3 +400,24 @@ def test_a_route_takes_every_argument_of_its_method(client, name):
     arguments = set(inspect.signature(getattr(Memory, name)).parameters) - {"self", "key"}
     schemas = ok(client.get("/openapi.json"))["components"]["schemas"]
     assert set(schemas[f"{name.title()}Arguments"]["properties"]) == arguments
+
+
+def test_the_graph_is_read(caller):
+    ana = caller()
+    ok(ana.post("add", messages="I live in Oslo.", at="2024-01-10", session_id="a/b"))
+    triple = {"subject": "Oslo", "predicate": "visitor", "value": "Mia"}
+    ok(ana.post("remember", text="Mia came to Oslo.", **triple, event_date="2024-03-09"))
+    assert ana.values(value="oslo") == ["Oslo"]
+    assert (
+        ana.values(during=["2024-03", "2024-04"]) == ana.values(during=["2024-03", ""]) == ["Mia"]
+    )
+    assert ana.values("neighbours", name="user", depth=2) == ["Oslo", "Mia"]
+    (path,) = ok(ana.get("paths", a="Mia", b="user"))
+    assert [fact["value"] for fact in path] == ["Mia", "Oslo"]
+    assert ok(ana.get("paths", a="Mia", b="user", valid_at="2024-02")) == []
+    assert [entity["name"] for entity in ok(ana.get("entities"))["items"]] == ["Oslo", "user"]
+    assert [session["id"] for session in ok(ana.get("sessions"))["items"]] == ["a/b"]
+    assert ok(ana.get("session", id="a/b"))["messages"][0]["content"] == "I live in Oslo."
+    assert ana.get("session", id="a/b", known_at="2024").status_code == 404
+    assert ana.get("facts", during="2024").status_code == 422
+    assert ana.get("neighbours", name="user", depth=0).status_code == 422

@@ -19,7 +19,7 @@ from graphmem import Memory, StoreError, limits
 from graphmem.serve import listen
 from graphmem.serve.mcp import create_app
 
-READS = ["search", "facts", "history", "briefing"]
+READS = ["search", "facts", "history", "graph", "briefing"]
 ALL = ["add", "remember", *READS, "end", "retract"]
 
 NOISY_SERVER = """

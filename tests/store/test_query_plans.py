@@ -20,6 +20,7 @@ STORE_WIDE = {"read/spaces", "read/tokens"}
 ON_CREATION = {"schema/neo4j", "write/format", "write/outdated_spaces"}
 FOLDER = Path(graphmem.cypher.__file__).parent
 AUDITORS = ["current", "as_of", "history", "version_chain", "provenance", "changes"]
+AUDITORS += ["chain", "paths"]
 
 
 def operators(plan):
@@ -57,6 +58,8 @@ def use_everything(memory, proposer):
     bob.history("user"), bob.why(home.id), bob.briefing(), bob.check(), bob.rejected(), bob.log()
     bob.search("Lyon", history=True), bob.snapshots(), bob.to_networkx(), bob.page_feed()
     bob.diff("before")
+    bob.entities(), bob.sessions(), bob.session("a"), bob.facts(value="Lyon")
+    bob.neighbours("user", depth=2), bob.paths("Mia", "Lyon")
     bob.ablate(home.id)
     memory.remember("Mia is glad.", subject="Mia", predicate="mood", value="glad", many=True)
     memory.remember("Glad is a mood.", subject="glad")
@@ -67,6 +70,7 @@ def use_everything(memory, proposer):
     tokens.authenticate(secret), tokens.list(), tokens.revoke(token.id)
     now = datetime.now(UTC)
     given = {"space": memory.space, "factId": home.id, "subject": "user", "predicate": "residence"}
+    given |= {"a": "user", "b": "Mia"}
     given |= dict.fromkeys(["validAt", "knownAt", "from", "to"], now)
     for name in AUDITORS:
         memory._engine.store.read(name, **given)

@@ -154,10 +154,19 @@ class World:
         memory = self._memory.in_space(self._memory.space, actor=reader)
         graph, export = memory.to_networkx(), io.StringIO()
         memory.export(export)
+        views = [memory, memory.as_of("2022")]
+        views += [memory.as_of(snapshot=snapshot) for snapshot in memory.snapshots()[:1]]
         seen = {
             "facts": [memory.facts(), *(memory.facts(name) for name in PEOPLE)],
             "history": [memory.history(), *(memory.history(name, "residence") for name in PEOPLE)],
             "past": [memory.as_of("2022").facts(), memory.as_of("2022").context(QUESTIONS[0])],
+            "values": [memory.facts(value=city) for city in CITIES],
+            "during": memory.facts(during=("2021", "2023")),
+            "entities": [view.entities() for view in views],
+            "neighbours": [v.neighbours(n, depth=2) for v in views for n in (*PEOPLE, *CITIES)],
+            "paths": [view.paths("Al", name) for view in views for name in ("Mia", *CITIES)],
+            "sessions": [view.sessions() for view in views],
+            "session": [_tried(view.session, name) for view in views for name in "xy"],
             "why": [memory.why(fact.id) for fact in memory.history()[::2]],
             "search": [memory.search(q, history=h) for q in QUESTIONS for h in (False, True)],
             "context": [memory.context(q, budget=400, session_id="x") for q in QUESTIONS],

@@ -1,0 +1,74 @@
+"""Stored sessions, with the turns that had been said and recorded by a view's two times.
+
+The team's session of an id and the reader's private one of the same id are read as one.
+"""
+
+import json
+from collections import defaultdict
+from datetime import timedelta, timezone
+from itertools import groupby
+from typing import NamedTuple
+
+from graphmem.errors import NotFoundError
+from graphmem.model import Message, Session
+from graphmem.query.scope import Scope
+from graphmem.store.records import ChunkRecord, SessionRecord
+from graphmem.store.sessions import read_turns, sessions_named
+
+
+class _SessionInView(NamedTuple):
+    record: SessionRecord
+    turns: int
+    metadata: str
+
+
+def sessions(scope: Scope) -> list[Session]:
+    """Oldest first, without their messages."""
+    clocks = {"validAt": scope.valid_at, "knownAt": scope.known_at}
+    by_id = defaultdict(list)
+    for row in scope.store.read("read/session_sizes", space=scope.space, **clocks):
+        record = SessionRecord.model_validate(row["session"])
+        if record.visible_to(scope.reader):
+            by_id[record.id].append(_SessionInView(record, row["turns"], row["metadata"]))
+    found = [_session(parts, []) for parts in by_id.values()]
+    return sorted(found, key=lambda one: (one.document_date, one.recorded_at, one.id))
+
+
+def session(scope: Scope, session_id: str) -> Session:
+    parts, chunks = [], []
+    for record in sessions_named(scope.store.read, scope.space, session_id, scope.reader):
+        stored = read_turns(scope.store.read, record.uid, 0, record.turns - 1)
+        known = [chunk for chunk in stored if chunk.recorded_at <= scope.known_at]
+        if said := [chunk for chunk in known if chunk.document_date <= scope.valid_at]:
+            parts.append(_SessionInView(record, len({c.position for c in said}), said[-1].metadata))
+            chunks += said
+    if not parts:
+        raise NotFoundError(f"no session {session_id!r} in space {scope.space!r}")
+    chunks.sort(key=lambda chunk: chunk.revision)
+    turns = groupby(chunks, key=lambda chunk: (chunk.session_uid, chunk.position))
+    return _session(parts, [_message(list(turn)) for _, turn in turns])
+
+
+def _session(parts: list[_SessionInView], messages: list[Message]) -> Session:
+    parts = sorted(parts, key=lambda part: part.record.revision)
+    first = parts[0].record
+    return Session(
+        id=first.id,
+        document_date=first.document_date,
+        recorded_at=first.recorded_at,
+        author=first.author,
+        visibility="private" if len(parts) > 1 else first.visibility,
+        metadata={k: v for part in parts for k, v in json.loads(part.metadata).items()},
+        turns=sum(part.turns for part in parts),
+        messages=messages,
+    )
+
+
+def _message(chunks: list[ChunkRecord]) -> Message:
+    first = chunks[0]
+    return Message(
+        role=first.role,
+        content="".join(chunk.text for chunk in chunks),
+        speaker=None if first.speaker == first.role else first.speaker,
+        at=first.document_date.astimezone(timezone(timedelta(seconds=first.utc_offset))),
+    )
