@@ -1,5 +1,6 @@
 """A temporal knowledge graph for agent memory."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from graphmem.errors import (
@@ -47,6 +48,10 @@ from graphmem.protocols import (
 )
 from graphmem.query.info import Info
 from graphmem.view import View
+
+# A wheel has cypher/ and extract/ inside the package. In a clone they lie beside it.
+if not Path(__file__).with_name("cypher").is_dir():
+    __path__.append(str(Path(__file__).parents[1]))
 
 if TYPE_CHECKING:
     from graphmem.aio import AsyncMemory, AsyncView

@@ -5,6 +5,7 @@ since users do not. Run it with `make check-install`.
 """
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -58,6 +59,20 @@ def run_demo(venv: Path) -> None:
     print(f"Installed {venv.name}: the demo ran.", flush=True)
 
 
+def run_readme(venv: Path, clone: Path) -> None:
+    """Paste the README's Python and then its commands, in the clone's own folder."""
+    readme = (clone / "README.md").read_text("utf-8")
+    python, commands = (
+        re.findall(rf"^```{start}(.*?)^```", readme, re.MULTILINE | re.DOTALL)[0]
+        for start in ("python\n", "bash\n(?=graphmem)")
+    )
+    run(venv / "bin" / "python", "-c", python, cwd=clone)
+    output = run("bash", "-ec", f'PATH="{venv}/bin:$PATH"\n{commands}', cwd=clone)
+    if "NYC" not in output:
+        sys.exit(f"{output}\nThe README's commands did not find what its Python stored.")
+    print("The README's examples ran in the clone.", flush=True)
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory(prefix="graphmem-install-") as folder:
         scratch = Path(folder)
@@ -67,6 +82,7 @@ def main() -> None:
         run(sys.executable, "-m", "venv", venv, cwd=scratch)
         run(venv / "bin" / "pip", "install", "--no-compile", wheel, cwd=scratch)
         run_demo(venv)
+        run_readme(venv, scratch / "clone")
 
         venv = scratch / "git-url-with-uv"
         run(*UV, "venv", "-p", sys.executable, venv, cwd=scratch)
