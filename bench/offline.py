@@ -33,7 +33,7 @@ def _cases(path: Path) -> Iterator[tuple[str, str, list[str]]]:
 def _held(memory: Memory) -> set[str]:
     return {
         f"{fact.subject}.{fact.predicate}={fact.value}".casefold()
-        if fact.predicate
+        if fact.predicate and fact.kind != "constraint"
         else f"{fact.subject}.{fact.kind}={fact.text}".casefold()
         for fact in memory.as_of(SAID).facts()
     }
@@ -52,7 +52,10 @@ def _try(memory: Memory, life: str, said: str, expected: list[str]) -> tuple[boo
         memory.add(turn, at=SAID, session_id="chat")
     after = _held(memory)
     changes = {"+": after - before, "-": before - after}
-    met = all(any(_meets(one, fact) for fact in changes[one[0]]) for one in expected)
+    met = all(
+        any(_meets(one, fact) for fact in changes[one[0].replace("!", "+")]) != (one[0] == "!")
+        for one in expected
+    )
     allowed = [one for one in expected if one[0] == "-"]
     harmed = any(not any(_meets(one, fact) for one in allowed) for fact in changes["-"])
     return met, harmed, [sign + fact for sign, facts in changes.items() for fact in sorted(facts)]

@@ -47,6 +47,8 @@ class Predicate(Value):
     description: str = ""
     synonyms: list[str] = []
     opposite: str | None = None
+    importance: float = 0
+    """The least importance that an extracted fact of this predicate has."""
 
 
 class ExtractionRequest(Value):

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING
 from pydantic import ValidationError
 
 from graphmem.errors import ModelError
+from graphmem.ingest.offline.sentences import own_sentences
+from graphmem.ingest.offline.standing import may_change_a_rule
 from graphmem.ingest.validate import validate
 from graphmem.ingest.vocabulary import Vocabulary
 from graphmem.language.redact import redact
@@ -23,6 +25,7 @@ from graphmem.protocols import (
     Predicate,
     Turn,
 )
+from graphmem.query.lookup import holding
 from graphmem.query.scope import Scope
 from graphmem.store.aliases import name_id
 from graphmem.store.base import Runner
@@ -83,11 +86,16 @@ def propose(
     if searcher:
         probe = "\n".join(turn.text for turn in turns if turn.role == "user") or turns[0].text
         known = searcher.related(scope, probe[:_PROBE_CHARS], limit=_KNOWN_FACTS)
-        if first < session.extracted:
-            known = _before(reading, session, chunks, known)
+    if _may_change_a_rule(turns):
+        rules = holding(scope, kinds=["constraint"])[-_KNOWN_FACTS:]
+        known = [*(version.fact for version in rules), *known]
+    if first < session.extracted:
+        known = _before(reading, session, chunks, known)
     earlier = read_turns(reading.run, session.uid, max(0, first - _EARLIER_TURNS), first - 1)
     if earlier and any(turn.role == "user" for turn in turns):  # It may correct the last facts.
         recent = extracted_from(reading.run, session, earlier)[-_RECENT_FACTS:]
+        if not searcher:  # The grammar takes every constraint that it is shown to be in force.
+            recent = [fact for fact in recent if fact.kind != "constraint"]
         known = [*(fact for fact in recent if fact.action == "assert"), *known]
     known = list({fact.id: fact for fact in known}.values())
     request = ExtractionRequest(
@@ -116,6 +124,11 @@ def propose(
         raise ModelError(f"the extractor {name} failed: {cause}") from error
     extraction, rejected = validate(answer, request, vocabulary)
     return Proposal(chunks, extraction, rejected, name)
+
+
+def _may_change_a_rule(turns: list[Turn]) -> bool:
+    said = (s for turn in turns if turn.role == "user" for s in own_sentences(turn.text))
+    return any(map(may_change_a_rule, said))
 
 
 def _before(

@@ -5,16 +5,23 @@ from collections.abc import Iterator
 
 from graphmem.ingest.offline.claims import claims
 from graphmem.ingest.offline.clauses import clauses, disowned
-from graphmem.ingest.offline.people import People
+from graphmem.ingest.offline.people import USER, People
 from graphmem.ingest.offline.reading import ClauseReading
 from graphmem.ingest.offline.relations import relation
 from graphmem.ingest.offline.repairs import repairs
-from graphmem.ingest.offline.sentences import answering, own_sentences, plainly, role_play
+from graphmem.ingest.offline.sentences import (
+    answering,
+    may_state,
+    own_sentences,
+    plainly,
+    role_play,
+)
+from graphmem.ingest.offline.standing import presents, standing
 from graphmem.ingest.offline.states import relative
 from graphmem.ingest.offline.subjects import read_relative
 from graphmem.ingest.offline.tokens import has, tokenise
 from graphmem.ingest.offline.work import may_hold_work, work
-from graphmem.protocols import Candidate, Extraction, ExtractionRequest, Turn
+from graphmem.protocols import Candidate, Extraction, ExtractionRequest, KnownFact, Turn
 
 _CONTEXT = 4
 """How many earlier turns are read again, for pronouns and corrections."""
@@ -28,7 +35,7 @@ class OfflineExtractor:
     name = "offline"
 
     def extract(self, request: ExtractionRequest) -> Extraction:
-        session = _SessionReader({fact.text: fact.id for fact in request.facts})
+        session = _SessionReader(request)
         for turn in request.earlier[:-_CONTEXT]:
             session.skim(turn)
         for turn in request.earlier[-_CONTEXT:]:
@@ -44,10 +51,13 @@ class OfflineExtractor:
 class _SessionReader:
     """What has been heard so far."""
 
-    def __init__(self, links: dict[str, str]) -> None:
+    def __init__(self, request: ExtractionRequest) -> None:
         self.people = People()
         self.facts: list[Candidate] = []
-        self._known, self._links = links, dict(links)
+        self._request = request
+        self._links: dict[str, str] = {}
+        self._rules: dict[str, dict[str, Candidate | KnownFact]] = defaultdict(dict)
+        """Each speaker's constraints in force, by the link to each."""
         self._latest: dict[str, list[Candidate]] = defaultdict(list)
         """Each speaker's facts, of their current turn or else of the one before."""
         self._over: deque[tuple[str | None, str | None]] = deque(maxlen=_REPAIRABLE)
@@ -57,7 +67,12 @@ class _SessionReader:
 
     def begin(self) -> None:
         """The turns so far were context: their facts are stored already."""
-        self.facts, self._links = [], dict(self._known)
+        request = self._request
+        self.facts, self._links = [], {fact.text: fact.id for fact in request.facts}
+        self._rules.clear()
+        for fact in request.facts:
+            if fact.kind == "constraint" and fact.author == request.author:
+                self._rules[fact.speaker or USER][fact.id] = fact
 
     def skim(self, turn: Turn) -> None:
         if turn.role == "user":
@@ -73,10 +88,14 @@ class _SessionReader:
         ):
             return
         asked = before.text if before and before.speaker != turn.speaker else ""
-        start, apologised = len(self.facts), False
+        start, apologised, pasted = len(self.facts), False, False
         for sentence in own_sentences(turn.text):
             found = [fact] if (fact := work(sentence, turn)) else []
-            if turn.role == "user" and not found:
+            rules = (
+                standing(sentence, turn, self._rules[turn.speaker]) if turn.role == "user" else []
+            )
+            found = [fact for fact in found if not (rules and fact.kind == "constraint")]
+            if turn.role == "user" and not found and may_state(sentence):
                 lately = self._since(start) or self._latest[turn.speaker]
                 found = [self._linked(*pair) for pair in repairs(sentence, lately)]
                 if not found:
@@ -88,12 +107,23 @@ class _SessionReader:
                     not found and len(sentence) < 60 and has(tokenise(sentence), "correction")
                 )
             asked = ""
-            for fact in found:
-                if _ends_the_new(fact, self._since(start)):
-                    continue
-                self._links[fact.text] = f"#{len(self.facts)}"
-                self.facts.append(fact.model_copy(update={"turn": turn.index, "quote": sentence}))
+            pasted = pasted or presents(sentence)
+            for fact in found + rules:
+                anothers = pasted and fact.kind == "constraint"
+                if not anothers and not _ends_the_new(fact, self._since(start)):
+                    self._keep(
+                        fact.model_copy(update={"turn": turn.index, "quote": sentence}), turn
+                    )
         self._latest[turn.speaker] = self._since(start)
+
+    def _keep(self, fact: Candidate, turn: Turn) -> None:
+        self._links[fact.text] = link = f"#{len(self.facts)}"
+        self.facts.append(fact)
+        if fact.kind == "constraint":
+            rules = self._rules[turn.speaker]
+            rules.pop(fact.updates or "", None)
+            if fact.action == "assert":
+                rules[link] = fact
 
     def _since(self, start: int) -> list[Candidate]:
         return self.facts[max(start, len(self.facts) - _REPAIRABLE) :]
@@ -136,5 +166,5 @@ def _targeted(fact: Candidate, lately: list[Candidate]) -> Candidate:
 def _ends_the_new(fact: Candidate, before: list[Candidate]) -> bool:
     """In "I bought a Kia and sold my car", the car is not the Kia."""
     slot = (fact.subject, fact.predicate)
-    vague = fact.action == "end" and fact.value is None
+    vague = fact.action == "end" and fact.predicate is not None and fact.value is None
     return vague and any((f.subject, f.predicate) == slot and f.action != "end" for f in before)

@@ -55,8 +55,13 @@ def own_sentences(text: str) -> Iterator[str]:
         for sentence in _with_afterthoughts(_QUOTED.sub(_unless_title, line)):
             if _cue("pasted").search(sentence[:LONGEST]):
                 return
-            if 0 < len(sentence) <= LONGEST and (sentence[-1] != "?" or _PERSONAL.search(sentence)):
+            if 0 < len(sentence) <= LONGEST:
                 yield sentence
+
+
+def may_state(sentence: str) -> bool:
+    """False of a question in which the speaker does not appear."""
+    return sentence[-1] != "?" or bool(_PERSONAL.search(sentence))
 
 
 def _with_afterthoughts(line: str) -> Iterator[str]:

@@ -133,7 +133,7 @@ class _Accepted:
     def _source(self, fact: Candidate) -> TurnText:
         """An inference from new facts needs no words of its own: it has the last premise's turn."""
         new = [self.accepted[int(link[1:])] for link in fact.derives if link.startswith("#")]
-        if new:
+        if new and fact.kind != "constraint":
             return self.request.turns[max(premise.turn or 0 for premise in new)]
         return evidence.find_turn(fact, self.request)
 

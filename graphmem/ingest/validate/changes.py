@@ -51,7 +51,7 @@ def follow_link(fact: Candidate, target: Target, turn: Turn, request: IndexedReq
     """The candidate, aimed at the fact that it `updates`. Refuses a link that cannot hold."""
     if fact.kind == "event" and fact.action != "correct":
         raise Refusal("contradiction", "an event replaces nothing")
-    if turn.role != "user" and target.kind in PERSONAL_KINDS and target.kind != "note":
+    if turn.role != "user" and target.kind in ("state", "preference", "event", "constraint"):
         raise Refusal("contradiction", "the assistant cannot change what a person said")
     if not (fact.predicate and target.predicate):
         personal = fact.kind in PERSONAL_KINDS and target.kind in ("state", "preference", "note")

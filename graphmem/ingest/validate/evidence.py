@@ -16,6 +16,11 @@ _SUPPOSING = (
 )
 """What stands before the value in "if I moved to Rome" and "I might work at Birch"."""
 _REAL_AFTER_ALL = re.compile(r"\b(?:now|since|because|already|just|sooner|earlier|new|even|as)\b")
+_QUOTED = re.compile(
+    r"(?ms:```.*?(?:```|\Z)|<(\w{1,40})(?: [^<>]{0,200})?>.{0,5000}?</\1>|^ *>[^\n]*)"
+    r'|"{3}[^"]*"{3}|"[^"]*"|[“„][^“”„]*[”“]|«[^«»]*»|「[^「」]*」'
+)
+"""Code blocks, tagged documents, block quotes and quotations."""
 
 
 def find_turn(fact: Candidate, request: IndexedRequest) -> TurnText:
@@ -56,6 +61,8 @@ def sentences_of(fact: Candidate, said: TurnText) -> list[str]:
 def check_role(fact: Candidate, said: TurnText, request: IndexedRequest) -> None:
     """Only people speak for themselves. An assistant speaks for itself, and for the work."""
     turn, text = said.turn, normalise(fact.text)
+    if fact.kind == "constraint":
+        _check_own_rule(fact, said)
     if turn.role == "user":
         return
     if turn.role != "assistant":
@@ -71,6 +78,20 @@ def check_role(fact: Candidate, said: TurnText, request: IndexedRequest) -> None
     wanted = stems(fact.text)
     if fact.action == "assert" and any(wanted <= line for line in request.recalled):
         raise Refusal("evidence", "the assistant only repeats what is already in memory")
+
+
+def _check_own_rule(fact: Candidate, said: TurnText) -> None:
+    """A constraint is obeyed later, so only a person's own words may set or lift one."""
+    if said.turn.role != "user":
+        raise Refusal("evidence", f"only a person sets a constraint, and no {said.turn.role} does")
+    wanted = stems(fact.quote or fact.text) & said.stems
+    if wanted and 2 * len(wanted & stems(_QUOTED.sub(_unless_short, said.text))) <= len(wanted):
+        raise Refusal("evidence", "the turn only quotes this constraint")
+
+
+def _unless_short(quoted: re.Match[str]) -> str:
+    """A word or two in quotation marks is a name or a term, and no order."""
+    return quoted[0] if len(stems(quoted[0])) <= 2 and not re.search(r"\s.*\s", quoted[0]) else " "
 
 
 def check_new_value(fact: Candidate, said: TurnText, request: IndexedRequest) -> None:

@@ -63,6 +63,7 @@ def check_schema(fact: Candidate, vocabulary: Vocabulary) -> Candidate:
         predicate, entities = vocabulary.canonical(predicate), entities[1:]
     else:
         subject = predicate = value = None
+    entry = vocabulary.predicates.get(predicate or "")
     return fact.model_copy(
         update={
             "text": text,
@@ -73,7 +74,7 @@ def check_schema(fact: Candidate, vocabulary: Vocabulary) -> Candidate:
             "old_value": tidy(fact.old_value) if predicate else None,
             "entities": [entity for entity in entities if entity],
             "confidence": _unit(fact.confidence),
-            "importance": _unit(fact.importance),
+            "importance": _unit(max(_unit(fact.importance), entry.importance if entry else 0)),
             "rationale": tidy(fact.rationale),
             "if_forgotten": tidy(fact.if_forgotten),
             "recipient": name(fact.recipient),
