@@ -19,10 +19,10 @@ if TYPE_CHECKING:
 
 _MAX_CHARS = 4000
 """No more of a text is embedded: hosted models refuse long inputs, and local ones cut them."""
-_PASSAGE_CHARS = 1000
-_SHORT_REPLY_CHARS = 400
+_RUN_CHARS = 500
+_SHORT_TURN_CHARS = 400
 _SHORT_SENTENCE_CHARS = 20
-_STATEMENTS = 8
+_MAX_PIECES = _MAX_CHARS // _SHORT_SENTENCE_CHARS
 _SEPARATOR = "\x1e"
 """Separates the pieces of a text that each get a vector."""
 
@@ -31,15 +31,24 @@ def passage_text(role: Role, text: str) -> str | None:
     """What of a passage `encode` is given, or None if it is found by its words alone.
 
     What people say about themselves is often an aside, which one vector for the whole turn
-    would drown: each such sentence gets its own. Long replies and tool output are most of a
-    transcript's length and little of what it says about anyone.
+    would drown: each such sentence gets its own, and stands for a short turn. The rest of a long
+    turn is embedded in runs of sentences. Long replies and tool output are most of a transcript's
+    length and little of what it says about anyone.
     """
     text = without_memory_blocks(text).replace(_SEPARATOR, " ").strip()
+    is_short = len(text) <= _SHORT_TURN_CHARS
     if role != "user":
-        return text if role == "assistant" and 0 < len(text) <= _SHORT_REPLY_CHARS else None
-    said = [sentence.strip() for sentence in sentences(text)]
-    told = [s for s in said if len(s) > _SHORT_SENTENCE_CHARS and is_firsthand(s)][:_STATEMENTS]
-    return _SEPARATOR.join(told or [text[:_PASSAGE_CHARS]]) or None
+        return text if role == "assistant" and text and is_short else None
+    told, runs = [], [""]
+    for sentence in sentences(text):
+        if len(sentence.strip()) > _SHORT_SENTENCE_CHARS and is_firsthand(sentence):
+            told.append(sentence)
+        elif len(runs[-1]) + len(sentence) <= _RUN_CHARS:
+            runs[-1] += sentence
+        else:
+            runs.append(sentence)
+    pieces = told if told and is_short else told + runs
+    return _SEPARATOR.join(filter(None, map(str.strip, pieces))) or None
 
 
 def quantised(embedder: Embedder, texts: Sequence[str]) -> "NDArray[np.int8]":
@@ -76,6 +85,6 @@ def encode(embedder: Embedder, texts: Sequence[str]) -> list[str]:
     """
     if not texts:
         return []
-    pieces = [text.split(_SEPARATOR, _STATEMENTS) for text in texts]
+    pieces = [text.split(_SEPARATOR, _MAX_PIECES) for text in texts]
     rows = iter(quantised(embedder, [piece for text in pieces for piece in text]))
     return [" ".join(base64.b64encode(next(rows).tobytes()).decode() for _ in t) for t in pieces]
