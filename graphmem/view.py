@@ -72,6 +72,7 @@ class Reader(ABC):
         valid = arguments.moment("valid_at", valid_at, last=True)
         known = arguments.moment("known_at", known_at, last=True)
         scope = self._scope()
+        has_zone = bool(valid or known) or (scope.has_zone and snapshot is None)
         if snapshot is not None:
             if known:
                 raise InputError("give known_at or snapshot, not both")
@@ -80,8 +81,9 @@ class Reader(ABC):
                 replace(scope, known_at=latest(scope.head)), name
             ).recorded_at
         pinned = min(known, latest(scope.head)) if known else scope.known_at
+        valid = valid or known or scope.valid_at
         return View(
-            self._engine, replace(scope, valid_at=valid or known or scope.valid_at, known_at=pinned)
+            self._engine, replace(scope, valid_at=valid, known_at=pinned, has_zone=has_zone)
         )
 
     @call("reader")
@@ -183,11 +185,20 @@ class Reader(ABC):
             bool | None, About("Include replaced facts; by default, for questions of the past.")
         ] = None,
         where: arg.Where = None,
+        standing: Annotated[
+            bool, About("Open with the standing requests and the most important facts.")
+        ] = True,
     ) -> Context:
         """Give prompt-ready context for a query."""
         scope = self._scope()
         context = self._engine.searcher.context(
-            scope, query, budget=budget, session_id=session_id, history=history, where=where
+            scope,
+            query,
+            budget=budget,
+            session_id=session_id,
+            history=history,
+            where=where,
+            standing=standing,
         )
         self._engine.note_use(scope.space, context.hits)
         return context

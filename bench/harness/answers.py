@@ -1,8 +1,11 @@
 """A reader that answers from a context, and a judge that marks the answer."""
 
+import hashlib
 import json
 import os
 import re
+from collections.abc import Iterable
+from pathlib import Path
 
 from bench.harness.cache import Cache
 from bench.harness.data import Question
@@ -77,8 +80,32 @@ def read(reader: Model, question: Question, context: str) -> str:
     return reader.reply(_READER.format(context=context, question=question.text))
 
 
+def write_prompts(folder: Path, asked: Iterable[tuple[Question, str]]) -> None:
+    """A file for each question and its context, under a name that tells nothing, and the key."""
+    (folder / "prompts").mkdir(parents=True, exist_ok=True)
+    key = []
+    for question, context in asked:
+        name = hashlib.sha256(question.id.encode()).hexdigest()[:10]
+        date = f"Date: {question.asked_at:%Y-%m-%d}\n" if question.asked_at else ""
+        prompt = f"{context}\n\n{date}Question: {question.text}\n"
+        (folder / "prompts" / f"{name}.txt").write_text(prompt, encoding="utf-8")
+        row = {
+            "id": name,
+            "question_id": question.id,
+            "type": question.type if question.answerable else "abstention",
+            "judging": question.judging,
+            "question": question.text,
+            "answer": question.answer,
+        }
+        key.append(f"{json.dumps(row)}\n")
+    (folder / "key.jsonl").write_text("".join(key), encoding="utf-8")
+
+
+def judge_prompt(judging: str, question: str, answer: str, reply: str) -> str:
+    return _JUDGE.format(rule=RULES[judging], question=question, answer=answer, reply=reply)
+
+
 def is_correct(judge: Model, question: Question, reply: str) -> bool:
-    rule = RULES[question.judging]
-    prompt = _JUDGE.format(rule=rule, question=question.text, answer=question.answer, reply=reply)
+    prompt = judge_prompt(question.judging, question.text, question.answer, reply)
     verdict = judge.reply(prompt, expected=r"\b(?:yes|no)\b")
     return bool(re.findall(r"\b(?:yes|no)\b", verdict.lower())[0] == "yes")

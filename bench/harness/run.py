@@ -17,14 +17,14 @@ from typing import Any
 
 from bench.harness import answers, report
 from bench.harness.cache import Cache, CachedEmbedder, CachedReranker
-from bench.harness.data import Haystack, haystacks
+from bench.harness.data import Haystack, Question, haystacks
 from bench.harness.trial import Row, Trial, variants
 from graphmem import ConfigError, Embedder, Extractor, Memory
 from graphmem.engine import load_embedder
 from graphmem.settings import Settings
 
 _PLUG_IN = "py:"
-_SETTINGS = ("reranker", "reader", "judge", "budgets", "ablate", "sweep")
+_SETTINGS = ("reranker", "reader", "judge", "budgets", "ablate", "sweep", "no_baselines")
 
 
 def positive(text: str) -> int:
@@ -47,6 +47,8 @@ def command_line(name: str, summary: str, budgets: list[int]) -> argparse.Argume
     add("--reranker", default=Settings().reranker, help="a cross-encoder's name")
     add("--reader", help="a model that answers each question from the largest context")
     add("--judge", help="a model that marks the answers")
+    add("--prompts", type=Path, metavar="FOLDER", help="write prompts there: see bench qa --help")
+    add("--no-baselines", action="store_true", help="score graphmem alone")
     add("--ablate", action="store_true", help="also score with each signal turned off")
     add("--sweep", action="store_true", help="also score with each weight lowered and raised")
     add(
@@ -94,7 +96,7 @@ def _chosen(everything: Iterable[Haystack], options: argparse.Namespace) -> Iter
         questions = [
             question
             for question in haystack.questions
-            if (question.answerable or options.reader)
+            if (question.answerable or options.reader or options.prompts)
             and (not options.types or question.type in options.types)
         ][:left]
         if questions:
@@ -124,7 +126,9 @@ def _trial(options: argparse.Namespace, cache: Cache, opened: ExitStack) -> Tria
     )
     setup = json.dumps([options.extractor, embedder and embedder.name])
     weights = variants(options.ablate, options.sweep)
-    return Trial(memory, embedder, setup, options.budgets, weights, reader, judge)
+    return Trial(
+        memory, embedder, setup, options.budgets, weights, reader, judge, not options.no_baselines
+    )
 
 
 def _key(haystack: Haystack) -> str:
@@ -165,6 +169,7 @@ def score(
         raise ConfigError(f"{source} has no question to score with these options")
     options.out.mkdir(parents=True, exist_ok=True)
     done: list[Row] = []
+    questions: list[Question] = []
     resumed = 0
     with ExitStack() as opened:
         cache = opened.enter_context(closing(Cache(options.cache)))
@@ -183,9 +188,13 @@ def score(
                 kept = json.dumps(trial.run(haystack)).encode()
                 cache.put(kind, [(key, kept)])
             done.append(json.loads(kept))
-            asked, seconds = sum(len(part["rows"]) for part in done), time.monotonic() - started
+            questions += haystack.questions
+            asked, seconds = len(questions), time.monotonic() - started
             print(f"{asked} questions in {seconds:.0f} s", end="\r", file=sys.stderr, flush=True)
     print(file=sys.stderr)
+    if options.prompts:
+        contexts = (row["context"] for part in done for row in part["rows"])
+        answers.write_prompts(options.prompts, zip(questions, contexts, strict=True))
     heading = {"benchmark": options.benchmark, "file": source, "settings": settings}
     heading |= {"resumed": resumed, "seconds": round(time.monotonic() - started, 1)}
     report.write(heading, done, options.out, across_types)

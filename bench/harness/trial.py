@@ -18,7 +18,7 @@ from graphmem.search.signals import Signals
 
 Row = dict[str, Any]
 OURS = "graphmem"
-_FITTED = ("words", "session", "period", "firsthand", "neighbours", "reserve")
+_FITTED = ("words", "session", "period", "firsthand", "neighbours")
 """The weights that were chosen by their scores on these benchmarks."""
 _HITS = 100
 """Sessions are ranked by their first appearance among this many hits."""
@@ -46,6 +46,7 @@ class Trial:
     variants: dict[str, Signals]
     reader: answers.Model | None
     judge: answers.Model | None
+    with_baselines: bool
     _cost: Counter[str] = field(default_factory=Counter)
 
     def run(self, haystack: Haystack) -> Row:
@@ -69,18 +70,16 @@ class Trial:
                 self._cost["extractor_tokens"] += receipt.prompt_tokens + receipt.completion_tokens
             if haystack.facts:
                 self._state(memory, haystack.facts)
-        with self._timed("baselines"):
-            stated = [Session("", f.at, [Message(content=f.text)]) for f in haystack.facts]
-            plain = baselines.Baselines(sessions + stated, self.embedder)
-        rows = []
-        for question in haystack.questions:
-            with self._timed("questions"):
-                row = self._ask(memory.as_of(question.asked_at), question, labels)
+        with self._timed("questions"):
+            rows = [self._ask(memory.as_of(q.asked_at), q, labels) for q in haystack.questions]
+        if self.with_baselines:
             with self._timed("baselines"):
-                for name, (ranked, turns) in plain.rank(question.text).items():
-                    contexts = {budget: baselines.fill(turns, budget) for budget in self.budgets}
-                    row["scores"][name] = _scores(question, ranked, contexts)
-            rows.append(row)
+                stated = [Session("", f.at, [Message(content=f.text)]) for f in haystack.facts]
+                plain = baselines.Baselines(sessions + stated, self.embedder)
+                for question, row in zip(haystack.questions, rows, strict=True):
+                    for name, (ranked, turns) in plain.rank(question.text).items():
+                        contexts = {b: baselines.fill(turns, b) for b in self.budgets}
+                        row["scores"][name] = _scores(question, ranked, contexts)
         return {"rows": rows, "cost": dict(self._cost)}
 
     def _state(self, memory: Memory, facts: list[StatedFact]) -> None:

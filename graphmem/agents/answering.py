@@ -10,7 +10,7 @@ from graphmem.errors import ConfigError
 from graphmem.language.redact import redact
 from graphmem.memory import Memory
 from graphmem.model import Context, Hit, Message, Metadata, Usage, Value, Visibility
-from graphmem.search.render import NOTHING
+from graphmem.search.render import says_nothing
 from graphmem.view import Reader
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ def ask(
     model = _model(reader)
     question = arguments.text("the question", question, limits.QUERY_CHARS)
     context = reader.context(question, budget=budget, where=where)
-    if not context.hits and NOTHING in context.text.splitlines():
+    if says_nothing(context):
         return CitedAnswer(text=UNKNOWN)
     text, usage = model.complete([_prompt("answer"), _with_context(context, question)])
     cited = {int(n) for numbers in _CITATION.findall(text) for n in numbers.split(",")}

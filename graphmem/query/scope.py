@@ -22,6 +22,8 @@ class Scope:
     reader: str | None
     valid_at: datetime
     known_at: datetime
+    has_zone: bool = False
+    """Whether the caller gave `valid_at`, so that its zone is the caller's."""
 
     @classmethod
     def present(cls, store: Store, head: SpaceRecord, reader: str | None) -> "Scope":

@@ -107,7 +107,8 @@ def _is_current(phrase: re.Pattern[str], shown: list[tuple[str, Hit | None]]) ->
     rejecting = [hit for _, hit in shown if hit and hit.fact and _rejects(hit.fact, phrase)]
     sources = [hit.source for hit in rejecting if hit.source]
     for line, hit in shown:
-        if hit and (fact := hit.fact):
+        # A passage stands for its fact where the fact would add nothing.
+        if hit and (fact := hit.fact) and hit.text == fact.text:
             if fact.status != "current" or hit in rejecting:
                 continue
             parts = [part for part in (fact.text, fact.value, fact.rationale) if part]

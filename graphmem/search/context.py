@@ -1,32 +1,59 @@
-"""Chooses what goes into a context: the open conversation, summaries, and facts with passages."""
+"""Chooses what goes into a context: what always applies, the open conversation, and results."""
 
 import itertools
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from datetime import datetime
 
 import numpy as np
 
 from graphmem.kinds import PERSONAL_KINDS
 from graphmem.language.sentences import sentences
+from graphmem.language.words import terms
 from graphmem.model import Context, Fact
 from graphmem.query.scope import Scope
 from graphmem.search import passages
-from graphmem.search.index import CLAIM, REPLY, SUMMARY
+from graphmem.search.index import CLAIM, NONE, REPLY, SUMMARY, TURN
+from graphmem.search.novelty import adds_a_date, adds_words
 from graphmem.search.passages import Passage, trimmed
 from graphmem.search.ranking import Ranking
-from graphmem.search.render import Page, fact_line, marking_rejected, rejected_options, weekday
+from graphmem.search.render import (
+    NOTHING,
+    REQUESTS,
+    Conversation,
+    Page,
+    PageLine,
+    day,
+    fact_line,
+    local,
+    marking_rejected,
+    rejected_options,
+    weekday,
+)
 from graphmem.search.results import Result, fact_at, fact_result, hit
 from graphmem.search.visible import CURRENT, UPCOMING
 from graphmem.store.records import ChunkRecord
 from graphmem.text import normalise
 
 # The most that each tier takes of the budget, while other things wait for room.
-_CONVERSATION, _HANDOFFS, _SUMMARIES, _EXTRACTED_FACTS = 0.3, 0.25, 0.15, 0.15
+_STANDING, _CONVERSATION, _HANDOFFS, _SUMMARIES = 0.3, 0.3, 0.25, 0.15
 _CHAINS = "Linked facts"
+_VITAL = 0.85
+"""A fact of this importance times confidence is shown whatever the question."""
 _PASSAGE_CHARS = 600
-_BEST = 3
-"""So many of the best results may be longer."""
+_BEST, _GOOD, _DATED = 3, 5, 10
+"""So many results may have twice that length, that length, and a fact for its date alone."""
+_ANSWER_CHARS = 1.2
+"""For each free token, the length of a reply that matches better than anything the user said."""
+_ANSWER_LEAD = 1.2
+"""How many times better."""
+_LEAST_FLOOR, _MOST_FLOOR, _FLOOR_RISE = 0.2, 0.45, 0.7
+"""A result needs a share of the best score, which rises with the share of the budget used."""
+_REPLY_FLOOR = 0.75
+"""The share that a reply needs, after the best few."""
+_FIRST_TOKENS = 300
+"""So much is filled with no floor: a question in two parts has a weaker second answer."""
 _NEARLY_FULL, _MISSES = 200, 8
 """The page is full when fewer tokens are left, and so many results in a row do not fit."""
 
@@ -37,13 +64,40 @@ class Composer:
     def __init__(self, ranking: Ranking, scope: Scope, budget: int, history: bool) -> None:
         self._ranking = ranking
         self._view = ranking.view
+        self._best = float(ranking.score.max(initial=0))
         self._scope = scope
         self._budget = budget
         self._history = history
         self._page = Page(budget, scope.valid_at, scope.known_at)
         self._shown: set[object] = set()
         self._chained: set[int] = set()
+        self._said: dict[tuple[str, str], tuple[PageLine, set[datetime]]] = {}
+        """For each speaker's words that are shown: their line, and when they were said."""
+        self._times: dict[tuple[int, str], datetime] = {}
+        """For each session and day, the time of the first passage that was chosen."""
+        self._standing: set[int] = set()
         self._rejected: dict[int, list[str]] = {}
+
+    def add_standing(self) -> None:
+        """The person's constraints and most important facts, the most relevant first."""
+        view, items, ranking = self._view, self._view.index.items, self._ranking
+        kinds = [view.index.names.get(kind, -1) for kind in ("constraint", "handoff")]
+        always = (items["kind"] == kinds[0]) | (items["weight"] >= _VITAL) & (
+            items["kind"] != kinds[1]
+        )
+        rows = (always & (items["sort"] == CLAIM) & (view.standing == CURRENT)).nonzero()[0]
+        order = np.lexsort((rows, items["said"][rows], items["weight"][rows], ranking.own[rows]))
+        room, misses, answered = min(self._budget * _STANDING, self._page.spare), 0, False
+        self._standing = set(rows.tolist())
+        for row in filter(self._is_firsthand, rows[order[::-1]].tolist()):
+            shown = view.wording(row) if self._is_firsthand(view.wording(row)) else row
+            self._standing.add(shown)
+            cost = self._add_fact(fact_result(view, shown, float(ranking.own[row])), room)
+            room -= cost or 0
+            answered |= bool(cost and ranking.is_relevant(row))
+            if (misses := misses + (cost == 0)) == _MISSES:
+                break
+        self._page.excuse = None if answered else NOTHING
 
     def add_conversation(self, session_id: str) -> None:
         """The latest turns of the open conversation."""
@@ -56,7 +110,7 @@ class Composer:
             passage = passages.read(view, row)
             if not passage.pieces(self._history):
                 continue
-            heading = f"This conversation, {self._date(row, passage)}"
+            heading = f"This conversation, {weekday(self._time(row, passage))}"
             order = passage.record.document_date
             limit = 2 * _PASSAGE_CHARS
             result = Result(0.0, None, row, passage)
@@ -64,7 +118,7 @@ class Composer:
                 break
             room -= cost
             if len(passage.record.text) <= limit:
-                self._is_new(row, _said(passage))
+                self._note_shown(row, passage)
 
     def add_handoffs(self, *, unassigned: bool) -> None:
         """The reader's open handoffs, then if wanted a few that are for anyone, best first."""
@@ -87,54 +141,91 @@ class Composer:
             room -= cost or 0
 
     def add_results(self, results: Iterable[Result]) -> None:
-        """Facts, each followed by its passage, and the summaries of the best sessions."""
-        fact_room, summary_room = self._budget * _EXTRACTED_FACTS, self._budget * _SUMMARIES
-        reply_room = self._budget * (1 - self._ranking.signals.reserve)
-        waiting: list[Result] = []
+        """Passages, the facts that add to them, and the summaries of the best sessions."""
+        view, items, words = self._view, self._view.index.items, self._ranking.words
+        summary_room = self._budget * _SUMMARIES
+        told = view.corpus(self._history).eligible & (items["sort"] != REPLY)
+        to_beat = _ANSWER_LEAD * words.max(where=told, initial=0)
         replies: list[Result] = []
-        misses = 0
-        for rank, result in enumerate(results):
-            before = self._page.left
+        ranks = itertools.count()
+        for result in self._while_relevant(results):
             if result.path:
                 self._add_chain(result)
                 continue
-            if result.fact is not None:
-                # Where its passage is shown too, a plain fact adds little but its dates.
-                if result.passage and fact_room <= 0 and self._is_plain(result.fact):
-                    waiting.append(result)
-                elif (cost := self._add_fact(result)) and result.passage:
-                    fact_room -= cost
-            if result.passage and result.chunk is not None:
-                # Replies are long, and mostly repeat or embroider what they were told.
-                is_reply = self._view.index.items["sort"][result.chunk] == REPLY
-                if is_reply and rank >= _BEST and reply_room <= 0:
-                    replies.append(result)
-                else:
-                    limit = _PASSAGE_CHARS * (2 if rank < _BEST else 1)
-                    reply_room -= self._add_passage(result, limit) * is_reply
-                session = self._view.index.items["session"][result.chunk]
-                summary_room -= self._add_summary(self._view.summary_of(session), summary_room)
-            misses = (
-                misses + 1 if self._page.left == before and self._page.left < _NEARLY_FULL else 0
-            )
-            if misses == _MISSES or rank > self._budget:
-                break
+            rank = next(ranks)
+            if result.fact is not None and not self._passage_suffices(result, rank):
+                self._add_fact(result)
+                result = replace(result, fact=None)
+            if (row := result.chunk) is None:
+                continue
+            if items["sort"][row] != REPLY or not self._ranking.signals.reserve:
+                self._add_passage(result, _length_at(rank))
+            elif rank < _GOOD and words[row] > to_beat:
+                to_beat = _ANSWER_LEAD * words[row]
+                self._add_passage(result, max(_PASSAGE_CHARS, int(_ANSWER_CHARS * self._page.left)))
+            else:  # Replies are long, and mostly repeat or embroider what they were told.
+                replies.append(replace(result, fact=None))
+            if result.fact is not None and row not in self._shown and rank < _GOOD:
+                self._add_fact(result)  # Its passage does not fit, or waits.
+            summary_room -= self._add_summary(view.summary_of(items["session"][row]), summary_room)
         for row in itertools.islice(self._matching_summaries(), _BEST):
             summary_room -= self._add_summary(row, summary_room)
-        for result in replies:
-            if self._page.left < _NEARLY_FULL:
+        for rank, result in enumerate(replies):
+            if rank >= _BEST and (
+                result.score < _REPLY_FLOOR * self._best or self._page.left < _NEARLY_FULL
+            ):
                 break
-            self._add_passage(result, _PASSAGE_CHARS)
-        for result in waiting:
-            self._add_fact(result)
+            self._add_passage(result, _length_at(rank))
 
     def finish(self) -> Context:
         return self._page.finish()
+
+    def _while_relevant(self, results: Iterable[Result]) -> Iterator[Result]:
+        """The results, until the page is full or they score far below the best."""
+        page, misses, start = self._page, 0, self._page.left
+        for rank, result in enumerate(results):
+            before, used = page.left, start - page.left
+            floor = min(max(_FLOOR_RISE * used / self._budget, _LEAST_FLOOR), _MOST_FLOOR)
+            named = any(
+                self._ranking.is_named(r) for r in (result.fact, result.chunk) if r is not None
+            )
+            if (
+                used > _FIRST_TOKENS
+                and result.score < floor * self._best
+                and not (named or result.path)
+            ):
+                return
+            yield result
+            misses = misses + 1 if page.left == before < _NEARLY_FULL else 0
+            if misses == _MISSES or rank > self._budget:
+                return
+
+    def _is_firsthand(self, row: int) -> bool:
+        """Whether a fact came from `remember` or from a turn of the user's."""
+        index = self._view.index
+        if (chunk := index.items["chunk"][row]) == NONE:  # A system prompt is not in the index.
+            return index.fact(row).chunk_id is None
+        return bool(index.items["sort"][chunk] == TURN)
 
     def _is_plain(self, row: int) -> bool:
         index = self._view.index
         kinds = [index.names.get(kind) for kind in PERSONAL_KINDS]
         return bool(index.items["kind"][row] in kinds and self._view.standing[row] != UPCOMING)
+
+    def _passage_suffices(self, result: Result, rank: int) -> bool:
+        """Whether a fact would add to its passage no label, no name and no date worth the room."""
+        row, passage = result.fact, result.passage
+        if row is None or passage is None or not self._is_plain(row):
+            return False
+        record, text = self._view.index.fact(row), passage.text(self._history)
+        if record.action == "assert" and self._view.standing[row] != CURRENT:
+            return False
+        if not text or adds_words(record.text, f"{text} {record.speaker}"):
+            return False
+        fact = fact_at(self._view, row, self._scope.valid_at)
+        if rank >= _DATED or not adds_a_date(fact, record.utc_offset):
+            return True
+        return not self._is_new((frozenset(terms(fact.text)), *fact.event_dates))
 
     def _is_new(self, *keys: object) -> bool:
         new = self._shown.isdisjoint(keys)
@@ -146,17 +237,24 @@ class Composer:
         found = hit(self._view, result, self._scope.valid_at, self._history)
         fact = found.fact
         assert fact is not None and result.fact is not None
-        key = normalise(fact.text), fact.subject, fact.value, fact.status, *fact.event_dates
+        # An event with no date of its own is another occurrence each time that it is told.
+        when = fact.event_dates or [fact.document_date] * (fact.kind == "event")
+        key = normalise(fact.text), fact.subject, fact.value, fact.status, *when
         if key in self._shown or result.fact in self._chained:
             return None
-        open_handoff = fact.kind == "handoff" and fact.status == "current"
-        heading, section = ("Open handoffs", (-1,)) if open_handoff else ("Facts", (0,))
+        heading, section = self._section(result.fact, fact)
+        if heading == REQUESTS and result.passage:
+            fact = self._in_own_words(fact, result.passage)
         for limit in (self._budget, self._budget // 4):
             line = fact_line(
                 self._shortened(fact, limit), self._view.index.fact(result.fact).utc_offset
             )
-            if cost := self._page.add(heading, line, found, section=section, at_most=at_most):
+            if heading == REQUESTS:
+                line = line.removeprefix("constraint: ")
+            if cost := self._page.add(heading, line, found, section=(section,), at_most=at_most):
                 self._shown.add(key)
+                if result.passage and result.passage.record.text.strip() in line:
+                    self._shown.add(result.chunk)
                 return cost
         return 0
 
@@ -176,6 +274,19 @@ class Composer:
                 self._page.add(_CHAINS, line, found, section=(-0.5,))
                 self._chained.add(row)
 
+    def _in_own_words(self, fact: Fact, passage: Passage) -> Fact:
+        """A request as the person put it, if the fact only turns that into the third person."""
+        wanted = {*terms(fact.text), "user"}
+        same = (s.strip() for s in passage.sentences if {*terms(s), "user"} == wanted)
+        return fact.model_copy(update={"text": next(same, fact.text)})
+
+    def _section(self, row: int, fact: Fact) -> tuple[str, int]:
+        if row in self._standing and self._is_firsthand(row):
+            return (REQUESTS, -3) if fact.kind == "constraint" else ("Always keep in mind", -2)
+        if fact.kind == "handoff" and fact.status == "current":
+            return "Open handoffs", -1
+        return "Facts", 0
+
     def _shortened(self, fact: Fact, limit: int) -> Fact:
         if len(fact.text) <= limit:
             return fact
@@ -183,12 +294,31 @@ class Composer:
         return fact.model_copy(update={"text": text})
 
     def _add_passage(self, result: Result, limit: int) -> int:
+        """Words that are said again add only their date, unless they tell of an event."""
         passage, row = result.passage, result.chunk
         assert passage is not None and row is not None
-        if not (passage.pieces(self._history) and self._is_new(row, _said(passage))):
+        if row in self._shown or not passage.pieces(self._history):
             return 0
-        section = 1, passage.record.document_date
-        return self._quote(self._date(row, passage), section, result, limit)
+        if (earlier := self._said.get(_said(passage))) and not self._tells_an_event(row):
+            self._shown.add(row)
+            (line, times), time = earlier, self._time(row, passage)
+            if time in times:
+                return 0
+            clock = f" {time:%H:%M}" if day(time) in map(day, times) else ""
+            times.add(time)
+            return self._page.annotate(line, f"also said {day(time)}{clock}")
+        if cost := self._quote_by_day(result, limit):
+            self._note_shown(row, passage)
+        return cost
+
+    def _note_shown(self, row: int, passage: Passage) -> None:
+        assert self._page.last is not None
+        self._shown.add(row)
+        self._said.setdefault(_said(passage), (self._page.last, {self._time(row, passage)}))
+
+    def _tells_an_event(self, row: int) -> bool:
+        index = self._view.index
+        return index.names.get("event") in index.items["kind"][self._view.facts_from(row)].tolist()
 
     def _add_summary(self, row: int | None, room: float) -> int:
         if row is None or not self._is_new(row):
@@ -196,36 +326,54 @@ class Composer:
         passage = passages.read(self._view, row)
         if not passage.pieces(self._history):
             return 0
-        section, result = (1, passage.record.document_date), Result(0.0, None, row, passage)
-        return self._quote(self._date(row, passage), section, result, _PASSAGE_CHARS, room)
+        return self._quote_by_day(Result(0.0, None, row, passage), _PASSAGE_CHARS, room)
 
-    def _date(self, row: int, passage: Passage) -> str:
-        """The day in the speaker's zone, which a summary takes from its session's first turn."""
+    def _time(self, row: int, passage: Passage) -> datetime:
+        """In the speaker's zone, which a summary takes from its session's first turn."""
         record, items = passage.record, self._view.index.items
         if isinstance(record, ChunkRecord):
-            return weekday(record.document_date, record.utc_offset)
-        turns = ((items["session"] == items["session"][row]) & (items["sort"] <= REPLY)).nonzero()[
-            0
-        ]
-        offset = self._view.index.chunk(turns[0]).utc_offset if len(turns) else 0
-        return weekday(record.document_date, offset)
+            return local(record.document_date, record.utc_offset)
+        turns = (items["session"] == items["session"][row]) & (items["sort"] <= REPLY)
+        offset = self._view.index.chunk(turns.argmax()).utc_offset if turns.any() else 0
+        return local(record.document_date, offset)
+
+    def _quote_by_day(self, result: Result, limit: int, room: float = math.inf) -> int:
+        assert result.passage is not None and result.chunk is not None
+        session = int(self._view.index.items["session"][result.chunk])
+        time = self._time(result.chunk, result.passage)
+        first = self._times.setdefault((session, day(time)), time)
+        conversation = session, f"{first:%H:%M}"
+        return self._quote(weekday(time), (1, first, session), result, limit, room, conversation)
 
     def _quote(
-        self, heading: str, section: object, result: Result, limit: int, room: float = math.inf
+        self,
+        heading: str,
+        section: object,
+        result: Result,
+        limit: int,
+        room: float = math.inf,
+        conversation: Conversation | None = None,
     ) -> int:
         """Add a passage or a summary, cut to `limit` characters or else further."""
         passage, row = result.passage, result.chunk
         assert passage is not None and row is not None
         found, place = None, -1
         if isinstance(passage.record, ChunkRecord):
-            bare = Result(result.score, None, row, passage)
-            found, place = hit(self._view, bare, self._scope.valid_at, self._history), row
+            found, place = hit(self._view, result, self._scope.valid_at, self._history), row
+            found = found.model_copy(update={"text": passage.text(self._history)})
         pieces, rejected = passage.pieces(self._history), self._rejected_in(row)
         for chars in (limit, limit // 4):
             text = marking_rejected(trimmed(pieces, self._ranking.weights, chars), rejected)
             speaker = f"{_speaker(passage)}:"
             if cost := self._page.add(
-                heading, speaker, found, quote=text, section=section, place=place, at_most=room
+                heading,
+                speaker,
+                found,
+                quote=text,
+                conversation=conversation,
+                section=section,
+                place=place,
+                at_most=room,
             ):
                 return cost
         return 0
@@ -248,6 +396,13 @@ class Composer:
         rows = rows[self._view.standing[rows] == CURRENT]
         best: list[int] = rows[np.argsort(-ranking.own[rows], kind="stable")].tolist()
         return best
+
+
+def _length_at(rank: int) -> int:
+    """The characters that a passage may take."""
+    if rank < _BEST:
+        return 2 * _PASSAGE_CHARS
+    return _PASSAGE_CHARS if rank < _GOOD else _PASSAGE_CHARS // 2
 
 
 def _speaker(passage: Passage) -> str:

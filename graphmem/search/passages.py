@@ -128,7 +128,11 @@ def _stale_clauses(fact: FactRecord, parts: list[str], spared: set[int]) -> list
 
 
 def trimmed(pieces: list[str], weights: Mapping[str, float], limit: int) -> str:
-    """The run of sentences, of about `limit` characters, that holds most of a question's weight."""
+    """The run of sentences, of about `limit` characters, that holds most of a question's weight.
+
+    An answer follows the words that introduce it, so the run starts as late as it can without
+    losing any of them.
+    """
     if sum(map(len, pieces)) <= limit:
         return "".join(pieces).strip()
     held = [weights.keys() & terms(piece) for piece in pieces]
@@ -143,7 +147,7 @@ def trimmed(pieces: list[str], weights: Mapping[str, float], limit: int) -> str:
                 counts[term] += 1
                 weight += weights[term] / counts[term] ** 2  # A repeat adds little.
             end += 1
-        if weight > best + 1e-9 or (weight > best - 1e-9 and held[start] and not held[span[0]]):
+        if weight > best + 1e-9 or (weight > best - 1e-9 and best > 0 and start == span[0] + 1):
             best, span = weight, (start, end)
         size -= len(piece)
         for term in sorted(held[start]):

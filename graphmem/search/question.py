@@ -1,7 +1,7 @@
 """What a query asks for: its words, its meaning, and the time that it is about."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 
@@ -13,7 +13,9 @@ from graphmem.temporal import phrases
 _READ_CHARS = 2000
 """Only so much of a query is read for time phrases and intent."""
 
-_COUNTED_TIME = re.compile(r"\b(?:day|week|month|year)s?\b", re.IGNORECASE)
+_COUNTED_TIME = re.compile(
+    r"\b(?:(?:day|week|month|year)s?|yesterday|today|tonight|tomorrow)\b", re.IGNORECASE
+)
 _HOW_MUCH = re.compile(r"\bhow (?:many|much|long|often)\b", re.IGNORECASE)
 
 # Words such as "old", "change" and "before" are as common in questions about the present.
@@ -33,6 +35,12 @@ _NAMES_A_THING = re.compile(
     r"|(?<=\w )(?!I\b)[A-Z]|\d"
 )
 """A word that opens a noun phrase, a capital within a sentence, or a figure."""
+_AHEAD = re.compile(
+    r"\b(?:com(?:es?|ing) (?:up|next)|(?:up|forth)coming|ahead|soon|agenda|calendar|diary"
+    r"|schedule[ds]?|plans|plann(?:ed|ing)|(?:lined|booked) (?:up|in)|due|deadlines|appointments"
+    r"|(?:'s|’s|is|my|our) next|future|look(?:ing)? forward)\b",
+    re.IGNORECASE,
+)
 _LAST_WORDS = re.compile(
     r"\b(?:(?:did|were|was) (?:i|you|we) just (?:say|tell|ask|mention|write|talk|discuss)"
     r"|(?:i|you|we) just (?:said|told|asked|mentioned|wrote|discussed)"
@@ -46,6 +54,11 @@ class Question:
     text: str
     asked_at: datetime
     vector: Array | None = None
+
+    def at(self, local_time: datetime) -> "Question":
+        """The same question, with its days counted in the zone of `local_time`."""
+        same = local_time.utcoffset() == self.asked_at.utcoffset()
+        return self if same else replace(self, asked_at=local_time)
 
     @cached_property
     def terms(self) -> list[str]:
@@ -78,6 +91,12 @@ class Question:
             return False
         ended = any(period.end <= self.asked_at for period in self.periods)
         return ended or bool(_PAST.search(text))
+
+    @cached_property
+    def is_about_plans(self) -> bool:
+        """Whether it asks what lies ahead, without saying when."""
+        ahead = _AHEAD.search(self.text, 0, _READ_CHARS)
+        return bool(ahead) and not self.periods and not self.is_about_the_past
 
     @property
     def names_no_topic(self) -> bool:

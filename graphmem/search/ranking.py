@@ -6,16 +6,21 @@ from collections.abc import Iterator
 import numkong
 import numpy as np
 
+from graphmem.model import Period
 from graphmem.search.corpus import Corpus
-from graphmem.search.index import CLAIM, REPLY, TURN
+from graphmem.search.index import CLAIM, NONE, REPLY, TURN
 from graphmem.search.question import Question
 from graphmem.search.signals import Signals
 from graphmem.search.tables import DAY, Array, micros
-from graphmem.search.visible import PAST, Visible
+from graphmem.search.visible import PAST, UPCOMING, Visible
 
 _K1, _B = 1.2, 0.75
 _SLACK = 2 * DAY
 """People are vague about dates: a period's pull falls by e over this distance."""
+_PARTLY, _NEARBY = 0.7, 0.6
+"""The pull on an item that is in a period only in some sense, and the most on one outside it."""
+_SOON = 30 * DAY
+"""A plan that is so far off has lost a quarter of its pull."""
 _RELATED = 0.2
 """Below this cosine, and with no word in common, an item has nothing to do with the question."""
 _LINKED = 10
@@ -50,14 +55,16 @@ class Ranking:
         self._named: Array = np.zeros(len(score), np.bool_)
         """The items that the question points to by their time or by a link."""
         if question.periods:
-            near = self._by_period(question)
+            near = np.max([self._by_period(period) for period in question.periods[:4]], axis=0)
             score += np.float32(signals.period) * near
-            if question.is_about_the_past or self._cosine is None:
-                self._named = near == 1
+            self._named = near >= _PARTLY
+            if not question.is_about_the_past and self._cosine is not None:
+                self._named &= self._starts() > 0  # "today" is often said in passing.
+        elif question.is_about_plans:
+            self._raise_plans(score, micros(question.asked_at))
         if question.is_about_the_last_words:
             self._raise_last_words(score)
         score += np.float32(signals.firsthand) * self._index.items["firsthand"]
-        score += np.float32(signals.importance) * self._index.items["weight"]
         if self._cosine is None:
             score[(self.words == 0) & ~self._named] = _OUT
         self.own = own
@@ -81,21 +88,31 @@ class Ranking:
     def is_eligible(self, row: int) -> bool:
         return bool(self._corpus.eligible[row])
 
-    def is_relevant(self, row: int) -> bool:
-        """Whether an item has anything to do with the question, however well it ranks."""
-        near = self._cosine is None or self._cosine[row] >= _RELATED
-        return bool(near or self.words[row] or self._named[row])
+    def is_relevant(self, rows: int | Array | slice) -> Array:
+        """Whether items have anything to do with the question, however well they rank."""
+        near = self._cosine is not None and self._cosine[rows] >= _RELATED
+        relevant: Array = near | (self.words[rows] > 0) | self._named[rows]
+        return relevant
 
-    def best_first(self) -> Iterator[int]:
-        """Rows by score; among equals, the latest said and then the latest stored."""
+    def is_named(self, row: int) -> bool:
+        return bool(self._named[row])
+
+    def best_first(self, relevant_only: bool = False) -> Iterator[int]:
+        """Rows by score; among equals, the most important, the latest said, the latest stored."""
+        score = (
+            np.where(self.is_relevant(slice(None)), self.score, _OUT)
+            if relevant_only
+            else self.score
+        )
         done, size = 0, 64
-        while len(rows := self._top(self.score, size)) > done:
+        while len(rows := self._top(score, size)) > done:
             yield from rows[done:].tolist()
             done, size = len(rows), 8 * len(rows)
 
     def _top(self, score: Array, count: int) -> Array:
         rows = _highest(score, count)
-        order = np.lexsort((rows, self._index.items["said"][rows], score[rows]))
+        items = self._index.items
+        order = np.lexsort((rows, items["said"][rows], items["weight"][rows], score[rows]))
         top: Array = rows[order[::-1]]
         return top
 
@@ -147,18 +164,40 @@ class Ranking:
         cosine[replies] = cosine[index.items["prompt"][replies]]
         return cosine
 
-    def _by_period(self, question: Question) -> Array:
+    def _by_period(self, period: Period) -> Array:
+        """1 for what happened in the period or, having no date of its own, was said in it."""
         items = self._index.items
-        said, starts, ends = items["said"], items["event_start"], items["event_end"]
-        dated = ends.nonzero()[0]
-        gap = np.full(items.size, np.inf, np.float32)
-        for period in question.periods[:4]:
-            first, last = micros(period.start), micros(period.end)
-            gap = np.minimum(gap, np.maximum(first - said, said - last).astype(np.float32))
-            apart = np.maximum(first - ends[dated], starts[dated] - last).astype(np.float32)
-            gap[dated] = np.minimum(gap[dated], apart)
-        near: Array = np.exp(gap.clip(0, 50 * _SLACK) / np.float32(-_SLACK))
+        first, last = micros(period.start), micros(period.end)
+        near = _nearness(np.maximum(first - items["said"], items["said"] + 1 - last))
+        dated = items["event_end"].nonzero()[0]
+        starts, ends = items["event_start"][dated], items["event_end"][dated]
+        happened = _nearness(np.maximum(first + 1 - ends, starts + 1 - last))
+        happened[ends - starts > 2 * (last - first)] *= _PARTLY  # "in 2024" is hardly "today".
+        # A passage is about the time of its events.
+        chunks = items["chunk"][dated]
+        told = (chunks != NONE) & self._corpus.eligible[dated]
+        rows = np.concatenate((dated, chunks[told]))
+        near[rows] *= _PARTLY
+        np.maximum.at(near, rows, np.concatenate((happened, happened[told])))
         return near
+
+    def _starts(self) -> Array:
+        """When each event or scheduled change begins; 0 for other items."""
+        starts: Array = self._index.items["event_start"].copy()
+        scheduled = (self.view.standing == UPCOMING).nonzero()[0]
+        starts[scheduled] = self._index.edges["start"][self.view.edge[scheduled]]
+        return starts
+
+    def _raise_plans(self, score: Array, now: int) -> None:
+        """Nothing in "What's coming up?" resembles its answer: what lies ahead, the next first."""
+        items, starts = self._index.items, self._starts()
+        # "I ran today" and "I moved this year" are over, though their periods are not.
+        rows = (
+            (starts > items["said"]) & (np.maximum(starts, items["event_end"]) > now)
+        ).nonzero()[0]
+        wait = (starts[rows] - now).clip(0)
+        score[rows] += self.signals.period * (1 + _SOON / (_SOON + wait))
+        self._named[rows] = True
 
     def _raise_last_words(self, score: Array) -> None:
         """Nothing in "What did I just say?" resembles its answer: the latest turns come first."""
@@ -202,6 +241,12 @@ def _highest(score: Array, count: int) -> Array:
     """Where the `count` highest scores are, and any that tie with them, in no order."""
     floor = np.partition(score, -count)[-count] if count < len(score) else _OUT
     return (score >= floor if floor > _OUT else score > _OUT).nonzero()[0]
+
+
+def _nearness(gaps: Array) -> Array:
+    """1 within a period, and from a step below that, less with the distance from it."""
+    outside = _NEARBY * np.exp(gaps.clip(0, 50 * _SLACK).astype(np.float32) / np.float32(-_SLACK))
+    return np.where(gaps > 0, outside, np.float32(1))
 
 
 def _idf(holders: int, among: int) -> float:

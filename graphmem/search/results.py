@@ -108,10 +108,8 @@ class Results:
 
     def __iter__(self) -> Iterator[Result]:
         sorts = self._view.index.items["sort"]
-        for row in self._ranking.best_first():
+        for row in self._ranking.best_first(self._relevant_only):
             if sorts[row] == SUMMARY or row in self._rows:
-                continue
-            if self._relevant_only and not self._ranking.is_relevant(row):
                 continue
             find = self._of_fact if sorts[row] >= CLAIM else self._of_passage
             for result in find(row, float(self._ranking.score[row])):

@@ -3,6 +3,7 @@
 import itertools
 import logging
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 
 import numpy as np
 
@@ -21,7 +22,7 @@ from graphmem.search.question import Question
 from graphmem.search.ranking import Ranking
 from graphmem.search.results import Result, Results, each_once, fact_at, hit, with_chains
 from graphmem.search.signals import Signals
-from graphmem.search.visible import CURRENT
+from graphmem.search.visible import CURRENT, Visible
 from graphmem.search.walk import Chains, Walk
 from graphmem.store.base import Store
 
@@ -59,6 +60,7 @@ class Searcher:
         question = self._question(scope, query)
         with self._indexes.open(scope) as everything:
             self._indexes.expect(scope, history)
+            question = question.at(_local(scope, everything).valid_at)
             view = everything.narrowed(where)
             ranking = Ranking(view, question, history, self.signals)
             results = self._results(
@@ -76,15 +78,20 @@ class Searcher:
         session_id: str | None = None,
         history: bool | None = None,
         where: Metadata | None = None,
+        standing: bool = True,
         without: Collection[str] = (),
     ) -> Context:
         """Prompt-ready text. `without` names facts to treat as absent."""
         question = self._question(scope, query)
-        history = question.is_about_the_past if history is None else history
         with self._indexes.open(scope) as everything:
+            scope = _local(scope, everything)
+            question = question.at(scope.valid_at)
+            history = question.is_about_the_past if history is None else history
             self._indexes.expect(scope, history)
             ranking = Ranking(everything.narrowed(where, without), question, history, self.signals)
             composer = Composer(ranking, scope, budget, history)
+            if standing:
+                composer.add_standing()
             if session_id is not None:
                 composer.add_conversation(session_id)
             composer.add_handoffs(unassigned=question.names_no_topic)
@@ -94,7 +101,7 @@ class Searcher:
 
     def profile(self, scope: Scope, *, budget: int = 1000, subject: str = "user") -> Context:
         with self._indexes.open(scope) as view:
-            return profile(view, scope, subject, budget)
+            return profile(view, _local(scope, view), subject, budget)
 
     def related(self, scope: Scope, text: str, *, limit: int) -> list[Fact]:
         """The current facts nearest to a text, to show an extractor."""
@@ -170,3 +177,10 @@ class Searcher:
         if consequence not in self._warned:
             self._warned.add(consequence)
             _log.warning("%s; %s", error, consequence)
+
+
+def _local(scope: Scope, view: Visible) -> Scope:
+    """A reader who gave no time is taken to be in the zone of the latest turn."""
+    if scope.has_zone:
+        return scope
+    return replace(scope, valid_at=scope.valid_at.astimezone(view.zone))

@@ -23,7 +23,5 @@ class Signals:
     """Not a score: whether chains of facts are followed."""
     links: float = 0.9
     """The share of a fact's score that passes to what replaced, extends or follows from it."""
-    importance: float = 0.02
-    """Importance times confidence: a tie-breaker."""
-    reserve: float = 0.7
-    """Not a score: the share of a context that replies get only if nothing else needs it."""
+    reserve: float = 1
+    """Not a score: unless it is 0, replies get only the room in a context that turns leave."""

@@ -5,6 +5,7 @@ Ranking starts from here, so nothing outside a reader's view can move a score or
 
 import copy
 from collections.abc import Collection
+from datetime import UTC, timedelta, timezone
 from functools import cached_property
 
 import numpy as np
@@ -78,6 +79,16 @@ class Visible:
     @property
     def nbytes(self) -> int:
         return 60 * self.index.items.size
+
+    @cached_property
+    def zone(self) -> timezone:
+        """That of the latest turn."""
+        items = self.index.items
+        rows = ((items["sort"] <= REPLY) & (self.standing == CURRENT)).nonzero()[0][::-1]
+        if not len(rows):
+            return UTC
+        latest = self.index.chunk(rows[items["said"][rows].argmax()])
+        return timezone(timedelta(seconds=latest.utc_offset))
 
     def narrowed(self, where: Metadata | None, without: Collection[str] = ()) -> "Visible":
         """The same view with only the items that match, and some facts treated as absent."""

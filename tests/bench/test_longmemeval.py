@@ -277,3 +277,25 @@ def test_the_measures():
     assert not metrics.is_delivered(long, long[700:1099])
     assert metrics.is_delivered("abcdefgh", "..cdef..")
     assert not metrics.is_delivered("abcdefgh", "abc efg")
+
+
+def test_answers_and_verdicts_can_come_from_files(scored, tmp_path, capsys):
+    folder = tmp_path / "qa"
+    result = scored("longmemeval", "--prompts", folder, "--no-baselines", data=RECORDS)
+    assert list(result["metrics"]) == ["graphmem"]
+    key = [json.loads(line) for line in (folder / "key.jsonl").read_text().splitlines()]
+    prompt = (folder / "prompts" / f"{key[3]['id']}.txt").read_text()
+    assert prompt.endswith("</memory>\n\nDate: 2023-05-30\nQuestion: What is my zebra called?\n")
+    assert "abs" not in key[3]["id"] and "Never said" not in prompt
+
+    def reply(name, rows):
+        (folder / name).write_text("\n".join(map(json.dumps, rows)))
+        return run(["qa", str(folder)])
+
+    assert reply("answers.jsonl", [{"id": row["id"], "answer": "Two"} for row in key]) == 0
+    assert "Reference: 2\n\nReply: Two" in (folder / "judge" / f"{key[0]['id']}.txt").read_text()
+    verdicts = [{"id": row["id"], "correct": row["answer"] == "2"} for row in key]
+    assert reply("verdicts.jsonl", verdicts[1:]) == 1
+    assert key[0]["id"] in capsys.readouterr().err
+    assert reply("verdicts.jsonl", verdicts) == 0
+    assert "| all | 4 | 25.0" in capsys.readouterr().out

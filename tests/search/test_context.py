@@ -282,3 +282,40 @@ def test_a_small_profile_keeps_a_home_before_one_of_many_likes(memory):
     for n in range(12):
         memory.remember(f"Likes band {n}.", subject="user", predicate="likes", value=f"band {n}")
     assert "Oslo" in str(memory.profile(budget=130))
+
+
+def test_it_stops_when_relevance_runs_out(memory):
+    memory.add("The Harwich ferry pier closes at nine.")
+    memory.add([f"Shop number {n} of the many on the high street closes early." for n in range(60)])
+    context = memory.context("When does the Harwich ferry pier close?", budget=4000)
+    assert "at nine" in str(context) and context.tokens < 500
+
+
+def test_a_fact_is_shown_only_if_it_adds_to_its_passage(memory):
+    memory.add("I work at Acme.", at="2024-01-10")
+    memory.add("I visited Acme's plant last Friday.", at="2024-01-17")
+    context = memory.context("Acme")
+    assert not lines(context, "The user works") and lines(context, "user: I work at Acme.")
+    assert lines(context, "when: 2024-01-12")
+    assert "Acme" in [hit.fact.value for hit in context.hits if hit.fact]
+
+
+def test_an_ending_is_not_itself_labelled_as_ended(memory):
+    memory.add("I no longer work at Acme.", at="2024-06-10")
+    (ending,) = memory.history()
+    assert render.fact_line(ending) == f"{ending.text} [former employer: Acme] (said 2024-06-10)"
+
+
+def test_a_long_reply_keeps_what_follows_the_words_asked_for(memory):
+    filler = "".join(f"Remark {n} is about nothing much.\n" for n in range(45))
+    steps = "".join(f"{n}. Add spice {n}.\n" for n in range(1, 9))
+    memory.add([{"role": "assistant", "content": f"{filler}For the marinade:\n{steps}{filler}"}])
+    assert steps in str(memory.context("What went into the marinade?", budget=600))
+
+
+@pytest.mark.parametrize("filler", ["I spent day {} in the garden. ", "Budget item {} passed. "])
+def test_all_of_a_long_turn_is_found_by_meaning(open_memory, filler):
+    memory = open_memory(embedder=ToyEmbedder())
+    memory.add("".join(map(filler.format, range(66))) + "Doctor, doctor, doctor, doctor!")
+    memory.add("Hello there.")
+    assert "Doctor" in memory.search("physician")[0].source
