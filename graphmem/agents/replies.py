@@ -36,7 +36,7 @@ def paths(found: Sequence[Sequence[Fact]]) -> str:
 
 
 def hits(found: Sequence[Hit]) -> str:
-    lines = _fitting([_fact(hit.fact) if hit.fact else _passage(hit) for hit in found])
+    lines = _fitting([_hit(hit) for hit in found])
     if left_out := len(found) - len(lines):
         lines.append(f"{left_out} weaker results are not shown.")
     return _block(lines)
@@ -66,6 +66,12 @@ def _fact(fact: Fact) -> str:
     slot = f"{{{fact.subject} / {fact.predicate}}} " if fact.predicate else ""
     short = fact.model_copy(update={"text": _clipped(fact.text)})
     return f"- {_clipped(slot + fact_line(short), 2 * _LINE_CHARS)} (id {fact.id})"
+
+
+def _hit(hit: Hit) -> str:
+    line = _fact(hit.fact) if hit.fact else _passage(hit)
+    path = " ".join(fact.text for fact in hit.path)
+    return f"{line} Reached through: {_clipped(path)}" if path else line
 
 
 def _passage(hit: Hit) -> str:

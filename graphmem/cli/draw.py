@@ -179,7 +179,9 @@ def hit_row(hit: Hit) -> tuple[Cell, ...]:
     if hit.fact is None:
         return None, day(hit.document_date), _quoted(hit.text)
     source = [_quoted(hit.source, "italic dim")] if hit.source else []
-    return hit.fact.id, day(hit.document_date), Text("\n").join([described(hit.fact), *source])
+    path = [line(f"through: {fact.text}", "dim") for fact in hit.path]
+    match = Text("\n").join([described(hit.fact), *source, *path])
+    return hit.fact.id, day(hit.document_date), match
 
 
 def changes(diff: Diff) -> None:

@@ -98,7 +98,9 @@ class Walk:
                 if len(taken.union(facts)) <= _MOST_FACTS:
                     taken.update(chains.setdefault(frozenset(facts), facts))
         literal = cues.unpacked(np.unique(cues.in_item[cues.in_item > 0])) @ cues.worth
-        return Chains(list(chains.values()), explained >= literal.max(initial=0) + _LEAD)
+        longer = {fact for facts in chains.values() if len(facts) > 1 for fact in facts}
+        shown = [facts for facts in chains.values() if len(facts) > 1 or facts[0] not in longer]
+        return Chains(shown, explained >= literal.max(initial=0) + _LEAD)
 
     def _explained_by_one_fact(self, routes: _Routes) -> float:
         """The most that a first step explains, without the aliases that its fact does not say."""

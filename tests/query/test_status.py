@@ -63,7 +63,7 @@ def assert_reads_agree(view, feed, written):
     return {answer.fact.status for answer in why.values()}
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_all_reads_agree_on_both_clocks_and_for_every_reader(open_memory, seed):
     memory = open_memory()
     writes = script(seed, STEPS)

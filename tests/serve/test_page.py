@@ -174,6 +174,18 @@ def test_the_keyboard_reaches_a_facts_source_versions_and_links(page, visit, mov
     expect(panel).to_have_text("No handoff is open at this moment.")
 
 
+def test_a_restated_fact_is_listed_in_the_words_of_the_chosen_moment(page, visit, memory):
+    risk = {"subject": "disk", "predicate": "state", "value": "full", "kind": "hazard"}
+    memory.remember("The disk is 90% full.", at="2024-01-01", **risk)
+    memory.remember("The disk is 99% full.", at="2025-01-01", **risk)
+    visit(memory)
+    page.get_by_role("tab", name="Hazards 1").click()
+    item = page.get_by_role("tabpanel").get_by_role("listitem")
+    expect(item).to_contain_text("99% full")
+    page.get_by_role("slider", name="Known at").fill("1")
+    expect(item).to_contain_text("90% full")
+
+
 def test_handoffs_hazards_and_rejections_are_listed(page, visit, memory, embedded_folder):
     class Inventor:
         def extract(self, request):
