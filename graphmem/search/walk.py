@@ -98,8 +98,8 @@ class Walk:
                 if len(taken.union(facts)) <= _MOST_FACTS:
                     taken.update(chains.setdefault(frozenset(facts), facts))
         literal = cues.unpacked(np.unique(cues.in_item[cues.in_item > 0])) @ cues.worth
-        longer = {fact for facts in chains.values() if len(facts) > 1 for fact in facts}
-        shown = [facts for facts in chains.values() if len(facts) > 1 or facts[0] not in longer]
+        in_longer = {fact for facts in chains.values() if len(facts) > 1 for fact in facts}
+        shown = [facts for facts in chains.values() if len(facts) > 1 or facts[0] not in in_longer]
         return Chains(shown, explained >= literal.max(initial=0) + _LEAD)
 
     def _explained_by_one_fact(self, routes: _Routes) -> float:

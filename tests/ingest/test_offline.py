@@ -279,3 +279,17 @@ def test_the_plain_forms_of_work_are_read(hear, said, kind, why, rejected):
     [fact] = hear(said).facts()
     assert (fact.kind, fact.rationale) == (kind, why)
     assert [other.option for other in fact.alternatives] == rejected
+
+
+@pytest.mark.parametrize(
+    ("said", "triples"),
+    [
+        ("Acme was founded by Jo March.", [("Acme", "founded_by", "Jo March")]),
+        ("Ghent is in Belgium.", [("Ghent", "in", "Belgium")]),
+        ("Is Ghent in Spain?", []),
+        ("Ghent is not in Spain.", []),
+        ("Birch might buy Acme.", []),
+    ],
+)
+def test_a_sentence_that_joins_two_names_is_a_link(memory, said, triples):
+    assert [(f.subject, f.predicate, f.value) for f in memory.add(said).added] == triples
