@@ -39,8 +39,8 @@ from graphmem.text import normalise
 # The most that each tier takes of the budget, while other things wait for room.
 _STANDING, _CONVERSATION, _HANDOFFS, _SUMMARIES = 0.3, 0.3, 0.25, 0.15
 _CHAINS = "Linked facts"
-_VITAL = 0.85
-"""A fact of this importance times confidence is shown whatever the question."""
+_VITAL = np.float32(0.9)
+"""A fact of this importance is shown whatever the question."""
 _PASSAGE_CHARS = 600
 _BEST, _GOOD, _DATED = 3, 5, 10
 """So many results may have twice that length, that length, and a fact for its date alone."""
@@ -81,10 +81,9 @@ class Composer:
     def add_standing(self) -> None:
         """The person's constraints and most important facts, the most relevant first."""
         view, items, ranking = self._view, self._view.index.items, self._ranking
-        kinds = [view.index.names.get(kind, -1) for kind in ("constraint", "handoff")]
-        always = (items["kind"] == kinds[0]) | (items["weight"] >= _VITAL) & (
-            items["kind"] != kinds[1]
-        )
+        kind, codes = items["kind"], view.index.names
+        vital = (items["importance"] >= _VITAL) & (kind != codes.get("handoff", -1))
+        always = vital | (kind == codes.get("constraint", -1))
         rows = (always & (items["sort"] == CLAIM) & (view.standing == CURRENT)).nonzero()[0]
         order = np.lexsort((rows, items["said"][rows], items["weight"][rows], ranking.own[rows]))
         room, misses, answered = min(self._budget * _STANDING, self._page.spare), 0, False

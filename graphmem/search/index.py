@@ -89,6 +89,7 @@ class Index:
             kind=i4,
             event_start=i8,
             event_end=i8,
+            importance=np.float32,
             weight=np.float32,  # importance times confidence
         )
         self.vectors = Table(vector=np.int8, row=np.intp, scale=np.float32)
@@ -228,6 +229,7 @@ class Index:
             "kind": self.names[item.kind],
             "event_start": micros(min(item.event_date)) if item.event_date else 0,
             "event_end": micros(max(item.event_date_end)) if item.event_date else 0,
+            "importance": item.importance,
             "weight": item.importance * item.confidence,
         }
 

@@ -44,6 +44,13 @@ def test_requests_and_vital_facts_open_an_unrelated_context(memory):
     assert str(memory.context("metric units")).count(METRIC) == 1
 
 
+def test_what_was_said_in_passing_applies_from_then_on(memory):
+    memory.add("I'm allergic to peanuts.")
+    memory.add("From now on, answer in metric units.")
+    context = memory.context("Give me a satay recipe")
+    assert "peanuts" in str(context) and "metric" in requests(context)[0]
+
+
 def test_only_what_is_in_force_for_the_reader_is_standing(open_memory):
     ana, ben = open_memory(actor="ana"), open_memory(actor="ben")
     ana.remember("Call me Dee.", kind="constraint", visibility="private", at="2024-01-01")
