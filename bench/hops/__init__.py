@@ -7,7 +7,7 @@ and the wordings are model-written. Never tune to those in held_out.toml.
 from bench.harness import run
 from bench.harness.data import Haystack
 from bench.hops import telling, world
-from bench.hops.questions import questions
+from bench.hops.questions import departures, questions
 
 _MODES = {"stated": telling.stated, "said": telling.said}
 _FEWEST_PEOPLE, _MOST_PEOPLE = 20, 500
@@ -19,6 +19,7 @@ def main(argv: list[str]) -> int:
     modes = "triples through remember (the default), or sentences through add"
     add("--mode", choices=_MODES, default="stated", help=modes)
     add("--held-out", action="store_true", help="ask in the wordings that are not for development")
+    add("--departures", action="store_true", help="ask instead about values that were replaced")
     add("--seed", type=int, default=0, help="default: %(default)s")
     add("--people", type=int, default=245, help="default: %(default)s, for about 1,500 facts")
     options = parser.parse_args(argv)
@@ -28,5 +29,7 @@ def main(argv: list[str]) -> int:
     told = _MODES[options.mode](graph, options.seed)
     asked = list(questions(graph, told.evidence, options.seed, options.held_out))
     half = "held-out" if options.held_out else "development"
+    if options.departures:
+        asked, half = list(departures(graph, told.evidence)), "departure"
     source = f"{len(told.evidence)} facts {options.mode}, seed {options.seed}, {half} wordings"
     return run.score(options, source, [Haystack(told.sessions, asked, told.facts)])

@@ -29,6 +29,10 @@ SHAPES = {
     "who else 3: same manager": "ROLE manager ~manager",
 }
 """The predicates to follow, backwards after a tilde. ROLE leads from the user to a relation."""
+_DEPARTURES = {
+    "employer": "Where do the people who left {} work now?",
+    "residence": "Where do the people who moved away from {} live now?",
+}
 MOST_LINKS = 10
 """A question that needs more is not asked, since its answer might not fit in 600 tokens."""
 _CASES = 8
@@ -63,6 +67,26 @@ def questions(
                     gold={},
                     evidence=[evidence[link] for link in links],
                 )
+
+
+def departures(world: World, evidence: Mapping[Link, Evidence]) -> Iterator[Question]:
+    """Questions that name only a former value, and need the links that replaced it."""
+    successors = defaultdict(list)
+    for new, old in world.former.items():
+        if old.predicate in _DEPARTURES:
+            successors[old.predicate, old.value].append(new)
+    for (predicate, value), links in successors.items():
+        yield Question(
+            id=f"{predicate}/{value}",
+            type=f"former {predicate}",
+            text=_DEPARTURES[predicate].format(value),
+            asked_at=None,
+            answer=", ".join(link.value for link in links),
+            answerable=True,
+            judging="plain",
+            gold={},
+            evidence=[evidence[link] for link in links],
+        )
 
 
 def _cases(steps: _Steps, route: Sequence[str]) -> Iterator[tuple[str, list[Link], list[str]]]:
