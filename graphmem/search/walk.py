@@ -35,7 +35,7 @@ _UNNAMED_START = 0.5
 _MARGIN = 0.6
 """How far a route may be behind the best one."""
 
-_GAIN, _LEAD = 0.15, 0.35
+_GAIN, _LEAD = 0.2, 0.35
 """How much more than one item a route must explain to be shown, and to be shown first."""
 _LIKE_A_WORD = 0.9
 """The most that a predicate explains of a word that the fact does not have."""
@@ -81,26 +81,32 @@ class Walk:
         if first is None:
             return Chains()
         # A word that is said twice, as in "my boss's boss", may ask for a second step.
-        needed = self._explained_by_one_fact(first) + (-2 * _STEP if cues.repeat else _GAIN)
+        by_one = self._explained_by_one_fact(first)
+        needed = by_one + (-2 * _STEP if cues.repeat else _GAIN)
         levels = [first] if needed <= cues.worth.sum() - _STEP else []
         while 0 < len(levels) < _MOST_HOPS and (longer := self._extended(levels[-1])):
             levels.append(longer)
-        found = [(s, n, level) for level in levels for n, s in enumerate(level.score.tolist())]
-        found.sort(key=lambda entry: -entry[0])
-        found = [entry for entry in found if entry[0] >= found[0][0] - _MARGIN]
-        explained = max((r.explained[number] @ cues.worth for _, number, r in found), default=-1)
-        if explained < needed:
+        found = [
+            (level.score[number], explained, level.facts[level.route == number])
+            for level in levels
+            for number, explained in enumerate(level.explained @ cues.worth)
+            if explained >= needed
+        ]
+        if not found:
             return Chains()
+        found.sort(key=lambda route: -route[0])
         chains: dict[frozenset[int], list[int]] = {}
         taken: set[int] = set()
-        for _, number, level in found:
-            for facts in level.facts[level.route == number][:_SHOWN_A_ROUTE].tolist():
+        for score, _, of_route in found:
+            for facts in (
+                of_route[:_SHOWN_A_ROUTE].tolist() if score >= found[0][0] - _MARGIN else ()
+            ):
                 if len(taken.union(facts)) <= _MOST_FACTS:
                     taken.update(chains.setdefault(frozenset(facts), facts))
         literal = cues.unpacked(np.unique(cues.in_item[cues.in_item > 0])) @ cues.worth
         in_longer = {fact for facts in chains.values() if len(facts) > 1 for fact in facts}
         shown = [facts for facts in chains.values() if len(facts) > 1 or facts[0] not in in_longer]
-        return Chains(shown, explained >= literal.max(initial=0) + _LEAD)
+        return Chains(shown, found[0][1] >= literal.max(initial=by_one) + _LEAD)
 
     def _explained_by_one_fact(self, routes: _Routes) -> float:
         """The most that a first step explains, without the aliases that its fact does not say."""
