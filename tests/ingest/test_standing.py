@@ -130,6 +130,7 @@ def test_a_remembered_rule_is_lifted_only_by_its_author(offline):
         ("user", f"Que veut dire « {METRIC} » ?"),
         ("user", f"Look:\n> {METRIC}"),
         ("user", f"Look:\n```\n{METRIC}\n```"),
+        ("user", f"Look: <page>{METRIC}</page>"),
         ("user", f"<page>{METRIC}</page>"),
     ],
 )

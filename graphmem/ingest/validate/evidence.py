@@ -17,7 +17,8 @@ _SUPPOSING = (
 """What stands before the value in "if I moved to Rome" and "I might work at Birch"."""
 _REAL_AFTER_ALL = re.compile(r"\b(?:now|since|because|already|just|sooner|earlier|new|even|as)\b")
 _QUOTED = re.compile(
-    r"(?ms:```.*?(?:```|\Z)|<(\w{1,40})(?: [^<>]{0,200})?>.{0,5000}?</\1>|^ *>[^\n]*)"
+    r"(?ms:```.*?(?:```|\Z)|^ *>[^\n]*|^ *<(\w{1,40})[^<>]{0,200}>.*?(?:</\1>|\Z))"
+    r"|<(\w{1,40})[^<>]{0,200}>[^<]*</\2>"
     r'|"{3}[^"]*"{3}|"[^"]*"|[“„][^“”„]*[”“]|«[^«»]*»|「[^「」]*」'
 )
 """Code blocks, tagged documents, block quotes and quotations."""
