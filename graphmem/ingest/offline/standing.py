@@ -54,7 +54,7 @@ def standing(said: str, turn: Turn, rules: Rules) -> list[Candidate]:
     body = _request(plain)
     if not body and (swap := _cue("instead").search(plain)):
         changed = _setting(swap["body"]).get("predicate")
-        body = swap["body"] if changed and changed in (r.predicate for r in rules.values()) else ""
+        body = swap["body"] if changed and changed in {r.predicate for r in rules.values()} else ""
     if not body:
         return []
     setting = _setting(body) if not _cue("conditional").search(plain) else {}
