@@ -45,7 +45,7 @@ def command_line(name: str, summary: str, budgets: list[int]) -> argparse.Argume
     add("--extractor", help=f"a model's name, {plug_in}; default: offline")
     add("--embedder", help=f"an embedder's name, none, {plug_in}")
     add("--reranker", default=Settings().reranker, help="a cross-encoder's name")
-    add("--reader", help="a model that answers each question from the largest context")
+    add("--reader", help="a model that answers each question from the context of the last budget")
     add("--judge", help="a model that marks the answers")
     add("--prompts", type=Path, metavar="FOLDER", help="write prompts there: see bench qa --help")
     add("--no-baselines", action="store_true", help="score graphmem alone")

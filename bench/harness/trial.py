@@ -107,7 +107,7 @@ class Trial:
         else:
             with _stopwatch(latency, "contexts_with_cached_vectors"):
                 ranked, contexts = recall()
-        largest = contexts[max(self.budgets)]
+        last = contexts[self.budgets[-1]]
         scores = {OURS: _scores(question, ranked, contexts)}
         row: Row = {"id": question.id, "type": question.type, "answerable": question.answerable}
         row["variants"] = {}
@@ -115,11 +115,11 @@ class Trial:
             with self._weighted(signals):
                 row["variants"][name] = _scores(question, *recall())
         row |= {"retrieved": ranked[: max(metrics.DEPTHS)], "scores": scores, "ms": latency}
-        row |= {"question": question.text, "missing": metrics.missing(question.evidence, largest)}
-        row["context"] = largest.text
+        row |= {"question": question.text, "missing": metrics.missing(question.evidence, last)}
+        row["context"] = last.text
         if self.reader:
             with self._counted("reader", self.reader):
-                reply = answers.read(self.reader, question, largest.text)
+                reply = answers.read(self.reader, question, last.text)
             row["hypothesis"] = reply
             if self.judge:
                 with self._counted("judge", self.judge):

@@ -306,6 +306,8 @@ class Composer:
             clock = f" {time:%H:%M}" if day(time) in map(day, times) else ""
             times.add(time)
             return self._page.annotate(line, f"also said {day(time)}{clock}")
+        if len(passage.record.text) <= _PASSAGE_CHARS:
+            limit = _PASSAGE_CHARS  # What matches by meaning could be any part of it.
         if cost := self._quote_by_day(result, limit):
             self._note_shown(row, passage)
         return cost
