@@ -53,6 +53,12 @@ class Chains(NamedTuple):
     """Whether the best explains more of the question than any one fact or passage."""
 
 
+class _Route(NamedTuple):
+    score: float
+    explained: float
+    chains: Array
+
+
 @dataclass
 class _Routes:
     """Routes of one length, best first. The last three fields have a row for each chain."""
@@ -80,33 +86,23 @@ class Walk:
         cues, first = self._cues, self._extended(self._starts())
         if first is None:
             return Chains()
-        # A word that is said twice, as in "my boss's boss", may ask for a second step.
         by_one = self._explained_by_one_fact(first)
+        # A word that is said twice, as in "my boss's boss", may ask for a second step.
         needed = by_one + (-2 * _STEP if cues.repeat else _GAIN)
         levels = [first] if needed <= cues.worth.sum() - _STEP else []
         while 0 < len(levels) < _MOST_HOPS and (longer := self._extended(levels[-1])):
             levels.append(longer)
         found = [
-            (level.score[number], explained, level.facts[level.route == number])
+            _Route(level.score[number], explained, level.facts[level.route == number])
             for level in levels
             for number, explained in enumerate(level.explained @ cues.worth)
             if explained >= needed
         ]
         if not found:
             return Chains()
-        found.sort(key=lambda route: -route[0])
-        chains: dict[frozenset[int], list[int]] = {}
-        taken: set[int] = set()
-        for score, _, of_route in found:
-            for facts in (
-                of_route[:_SHOWN_A_ROUTE].tolist() if score >= found[0][0] - _MARGIN else ()
-            ):
-                if len(taken.union(facts)) <= _MOST_FACTS:
-                    taken.update(chains.setdefault(frozenset(facts), facts))
-        literal = cues.unpacked(np.unique(cues.in_item[cues.in_item > 0])) @ cues.worth
-        in_longer = {fact for facts in chains.values() if len(facts) > 1 for fact in facts}
-        shown = [facts for facts in chains.values() if len(facts) > 1 or facts[0] not in in_longer]
-        return Chains(shown, found[0][1] >= literal.max(initial=by_one) + _LEAD)
+        found.sort(key=lambda route: -route.score)
+        by_items = cues.unpacked(np.unique(cues.in_item[cues.in_item > 0])) @ cues.worth
+        return Chains(_shown(found), found[0].explained >= by_items.max(initial=by_one) + _LEAD)
 
     def _explained_by_one_fact(self, routes: _Routes) -> float:
         """The most that a first step explains, without the aliases that its fact does not say."""
@@ -203,3 +199,15 @@ class Walk:
                 table[:, columns] = _LIKE_A_WORD * self._vectors.likeness(new, words)
             known.update(zip(new, table, strict=True))
         return np.array([known[label] for label in labels])
+
+
+def _shown(routes: list[_Route]) -> list[list[int]]:
+    """The chains of the routes that are near the best, for as long as their facts are few."""
+    chains: dict[frozenset[int], list[int]] = {}
+    taken: set[int] = set()
+    for route in (route for route in routes if route.score >= routes[0].score - _MARGIN):
+        for facts in route.chains[:_SHOWN_A_ROUTE].tolist():
+            if len(taken.union(facts)) <= _MOST_FACTS:
+                taken.update(chains.setdefault(frozenset(facts), facts))
+    in_longer = {fact for facts in chains.values() if len(facts) > 1 for fact in facts}
+    return [facts for facts in chains.values() if len(facts) > 1 or facts[0] not in in_longer]
