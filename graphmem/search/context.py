@@ -162,6 +162,8 @@ class Composer:
             elif rank < _GOOD and words[row] > to_beat:
                 to_beat = _ANSWER_LEAD * words[row]
                 self._add_passage(result, max(_PASSAGE_CHARS, int(_ANSWER_CHARS * self._page.left)))
+            elif rank < _GOOD and self._ranking.question.is_about_a_reply:
+                self._add_passage(result, _length_at(0))
             else:  # Replies are long, and mostly repeat or embroider what they were told.
                 replies.append(replace(result, fact=None))
             if result.fact is not None and row not in self._shown and rank < _GOOD:
@@ -169,6 +171,8 @@ class Composer:
             summary_room -= self._add_summary(view.summary_of(items["session"][row]), summary_room)
         for row in itertools.islice(self._matching_summaries(), _BEST):
             summary_room -= self._add_summary(row, summary_room)
+        # A long reply has only its prompt's meaning, so its own words count twice.
+        replies.sort(key=lambda reply: -reply.score - words[reply.chunk])
         for rank, result in enumerate(replies):
             if rank >= _BEST and (
                 result.score < _REPLY_FLOOR * self._best or self._page.left < _NEARLY_FULL

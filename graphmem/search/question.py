@@ -12,6 +12,7 @@ from graphmem.temporal import phrases
 
 _READ_CHARS = 2000
 """Only so much of a query is read for time phrases and intent."""
+_ASIDE_TERMS = 3
 
 _COUNTED_TIME = re.compile(
     r"\b(?:(?:day|week|month|year)s?|yesterday|today|tonight|tomorrow)\b", re.IGNORECASE
@@ -39,6 +40,10 @@ _AHEAD = re.compile(
     r"\b(?:com(?:es?|ing) (?:up|next)|(?:up|forth)coming|ahead|soon|agenda|calendar|diary"
     r"|schedule[ds]?|plans|plann(?:ed|ing)|(?:lined|booked) (?:up|in)|due|deadlines|appointments"
     r"|(?:'s|’s|is|my|our) next|future|look(?:ing)? forward)\b",
+    re.IGNORECASE,
+)
+_YOU_DID = re.compile(
+    r"\b(?:did you|you(?: have| had|['’]ve)? (?:\w+[^\We]ed|said|told|gave|wrote|made|sent|found))\b",
     re.IGNORECASE,
 )
 _LAST_WORDS = re.compile(
@@ -94,9 +99,13 @@ class Question:
 
     @cached_property
     def is_about_plans(self) -> bool:
-        """Whether it asks what lies ahead, without saying when."""
-        ahead = _AHEAD.search(self.text, 0, _READ_CHARS)
-        return bool(ahead) and not self.periods and not self.is_about_the_past
+        """Whether it asks what lies ahead, and says little else by which to find that."""
+        rest, cues = _AHEAD.subn("", self.text[:_READ_CHARS])
+        return bool(cues) and len(set(terms(rest))) <= _ASIDE_TERMS and not self.is_about_the_past
+
+    @property
+    def is_about_a_reply(self) -> bool:
+        return bool(_YOU_DID.search(self.text, 0, _READ_CHARS))
 
     @property
     def names_no_topic(self) -> bool:

@@ -33,7 +33,7 @@ class Ranking:
     """`score` has an entry for each item: minus infinity for one that may not be a result."""
 
     def __init__(self, view: Visible, question: Question, history: bool, signals: Signals) -> None:
-        self.view, self.signals = view, signals
+        self.view, self.question, self.signals = view, question, signals
         self._index = view.index
         self._corpus = corpus = view.corpus(history)
         self.weights: dict[str, float] = {}

@@ -50,6 +50,7 @@ def test_an_agenda_has_what_lies_ahead_the_next_first(open_memory, embedder):
     for question in ("What's coming up?", "Do I have any plans?", "Show my calendar"):
         found = [hit.text for hit in view.context(question).hits]
         assert found == ["Lisbon.", "Dentist.", "Graz office."]
+    assert not view.context("Suggest reading for planning a large herb garden").hits
     assert [hit.text for hit in view.context("What is on next week?").hits] == ["Lisbon."]
 
 
