@@ -241,8 +241,8 @@ class Composer:
         fact = found.fact
         assert fact is not None and result.fact is not None
         # An event with no date of its own is another occurrence each time that it is told.
-        when = fact.event_dates or [fact.document_date] * (fact.kind == "event")
-        key = normalise(fact.text), fact.subject, fact.value, fact.status, *when
+        when = tuple(fact.event_dates) or (fact.kind == "event" and fact.document_date)
+        key = normalise(fact.text), fact.subject, fact.value, fact.status, when
         if key in self._shown or result.fact in self._chained:
             return None
         heading, section = self._section(result.fact, fact)

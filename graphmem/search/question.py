@@ -43,7 +43,8 @@ _AHEAD = re.compile(
     re.IGNORECASE,
 )
 _YOU_DID = re.compile(
-    r"\b(?:did you|you(?: have| had|['’]ve)? (?:\w+[^\We]ed|said|told|gave|wrote|made|sent|found))\b",
+    r"\b(?:did you|you(?: have| had|['’]ve)? "
+    r"(?:\w+[^\We]ed|said|told|gave|wrote|made|sent|found))\b",
     re.IGNORECASE,
 )
 _LAST_WORDS = re.compile(
