@@ -20,7 +20,9 @@ _SHORTENED = re.compile(
 """What a full stop may follow within a sentence: a title, a list's number or an abbreviation."""
 _CAPITALISED = re.compile(r"[A-Z][a-z]*\b(?!\.)")
 
-_CONJUNCTION = r"(?:and|but|or|nor|yet|so|although|though|whereas|while|however|except)\b"
+_CONJUNCTION = (
+    r"(?:and|but|or|nor|yet|so|although|though|whereas|while|however|except|who|whose|which)\b"
+)
 _CLAUSE_END = re.compile(
     r"[,;:][\"'”’)]*\s+"  # The space tells these from the marks in "1,000" and "9:30".
     r"|(?:[，、；：،؛፣፤၊]|—+|(?<=\s)[-–]{1,2}(?=\s))\s*"

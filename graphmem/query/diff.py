@@ -29,7 +29,7 @@ def diff(before: Scope, after: Scope) -> Diff:
         added=[fact for fact in found.added if fact.id not in corrections],
         replaced=found.replaced + corrected,
         ended=found.ended + retracted,
-        reworded=found.reworded,
+        reworded=[change for change in found.reworded if change.new.id not in corrections],
     )
 
 

@@ -147,7 +147,7 @@ class Searcher:
     ) -> Iterable[Result]:
         """The ranked results, and the chains of facts that the walk finds."""
         words = self._words if question.vector is not None else None
-        chains = Walk(ranking, question.topic, words).chains() if self.signals.walk else Chains()
+        chains = Walk(ranking, question, words).chains() if self.signals.walk else Chains()
         chains = chains._replace(facts=chains.facts[:most_chains])
         return with_chains(ranking.view, self._reranked(direct, ranking, question, history), chains)
 

@@ -149,6 +149,21 @@ class Visible:
         ids = [*dict(names_in(fact)), *fact.entities_at(self._scope.known_at)]
         return [int(self._roots[names[i]]) for i in ids if i in names]
 
+    def holding_at(self, moment: int, eligible: Array) -> "Visible":
+        """The same view, for a walk over what held at an earlier moment.
+
+        A slot that had no value then keeps its present one, which may be true of any time.
+        """
+        view, edges = copy.copy(self), self.index.edges
+        rows = (self.edge != NONE).nonzero()[0]
+        edge = self.edge[rows]
+        held = (edges["start"][edge] <= moment) & (moment < edges["end"][edge])
+        held &= self._wording[edge] == rows
+        view._holding = self._holding.copy()
+        view._holding[rows[np.isin(edges["slot"][edge], edges["slot"][edge[held]])]] = False
+        view._holding[rows[held & eligible[rows]]] = True
+        return view
+
     def steps_from(self, entities: Array) -> tuple[Array, Array, Array]:
         """For each step that holds: which entity it leaves, its place, and where it leads."""
         aliases, steps = self.index.aliases, self.index.graph.steps

@@ -14,8 +14,9 @@ import numpy as np
 
 from graphmem.search.cues import MOST_CUES, USER, Cues, WordVectors
 from graphmem.search.graph import NOWHERE
+from graphmem.search.question import Question
 from graphmem.search.ranking import Ranking
-from graphmem.search.tables import Array
+from graphmem.search.tables import Array, micros
 
 _MOST_HOPS = 4
 _BEST_HITS = 3
@@ -76,9 +77,12 @@ class _Routes:
 
 
 class Walk:
-    def __init__(self, ranking: Ranking, question: str, vectors: WordVectors | None) -> None:
+    def __init__(self, ranking: Ranking, question: Question, vectors: WordVectors | None) -> None:
         self._view, self._ranking, self._vectors = ranking.view, ranking, vectors
-        self._cues = Cues(self._view, question, ranking.eligible)
+        ends = [period.end for period in question.periods]
+        if ends and max(ends) <= question.asked_at:  # "Where was her firm based in 2023?"
+            self._view = self._view.holding_at(micros(max(ends)) - 1, ranking.eligible)
+        self._cues = Cues(self._view, question.topic, ranking.eligible)
         self._user = self._view.entity(USER)
         self._likeness: dict[str, Array] = {}
 

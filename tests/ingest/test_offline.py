@@ -293,3 +293,16 @@ def test_the_plain_forms_of_work_are_read(hear, said, kind, why, rejected):
 )
 def test_a_sentence_that_joins_two_names_is_a_link(memory, said, triples):
     assert [(f.subject, f.predicate, f.value) for f in memory.add(said).added] == triples
+
+
+@pytest.mark.parametrize("dose", ["sertraline {} mg", "{}mg of sertraline"])
+def test_a_new_dose_restates_the_medicine(memory, dose):
+    memory.add(f"I take {dose.format(50)}.", at="2024")
+    memory.add(f"I take {dose.format(100)} now.", at="2025")
+    (fact,) = memory.facts("user", "medication")
+    assert (fact.value, "100" in fact.text) == ("sertraline", True)
+
+
+def test_a_list_stops_where_another_clause_starts(memory):
+    memory.add("I'm allergic to peanuts and I carry an EpiPen.")
+    assert [fact.value for fact in memory.facts("user", "allergy")] == ["peanuts"]

@@ -72,6 +72,7 @@ def test_a_passage_keeps_only_what_is_not_stale(memory):
         ("I live in Leeds, and the key is under the pot.", "[…] and the key is under the pot."),
         ("The key is under the pot; I live in Leeds.", "The key is under the pot; […]"),
         ("Well, I live in Leeds but the key is with Mo.", "[…] but the key is with Mo."),
+        ("I live in Leeds with Mo who has my key.", "[…] who has my key."),
         ("I live in Leeds, Leeds is wet, and Mo has my key.", "[…] and Mo has my key."),
     ],
 )

@@ -58,6 +58,15 @@ def test_the_walk_follows_what_holds_on_both_clocks(memory):
     assert CHAIN not in paths(memory.search(OFFICE, history=True))
 
 
+def test_a_question_about_a_past_period_follows_what_held_then(memory):
+    family(memory)
+    tell(memory, "Priya works at Firm3.", "Priya|employer|Firm3", at="2025-01-10")
+    question = "Where was my sister's employer based in 2024?"
+    context = memory.context(question)
+    assert lines(context)[:3] == CHAIN and "REPLACED: Priya works at Kestrel." in context.text
+    assert not any("Priya works at Firm3." in path for path in paths(memory.search(question)))
+
+
 def test_a_private_fact_is_a_bridge_for_its_author_alone(open_memory):
     family(ann := open_memory(actor="ann"), visibility="private")
     assert paths(ann.search(OFFICE)[:1]) == [CHAIN]

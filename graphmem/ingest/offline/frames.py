@@ -189,7 +189,7 @@ def _fill(
         inner = has(items[0].tokens[1:], "preposition") and not word_at(tokens, at).endswith("ing")
         if reach == at or inner or word_at(tokens, reach) in words("auxiliary"):
             break
-        if word_at(tokens, at) in words("light"):
+        if word_at(tokens, at) in (*words("light"), "i", "we", "he", "she", "they"):
             break
         items.append(Filled(slot, tokens[at:reach]))
         if tokens[at - 1].word != ",":

@@ -1,5 +1,6 @@
 """From a matched frame to candidates: one for each value that it states or ends."""
 
+import re
 from collections.abc import Iterator
 from typing import Any, Literal
 
@@ -24,6 +25,7 @@ from graphmem.ingest.vocabulary import builtin
 from graphmem.protocols import Candidate
 from graphmem.temporal.phrases import resolve
 
+_DOSE = re.compile(r"\s*\b\d[\d.,]* ?(?:[mµ]g|mcg|g|ml|iu|units?)\b(?: of\b)?\s*", re.IGNORECASE)
 _RELATIVES = ("kin", "pet")
 
 
@@ -163,6 +165,8 @@ def _values(
     core = _core(phrase)
     value = item.slot.given or _value(reading, phrase)
     many = None if predicate in builtin().predicates else False
+    if predicate == "medication" and value:  # A new dose restates the medicine.
+        value = _DOSE.sub(" ", value).strip() or value
     if item.slot.predicate == "count":
         value = span(clause.sentence, _counted(phrase)[0])
     if predicate in _RELATIVES and len(core) == 2 and is_number(core[0]) and not ends:
