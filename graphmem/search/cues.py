@@ -1,6 +1,5 @@
 """What in a question can guide a walk: its words, and the entities that they name."""
 
-import re
 from collections.abc import Sequence
 from functools import reduce
 from operator import or_
@@ -13,12 +12,12 @@ from graphmem.language.words import terms
 from graphmem.protocols import Embedder
 from graphmem.providers.stored_vectors import quantised
 from graphmem.search.index import CLAIM
+from graphmem.search.question import Question
 from graphmem.search.tables import Array
 from graphmem.search.visible import Visible
 
 MOST_CUES = 24
 USER = "user"
-_FIRST_PERSON = re.compile(r"\b(?:i|my|me|mine|we|our)\b", re.IGNORECASE)
 _READ_CHARS = 1000
 _NAME_WORTH = 2
 _FEW = 5
@@ -58,13 +57,13 @@ class WordVectors:
 class Cues:
     """A question's words. A set of them is an integer, with a bit for each."""
 
-    def __init__(self, view: Visible, question: str, eligible: Array) -> None:
-        index, text = view.index, question[-_READ_CHARS:]
+    def __init__(self, view: Visible, question: Question, eligible: Array) -> None:
+        index, text = view.index, question.topic[-_READ_CHARS:]
         said = [(term, word) for word in alphanumeric_runs(text) for term in terms(word)]
         found = dict(said)
         self.repeat = len(found) < len(said)
         """Whether some word is said twice."""
-        if _FIRST_PERSON.search(text):
+        if question.is_in_the_first_person:
             found = {USER: USER} | found
         self._terms = list(found)[:MOST_CUES]
         self.words = [found[term].casefold() for term in self._terms]

@@ -87,6 +87,7 @@ class Index:
             # The rest are of facts only.
             chunk=i4,
             kind=i4,
+            of_another=np.bool_,  # its subject is not the user, nor anything of theirs
             event_start=i8,
             event_end=i8,
             importance=np.float32,
@@ -225,6 +226,8 @@ class Index:
         return columns | {
             "sort": CLAIM if item.action == "assert" else ENDING,
             "firsthand": 1,
+            "of_another": (item.subject or "user").partition("'s ")[0]
+            not in ("user", item.speaker),
             "chunk": self._row(item.chunk_id),
             "kind": self.names[item.kind],
             "event_start": micros(min(item.event_date)) if item.event_date else 0,

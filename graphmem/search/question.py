@@ -30,6 +30,7 @@ _PAST = re.compile(
 )
 _PRESENT = re.compile(r"\b(?:now|today|current(?:ly)?|still|these days)\b", re.IGNORECASE)
 _PAST_TENSE = re.compile(r"\b(?:did|was|were|had|used to)\b", re.IGNORECASE)
+_FIRST_PERSON = re.compile(r"\b(?:i|my|me|mine|we|our)\b", re.IGNORECASE)
 _ASKS = re.compile(r"\b(?:what|where|anything)\b", re.IGNORECASE)
 _NAMES_A_THING = re.compile(
     r"\b(?i:an?|the|my|your|his|her|its|our|their|this|these|those|about|of) \w"
@@ -107,6 +108,10 @@ class Question:
     @property
     def is_about_a_reply(self) -> bool:
         return bool(_YOU_DID.search(self.text, 0, _READ_CHARS))
+
+    @property
+    def is_in_the_first_person(self) -> bool:
+        return bool(_FIRST_PERSON.search(self.text, 0, _READ_CHARS))
 
     @property
     def names_no_topic(self) -> bool:

@@ -65,6 +65,8 @@ class Ranking:
         if question.is_about_the_last_words:
             self._raise_last_words(score)
         score += np.float32(signals.firsthand) * self._index.items["firsthand"]
+        if question.is_in_the_first_person:
+            score -= np.float32(2 * signals.firsthand) * self._index.items["of_another"]
         if self._cosine is None:
             score[(self.words == 0) & ~self._named] = _OUT
         self.own = own

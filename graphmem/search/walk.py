@@ -82,7 +82,7 @@ class Walk:
         ends = [period.end for period in question.periods]
         if ends and max(ends) <= question.asked_at:  # "Where was her firm based in 2023?"
             self._view = self._view.holding_at(micros(max(ends)) - 1, ranking.eligible)
-        self._cues = Cues(self._view, question.topic, ranking.eligible)
+        self._cues = Cues(self._view, question, ranking.eligible)
         self._user = self._view.entity(USER)
         self._likeness: dict[str, Array] = {}
 

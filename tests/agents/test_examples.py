@@ -64,7 +64,7 @@ def test_function_calling(monkeypatch, capsys):
     *_, asked, refusal = model.requests[3]["messages"]
     assert refusal["tool_call_id"] == asked["tool_calls"][0]["id"]
     assert refusal["content"].startswith("Error: query")
-    assert len(model.requests[0]["tools"]) == 8
+    assert len(model.requests[0]["tools"]) == 9
 
 
 def test_langgraph_store(capsys):

@@ -277,6 +277,14 @@ def test_importance_then_recency_break_ties(memory):
     assert [text[-3:] for text in texts(memory.search("backup"))] == ["one", "two", "six"]
 
 
+def test_a_question_in_the_first_person_prefers_the_users_own_fact(memory):
+    for name in ("user", "Ann", "Bo", "Cy"):
+        text = f"{name.replace('user', 'The user')} works at {name}tech."
+        memory.remember(text, subject=name, predicate="employer", value=f"{name}tech")
+    assert memory.search("Where do I work?")[0].fact.subject == "user"
+    assert memory.search("Do I know where Bo works?")[0].fact.subject == "Bo"
+
+
 def test_a_restated_fact_is_one_hit(memory):
     for day in (1, 2, 3):
         memory.add("I live in Oslo.", at=f"2024-01-0{day}")
