@@ -1,5 +1,6 @@
 """Passages as a reader may see them: no clause passes off a stale value as current."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -76,23 +77,24 @@ def read(view: Visible, row: int) -> Passage:
     if not stale:
         return passage
     words = [set(terms(sentence)) for sentence in passage.sentences]
+    still_true = defaultdict(list)
     for record in map(index.fact, set(own) - set(stale)):
-        at = _stating(record, words)
-        parts = [set(terms(clause)) for clause in clauses(passage.sentences[at])]
-        passage.shared.add((at, _stating(record, parts)))
-    still_true = {at for at, _ in passage.shared}
+        still_true[_stating(record, words)].append(record)
     for fact in sorted(stale, key=lambda fact: view.standing[fact]):
         record, standing = index.fact(fact), int(view.standing[fact])
         if standing == PAST and record.stated_to and record.stated_to <= record.document_date:
             continue  # It was told as history.
         if standing == PAST and (heir := view.heir(fact)) and index.fact(heir).text == record.text:
             continue  # Taking a handoff or promoting a lesson replaces it by a copy.
-        found = _repeating(record, words) - still_true
+        found = _repeating(record, words) - still_true.keys()
         if fact in own:
             found.add(_stating(record, words))
         for at in found:
-            spared = {n for sentence, n in passage.shared if sentence == at}
-            numbers = _stale_clauses(record, clauses(passage.sentences[at]), spared)
+            parts = clauses(passage.sentences[at])
+            in_parts = [set(terms(clause)) for clause in parts]
+            spared = {_stating(other, in_parts) for other in still_true.get(at, ())}
+            passage.shared |= {(at, n) for n in spared}
+            numbers = _stale_clauses(record, parts, spared) if len(parts) > 1 else [0]
             passage.stale |= {(at, n): standing for n in numbers}
     return passage
 

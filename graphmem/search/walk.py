@@ -23,6 +23,7 @@ _BEST_HITS = 3
 _ROUTES, _CHAINS_A_ROUTE = 12, 200
 """How many are extended at each step."""
 _SHOWN_A_ROUTE, _MOST_FACTS = 12, 16
+_FEW_PREDICATES = 256
 
 # Costs, in words of the question.
 _STEP = 0.22
@@ -93,7 +94,7 @@ class Walk:
         by_one = self._explained_by_one_fact(first)
         # A word that is said twice, as in "my boss's boss", may ask for a second step.
         needed = by_one + (-2 * _STEP if cues.repeat else _GAIN)
-        levels = [first] if needed <= cues.worth.sum() - _STEP else []
+        levels = [first] if needed <= min(cues.worth.sum() - _STEP, self._explainable()) else []
         while 0 < len(levels) < _MOST_HOPS and (longer := self._extended(levels[-1])):
             levels.append(longer)
         found = [
@@ -114,6 +115,15 @@ class Walk:
         starts = np.array([cues.named.get(entity, 0) for entity in routes.entities[:, 0].tolist()])
         unsaid = cues.unpacked(starts & ~cues.in_item[routes.facts[:, 0]])
         return float(((routes.explained[routes.route] - unsaid) @ cues.worth).max())
+
+    def _explainable(self) -> float:
+        """The most that any route could explain. Most questions are spared the walk by this."""
+        cues, graph = self._cues, self._view.index.graph
+        if len(graph.predicates) > _FEW_PREDICATES:  # Comparing them all would cost more.
+            return float(cues.worth.sum())
+        alike = self._alike([_OTHERS, *graph.labels(graph.predicates.values())]).max(axis=0)
+        literal = np.bitwise_or.reduce([*cues.named.values(), np.bitwise_or.reduce(cues.in_item)])
+        return float(np.maximum(alike, cues.unpacked([literal])[0]) @ cues.worth)
 
     def _starts(self) -> _Routes:
         """The entities that the question names, and those of the best facts that it singles out."""

@@ -82,7 +82,7 @@ def test_chat_remembers_across_restarts(model, embedded):
     assert values("facts") == ["Oslo"]
 
     assert ok("chat", stdin="Where do I live?\n").strip() == "In Oslo."
-    assert "The user lives in Oslo." in model.prompts[3]
+    assert "user: I live in Oslo." in model.prompts[3]
     assert key not in "".join(model.prompts)
 
 
