@@ -262,7 +262,7 @@ class Composer:
         return 0
 
     def _add_chain(self, end: Result) -> None:
-        """A chain goes in whole and in order, or not at all. Only its last fact has its dates."""
+        """A chain goes in whole and in order, or not at all. To save room, few facts are dated."""
         view, rows = self._view, [*end.path, end.fact or 0]
         lines = {}
         for hops, row in enumerate(rows):
@@ -271,7 +271,11 @@ class Composer:
                 found = hit(view, step, self._scope.valid_at, self._history)
                 assert found.fact is not None
                 dated = fact_line(found.fact, view.index.fact(row).utc_offset)
-                lines[row] = found, dated if row == end.fact or found.fact.valid_to else found.text
+                is_an_answer = row == end.fact and len(self._chained) < _GOOD
+                needs_dates = (
+                    is_an_answer or found.fact.status != "current" or found.fact.event_dates
+                )
+                lines[row] = found, dated if needs_dates else found.text
         if self._page.fits(_CHAINS, [line for _, line in lines.values()]):
             for row, (found, line) in lines.items():
                 self._page.add(_CHAINS, line, found, section=(-0.5,))

@@ -1,5 +1,6 @@
 """What in a question can guide a walk: its words, and the entities that they name."""
 
+import re
 from collections.abc import Sequence
 from functools import reduce
 from operator import or_
@@ -11,13 +12,15 @@ from graphmem.language.tokens import alphanumeric_runs
 from graphmem.language.words import terms
 from graphmem.protocols import Embedder
 from graphmem.providers.stored_vectors import quantised
-from graphmem.search.index import CLAIM
+from graphmem.search.index import CLAIM, NONE
 from graphmem.search.question import Question
 from graphmem.search.tables import Array
 from graphmem.search.visible import Visible
 
 MOST_CUES = 24
 USER = "user"
+_CAPITALISED = re.compile(r"\b[A-Z]\w*(?: (?:[a-z]{1,3} ){0,2}[A-Z]\w*)+")
+"""Finds a name of common words alone, such as "All of Me", which has no terms."""
 _READ_CHARS = 1000
 _NAME_WORTH = 2
 _FEW = 5
@@ -65,6 +68,9 @@ class Cues:
         """Whether some word is said twice."""
         if question.is_in_the_first_person:
             found = {USER: USER} | found
+        titles = {t: view.entity(t) for t in _CAPITALISED.findall(text) if not terms(t)}
+        titles = {title: entity for title, entity in titles.items() if entity != NONE}
+        found = {title: title for title in titles} | found
         self._terms = list(found)[:MOST_CUES]
         self.words = [found[term].casefold() for term in self._terms]
         self.user = 1 << self._terms.index(USER) if USER in self._terms else 0
@@ -72,6 +78,7 @@ class Cues:
         """For each item, the cues that it has word for word."""
         self.named = self._named(view)
         """The entities that the question names, each with the cues that name it."""
+        self.named |= {titles[t]: 1 << bit for bit, t in enumerate(self._terms) if t in titles}
         proper = sum(1 << bit for bit, term in enumerate(self._terms) if not found[term].islower())
         self.telling = proper
         """The cues that single something out: they have a capital, or few facts have them."""

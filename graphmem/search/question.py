@@ -17,6 +17,8 @@ _ASIDE_TERMS = 3
 _COUNTED_TIME = re.compile(
     r"\b(?:(?:day|week|month|year)s?|yesterday|today|tonight|tomorrow)\b", re.IGNORECASE
 )
+_TITLE = re.compile(r'["“][A-Z][^"“”]{0,80}["”]')
+"""The song "Yesterday" names no day."""
 _HOW_MUCH = re.compile(r"\bhow (?:many|much|long|often)\b", re.IGNORECASE)
 
 # Words such as "old", "change" and "before" are as common in questions about the present.
@@ -86,7 +88,7 @@ class Question:
 
     @cached_property
     def _times(self) -> dict[tuple[int, int], Period]:
-        text = self.text[:_READ_CHARS]
+        text = _TITLE.sub(lambda title: "_" * len(title[0]), self.text[:_READ_CHARS])
         found = {(a, b): phrases.resolve(text[a:b], self.asked_at) for a, b in phrases.find(text)}
         return {span: period for span, period in found.items() if period}
 

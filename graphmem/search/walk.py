@@ -22,7 +22,7 @@ _MOST_HOPS = 4
 _BEST_HITS = 3
 _ROUTES, _CHAINS_A_ROUTE = 12, 200
 """How many are extended at each step."""
-_SHOWN_A_ROUTE, _MOST_FACTS = 12, 16
+_SHOWN_A_ROUTE, _MOST_FACTS = 12, 20
 _FEW_PREDICATES = 256
 
 # Costs, in words of the question.

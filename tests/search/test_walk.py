@@ -99,6 +99,15 @@ def test_a_word_that_is_said_twice_takes_two_steps(memory):
     assert ["Al's manager is Bo.", "Bo's manager is CyBo."] in paths(context.hits)
 
 
+@pytest.mark.parametrize("song", ["Yesterday", "All of Me"])
+def test_a_title_of_common_words_is_a_name(memory, song):
+    chain = [f"{song} is sung by Jo.", "Jo lives in Ghent."]
+    tell(memory, chain[0], f"{song}|singer|Jo")
+    for name in ("Jo", "Al", "Bo", "Cy", "Di", "Ed"):
+        tell(memory, f"{name} lives in Ghent.", f"{name}|residence|Ghent")
+    assert paths(memory.search(f'Where does the artist of "{song}" live?'))[0] == chain
+
+
 def test_a_fact_with_no_triple_joins_the_entities_that_it_mentions(open_memory):
     memory = open_memory(llm=(model := Proposer()))
     note = "Kestrel won a prize from Solvay."
