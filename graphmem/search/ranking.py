@@ -69,6 +69,8 @@ class Ranking:
             score -= np.float32(2 * signals.firsthand) * self._index.items["of_another"]
         if self._cosine is None:
             score[(self.words == 0) & ~self._named] = _OUT
+        self.successors: set[int] = set()
+        """The facts that were raised because the question matches what they replaced."""
         self.own = own
         self.score: Array = np.where(corpus.eligible, score, _OUT)
         if signals.neighbours and corpus.sessions:
@@ -229,6 +231,7 @@ class Ranking:
             best = np.argsort(-unfiltered[replaced], kind="stable")[:_LINKED]
             heirs = ((row, self.view.heir(row)) for row in replaced[best].tolist())
             passed += [(row, heir) for row, heir in heirs if heir is not None]
+            self.successors = {heir for _, heir in passed}
         if (links := self._index.links).size:
             for row in self._top(self.score, _LINKED).tolist():
                 others = links["other"][links["fact"] == row], links["fact"][links["other"] == row]

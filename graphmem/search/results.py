@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from itertools import chain, islice
+from itertools import islice
 
 from graphmem.language.words import terms
 from graphmem.model import Fact, Hit
@@ -15,7 +15,7 @@ from graphmem.search.ranking import Ranking
 from graphmem.search.visible import Visible
 from graphmem.search.walk import Chains
 
-_BEFORE_WEAK_CHAINS = 3
+_BEST, _NEAR_THE_BEST = 3, 12
 _AS_GOOD = 0.7
 """A fact stands for its passage if it has this share of the passage's relevance."""
 
@@ -75,15 +75,23 @@ def hit(view: Visible, result: Result, valid_at: datetime, history: bool) -> Hit
     )
 
 
-def with_chains(view: Visible, results: Iterable[Result], chains: Chains) -> Iterator[Result]:
-    """The ends of the chains come first if they explain more than any item, else after the best."""
+def with_chains(ranking: Ranking, results: Iterable[Result], chains: Chains) -> Iterator[Result]:
+    """The ends of the chains come first if they lead.
+
+    Otherwise they follow the best results, and those near the best that replace a value which the
+    question names: a walk over what holds now cannot find these.
+    """
     rest = iter(results)
-    best = list(islice(rest, _BEFORE_WEAK_CHAINS))
-    before = [] if chains.lead else best
+    best = list(islice(rest, _NEAR_THE_BEST if chains.facts else 0))
+    before = [r for n, r in enumerate(best) if n < _BEST or r.fact in ranking.successors]
+    before = [] if chains.lead else before
+    after = [result for result in best if not any(result is other for other in before)]
     score = before[-1].score if before else best[0].score if best else 0.0
     yield from before
-    yield from (replace(fact_result(view, last, score), path=path) for *path, last in chains.facts)
-    yield from chain([] if before else best, rest)
+    for *path, last in chains.facts:
+        yield replace(fact_result(ranking.view, last, score), path=path)
+    yield from (replace(result, score=min(result.score, score)) for result in after)
+    yield from rest
 
 
 def each_once(results: Iterable[Result]) -> Iterator[Result]:

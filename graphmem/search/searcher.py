@@ -149,7 +149,7 @@ class Searcher:
         words = self._words if question.vector is not None else None
         chains = Walk(ranking, question, words).chains() if self.signals.walk else Chains()
         chains = chains._replace(facts=chains.facts[:most_chains])
-        return with_chains(ranking.view, self._reranked(direct, ranking, question, history), chains)
+        return with_chains(ranking, self._reranked(direct, ranking, question, history), chains)
 
     def _reranked(
         self, results: Iterable[Result], ranking: Ranking, question: Question, history: bool
