@@ -87,7 +87,7 @@ class Cues:
                 rows = index.postings.find(index.terms[term])[0]
                 rows = rows[eligible[rows]]
                 self.in_item[rows] |= 1 << bit
-                self.telling |= int((index.items["sort"][rows] == CLAIM).sum() <= _FEW) << bit
+                self.telling |= int(0 < (index.items["sort"][rows] == CLAIM).sum() <= _FEW) << bit
         # "My sister" and "cycling" may name something, but other facts may explain them too.
         self.proper_names = {
             entity: cues
@@ -95,6 +95,7 @@ class Cues:
             if not cues & self.user and (cues & proper or cues.bit_count() > 1)
         }
         """The named entities whose cues a route explains only by passing through them."""
+        self.names = reduce(or_, self.proper_names.values(), 0)
         names = self.unpacked([0, *self.proper_names.values()])
         sizes = (names * names.sum(axis=1, keepdims=True)).max(axis=0)
         self.is_a_name = (sizes > 0) | (self.unpacked([self.user])[0] > 0)
@@ -103,7 +104,7 @@ class Cues:
 
     def of_steps(self, facts: Array, entities: Array) -> Array:
         """The cues that each step has word for word, given its fact and where it leads."""
-        sets: Array = self.in_item[facts] & ~reduce(or_, self.proper_names.values(), 0)
+        sets: Array = self.in_item[facts] & ~self.names
         for entity, cues in self.proper_names.items():
             sets[entities == entity] |= cues
         return sets

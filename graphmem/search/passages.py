@@ -91,8 +91,8 @@ def read(view: Visible, row: int) -> Passage:
             found.add(_stating(record, words))
         for at in found:
             parts = clauses(passage.sentences[at])
-            in_parts = [set(terms(clause)) for clause in parts]
-            spared = {_stating(other, in_parts) for other in still_true.get(at, ())}
+            others = still_true.get(at, ())
+            spared = {_stating(other, [set(terms(part)) for part in parts]) for other in others}
             passage.shared |= {(at, n) for n in spared}
             numbers = _stale_clauses(record, parts, spared) if len(parts) > 1 else [0]
             passage.stale |= {(at, n): standing for n in numbers}

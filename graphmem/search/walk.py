@@ -14,6 +14,7 @@ import numpy as np
 
 from graphmem.search.cues import MOST_CUES, USER, Cues, WordVectors
 from graphmem.search.graph import NOWHERE
+from graphmem.search.index import NONE
 from graphmem.search.question import Question
 from graphmem.search.ranking import Ranking
 from graphmem.search.tables import Array, micros
@@ -88,13 +89,15 @@ class Walk:
         self._likeness: dict[str, Array] = {}
 
     def chains(self) -> Chains:
-        cues, first = self._cues, self._extended(self._starts())
-        if first is None:
+        cues, most = self._cues, self._explainable()
+        if self._stated_of_the_names() + _GAIN > most and not cues.repeat:
+            return Chains()
+        if (first := self._extended(self._starts())) is None:
             return Chains()
         by_one = self._explained_by_one_fact(first)
         # A word that is said twice, as in "my boss's boss", may ask for a second step.
         needed = by_one + (-2 * _STEP if cues.repeat else _GAIN)
-        levels = [first] if needed <= min(cues.worth.sum() - _STEP, self._explainable()) else []
+        levels = [first] if needed <= min(cues.worth.sum() - _STEP, most) else []
         while 0 < len(levels) < _MOST_HOPS and (longer := self._extended(levels[-1])):
             levels.append(longer)
         found = [
@@ -108,6 +111,13 @@ class Walk:
         found.sort(key=lambda route: -route.score)
         by_items = cues.unpacked(np.unique(cues.in_item[cues.in_item > 0])) @ cues.worth
         return Chains(_shown(found), found[0].explained >= by_items.max(initial=by_one) + _LEAD)
+
+    def _stated_of_the_names(self) -> float:
+        """The most that one fact about all the question's names has word for word."""
+        cues = self._cues
+        rows = (cues.in_item & cues.names == cues.names).nonzero()[0] if cues.names else []
+        sets = cues.in_item[rows][self._view.edge[rows] != NONE]
+        return float((cues.unpacked(sets) @ cues.worth).max(initial=0))
 
     def _explained_by_one_fact(self, routes: _Routes) -> float:
         """The most that a first step explains, without the aliases that its fact does not say."""
@@ -128,7 +138,9 @@ class Walk:
     def _starts(self) -> _Routes:
         """The entities that the question names, and those of the best facts that it singles out."""
         cues, starts = self._cues, dict(self._cues.named)
-        best = [f for f in self._ranking.best_facts(_BEST_HITS) if cues.in_item[f] & cues.telling]
+        telling = cues.telling & ~cues.names
+        best = self._ranking.best_facts(_BEST_HITS) if telling else []
+        best = [fact for fact in best if cues.in_item[fact] & telling]
         for entities in map(self._view.entities_of, best):
             if all(entity == self._user or entity not in cues.named for entity in entities):
                 starts = dict.fromkeys(entities, 0) | starts
