@@ -61,7 +61,7 @@ class Engine:
         llm: LLMChoice,
         embedder: EmbedderChoice,
         reranker: str | None,
-        vocabulary: str | os.PathLike[str] | None,
+        vocabulary: vocabularies.VocabularyChoice,
     ) -> None:
         from graphmem.settings import Settings
 
@@ -72,8 +72,7 @@ class Engine:
             raise ConfigError("llm must be a model's name, False, or an object with `extract`")
         self.embedding = Embedding(load_embedder(embedder))
         self._reranker = reranker or settings.reranker
-        vocabulary = vocabulary or settings.vocabulary
-        self.vocabulary = vocabularies.load(None if vocabulary is None else os.fspath(vocabulary))
+        self.vocabulary = vocabularies.load(vocabulary or settings.vocabulary)
         self.background = Background()
         self._lock = threading.Lock()
         self._searcher: Searcher | None = None
@@ -114,6 +113,8 @@ class Engine:
         from graphmem.ingest.offline import OfflineExtractor
 
         log.info("no LLM is named, so facts are extracted offline, by patterns")
+        if self.vocabulary.instructions:
+            log.warning("the vocabulary's instructions are for a model, and none is named")
         return OfflineExtractor()
 
     @property

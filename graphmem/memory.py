@@ -11,6 +11,7 @@ from graphmem.display import Rows
 from graphmem.engine import EmbedderChoice, Engine, LLMChoice
 from graphmem.errors import ConflictError, InputError
 from graphmem.handle import DEFAULT_SPACE, SpaceHandle
+from graphmem.ingest.vocabulary import VocabularyChoice
 from graphmem.kinds import Kind
 from graphmem.ledger import (
     dump,
@@ -57,7 +58,7 @@ class Memory(SpaceHandle, Reader):
         llm: LLMChoice = None,
         embedder: EmbedderChoice = None,
         reranker: str | None = None,
-        vocabulary: str | os.PathLike[str] | None = None,
+        vocabulary: VocabularyChoice = None,
     ) -> None:
         super().__init__(space, actor)
         self._engine = Engine(store, self._space, llm, embedder, reranker, vocabulary)
@@ -143,6 +144,10 @@ class Memory(SpaceHandle, Reader):
         subject: Annotated[str | None, arg.Subject("Whom or what it is about.")] = None,
         predicate: Annotated[str | None, arg.Predicate("The attribute, such as employer.")] = None,
         value: arg.FactValue = None,
+        subject_type: Annotated[str | None, arg.Name("Its entity type, such as person.")] = None,
+        value_type: Annotated[
+            str | None, arg.Name("Make the value an entity of this type.")
+        ] = None,
         kind: Annotated[Kind | None, arg.KindName("state, event, decision and so on.")] = None,
         many: Annotated[bool | None, About("Whether several values hold at once.")] = None,
         at: Annotated[When | None, arg.Time("When it was said; default now.")] = None,

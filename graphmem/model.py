@@ -272,6 +272,8 @@ class Receipt(Value):
     completion_tokens: int = 0
     revision: int | None = None
     """None if nothing was written."""
+    notice: str | None = None
+    """For the person who spoke: that what was retracted is still stored, and how to erase it."""
 
 
 class Revision(Value):

@@ -5,7 +5,9 @@ from datetime import datetime
 from typing import Any, Literal, Protocol, runtime_checkable
 
 from graphmem.kinds import Kind
-from graphmem.model import Alternative, Role, Usage, Value
+from graphmem.model import Alternative, Period, Role, Usage, Value
+
+Action = Literal["assert", "end", "correct", "retract", "forget"]
 
 
 class Turn(Value):
@@ -19,7 +21,7 @@ class Turn(Value):
 
 
 class KnownFact(Value):
-    """A fact in force, that a candidate may link to by `id`."""
+    """A fact in force or scheduled, that a candidate may link to by `id`."""
 
     id: str
     text: str
@@ -29,6 +31,10 @@ class KnownFact(Value):
     value: str | None = None
     author: str | None = None
     speaker: str | None = None
+    document_date: datetime | None = None
+    event_dates: list[Period] = []
+    valid_from: datetime | None = None
+    valid_to: datetime | None = None
 
 
 class Mention(Value):
@@ -37,6 +43,8 @@ class Mention(Value):
     name: str
     type: str | None = None
     aliases: list[str] = []
+    relation: str | None = None
+    """As in "user's friend", which may fit others too. It tells apart people of one first name."""
 
 
 class Predicate(Value):
@@ -47,6 +55,8 @@ class Predicate(Value):
     description: str = ""
     synonyms: list[str] = []
     opposite: str | None = None
+    topics: list[str] = []
+    """Wider matters that it belongs to, by which a speaker can ask to have it forgotten."""
     importance: float = 0
     """The least importance that an extracted fact of this predicate has."""
 
@@ -64,6 +74,9 @@ class ExtractionRequest(Value):
     entities: list[Mention] = []
     predicates: list[Predicate] = []
     entity_types: list[str] = []
+    type_descriptions: dict[str, str] = {}
+    instructions: str = ""
+    """What the vocabulary says to record, or to leave out."""
 
 
 class Candidate(Value):
@@ -82,9 +95,12 @@ class Candidate(Value):
     value: str | None = None
     many: bool | None = None
     """Whether a predicate outside the vocabulary holds several values at once."""
-    action: Literal["assert", "end", "correct"] = "assert"
-    """`end`: `value` no longer holds (with no value, none does). `correct`: an earlier claim
-    was never true, and this one takes its place."""
+    action: Action = "assert"
+    """`end`: `value` no longer holds (with no value, none does), or a plan is off. `correct`: an
+    earlier claim was never true, and this one takes its place. `retract`: it was never true.
+    `forget`: its speaker takes it back."""
+    topic: str | None = None
+    """With `forget`: a name or a few words. All that the speaker said on it is retracted."""
     old_value: str | None = None
     """The value that this corrects or takes over from, if the turn names it."""
     tense: Literal["past", "present", "future"] = "present"

@@ -5,6 +5,7 @@ import re
 import unicodedata
 
 _ACCENTS = re.compile("[\u0300-\u036f]")
+_LETTER = re.compile(r"\w([\u0300-\u036f]*)")
 _ARTICLE = re.compile(r"^(?:the|an?) (?=\S)")
 _INITIALS = re.compile(r"\b(?:[^\W\d]\.){2,}")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -20,6 +21,18 @@ def normalise(name: str) -> str:
     folded = _ACCENTS.sub("", unicodedata.normalize("NFKD", name)).casefold().replace("\u2019", "'")
     folded = _INITIALS.sub(lambda match: match[0].replace(".", ""), " ".join(folded.split()))
     return _ARTICLE.sub("", folded.strip("\"'\u201c\u201d ").rstrip(".,;:!? ")) or folded
+
+
+def accents(name: str) -> dict[int, str]:
+    """The accents that `normalise` drops, by their letter's place from the end of the name."""
+    letters = () if name.isascii() else _LETTER.findall(unicodedata.normalize("NFKD", name))
+    return {place: marks for place, marks in enumerate(reversed(letters)) if marks}
+
+
+def accents_differ(a: str, b: str) -> bool:
+    """Whether a letter has one accent in `a` and another in `b`. Leaving one out is no change."""
+    theirs = accents(b)
+    return any(theirs.get(place, marks) != marks for place, marks in accents(a).items())
 
 
 def predicate_name(name: str) -> str:

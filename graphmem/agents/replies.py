@@ -56,7 +56,9 @@ def receipt(done: Receipt) -> str:
     }
     for heading, items in sections.items():
         lines += [f"{heading}:", *items] if items else []
-    if done.turns and not done.added:
+    if done.notice:
+        lines.append(done.notice)
+    elif done.turns and not done.added:
         lines.append("The text is searchable, but gave no new fact. Use `remember` to state one.")
     shown = _fitting(lines)
     return _block(shown + ["The rest is not shown."] * (len(shown) < len(lines)))

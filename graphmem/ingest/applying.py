@@ -1,13 +1,16 @@
 """Writing a proposal: its candidates become facts, and its rejections are recorded."""
 
 from collections import defaultdict
-from dataclasses import replace
 from datetime import UTC
 
+from graphmem.ingest import plans
 from graphmem.ingest.dating import date
+from graphmem.ingest.namesakes import told_apart
 from graphmem.ingest.proposals import Proposal, extracted_from, turns_of
+from graphmem.ingest.retracting import TakingBack
+from graphmem.ingest.validate.shape import conceal
 from graphmem.ingest.vocabulary import Vocabulary
-from graphmem.ledger.facts import Draft, as_json, has_dependency_cycle, record_facts
+from graphmem.ledger.facts import Draft, as_json, has_dependency_cycle, record_facts, store_facts
 from graphmem.ledger.lifecycle import withdrawal
 from graphmem.ledger.predicates import CardinalityClaim
 from graphmem.ledger.vectors import Vectors
@@ -16,6 +19,7 @@ from graphmem.model import Rejection
 from graphmem.protocols import Candidate, Turn
 from graphmem.store.aliases import predicate_of
 from graphmem.store.records import (
+    ChunkRecord,
     FactRecord,
     RejectionRecord,
     SessionRecord,
@@ -50,16 +54,18 @@ def apply(
     chunks, first = proposal.chunks, proposal.chunks[0]
     stored = extracted_from(write.run, session, chunks) if first.revision < write.revision else []
     earlier = {fact.extraction_key: fact for fact in stored}
+    reader = session.author if session.visibility == "private" else None
+    extraction = told_apart(proposal.extraction, write.reading(reader), proposal.shown)
     builder = _Drafts(write, session, proposal, vocabulary, vectors, earlier)
-    for index, candidate in enumerate(proposal.extraction.facts):
+    for index, candidate in enumerate(extraction.facts):
         builder.add(index, candidate)
-    lost = [fact for fact in earlier.values() if fact.id not in builder.ids.values()]
-    withdrawals = [withdrawal(write, fact) for fact in lost]
-    for fact in withdrawals:
-        fact.author = first.author
     drafts = list(builder.drafts.values())
-    entities = proposal.extraction.entities if drafts else []
-    replaced = record_facts(write, drafts, first.author, first.visibility, entities, withdrawals)
+    entities = extraction.entities if drafts else []
+    lost = builder.withdrawals("assert", "end")
+    replaced = record_facts(write, drafts, first.author, first.visibility, entities, lost)
+    if taken_back := builder.retractions() + builder.withdrawals("retract"):
+        write.flush()
+        replaced += store_facts(write, taken_back)
 
     said = {"author": first.author, "visibility": first.visibility, **write.stamp}
     said |= {"session_id": session.id, "session_uid": session.uid}
@@ -114,10 +120,19 @@ class _Drafts:
         """The fact that each link stands for."""
         self.drafts: dict[str, Draft] = {}
         self.rejected: list[Rejection] = []
+        self._first = proposal.chunks[0]
+        self._taking_back: list[TakingBack] = []
 
     def add(self, index: int, candidate: Candidate) -> None:
         turn = self._turns[candidate.turn or 0]
-        draft = self._draft(index, candidate, turn)
+        chunks = self._chunks[turn.index]
+        clues = (clue for clue in (candidate.quote[:200], candidate.value) if clue)
+        chunk = next((c for clue in clues for c in chunks if clue in c.text), chunks[0])
+        position, target_id = turn.index * _PER_TURN + index, self.ids.get(candidate.updates or "")
+        draft = self._draft(candidate, turn, chunk, position)
+        if candidate.action in ("retract", "forget") or not self._aim(draft, candidate):
+            self._taking_back.append(TakingBack(candidate, target_id, turn, chunk, position))
+            return
         if problem := self._set_dependencies(draft, candidate):
             self._report(draft, problem)
             return
@@ -130,14 +145,35 @@ class _Drafts:
             self.drafts.setdefault(draft.id, draft)
         self.ids[f"#{index}"] = draft.id
 
-    def _report(self, draft: Draft, reason: str) -> None:
-        self.rejected.append(Rejection(text=draft.text, check="contradiction", reason=reason))
+    def retractions(self) -> list[FactRecord]:
+        """Call it once the drafts are stored, since a turn may take back the one before it."""
+        found: dict[str, list[FactRecord]] = {}
+        for asked in self._taking_back:
+            self._write.flush()
+            targets = asked.targets(self._write, self._vocabulary)
+            if not targets and not any(d.action == "end" for d in self.drafts.values()):
+                self._report(asked.candidate, "nothing that the speaker said matches it")
+            for target in targets:
+                if again := self._earlier.get(asked.key(target)):
+                    self.ids[again.id] = again.id
+                elif (records := asked.retractions(self._write, target)) is not None:
+                    found.setdefault(target, records)
+                else:
+                    self._report(asked.candidate, f"someone else said the fact {target}")
+        return [record for records in found.values() for record in records]
 
-    def _draft(self, index: int, candidate: Candidate, turn: Turn) -> Draft:
+    def withdrawals(self, *actions: str) -> list[FactRecord]:
+        """For what an earlier extraction of these turns found, and this one has not."""
+        kept, author = set(self.ids.values()), {"author": self._first.author}
+        lost = (f for f in self._earlier.values() if f.action in actions and f.id not in kept)
+        return [withdrawal(self._write, fact).model_copy(update=author) for fact in lost]
+
+    def _report(self, fact: Draft | Candidate, reason: str) -> None:
+        text = conceal(fact.text)
+        self.rejected.append(Rejection(text=text, check="contradiction", reason=reason))
+
+    def _draft(self, candidate: Candidate, turn: Turn, chunk: ChunkRecord, position: int) -> Draft:
         dates = date(candidate, turn.at)
-        chunks = self._chunks[turn.index]
-        clues = (clue for clue in (candidate.quote[:200], candidate.value) if clue)
-        chunk = next((c for clue in clues for c in chunks if clue in c.text), chunks[0])
         draft = Draft(
             id="",
             text=candidate.text,
@@ -155,7 +191,7 @@ class _Drafts:
             repeatable=True,
             fields={
                 "source_revision": chunk.revision,
-                "position": turn.index * _PER_TURN + index,
+                "position": position,
                 "chunk_id": chunk.id,
                 "alternatives": as_json(candidate.alternatives),
                 **chunk.model_dump(include={"session_id", "session_uid", "speaker", "metadata"}),
@@ -163,11 +199,9 @@ class _Drafts:
                 **self._vectors.fields(self._write, candidate.text),
             },
         )
-        if dates.kind != candidate.kind:  # A change with no date became a plan: it retires nothing.
-            if candidate.predicate or candidate.updates:
-                self._report(draft, "kept as a plan, which changes nothing: it has no day ahead")
-            return replace(draft, predicate=None, value=None)
-        if predicate := candidate.predicate:
+        if dates.kind != candidate.kind:  # A change with no date became a plan.
+            draft.predicate = draft.value = None
+        if predicate := draft.predicate:
             guess = (
                 CardinalityClaim(True, "assumed")
                 if candidate.many is None
@@ -176,20 +210,38 @@ class _Drafts:
             draft.cardinality = cardinality_claim(self._vocabulary, predicate, guess)
             entry = self._vocabulary.predicates.get(predicate)
             draft.opposite = entry.opposite if entry else None
-        draft.old_value = candidate.old_value
-        draft.link = "corrects" if candidate.action == "correct" else None
-        if candidate.updates:
-            self._set_target(draft, self.ids.get(candidate.updates, ""))
+            draft.old_value = candidate.old_value
+        if candidate.action == "correct" and dates.kind == candidate.kind:
+            draft.link = "corrects"
         return draft
 
-    def _set_target(self, draft: Draft, target_id: str) -> None:
-        """Follow an `updates` link only where the slot would not find the update by itself."""
+    def _aim(self, draft: Draft, candidate: Candidate) -> bool:
+        """Follow the `updates` link. False if all that the draft does is to deny its target."""
+        target_id = self.ids.get(candidate.updates or "", "")
         target = self._records.get(target_id) or self.drafts.get(target_id)
-        if target is None:
+        if target and target.kind == "event":
+            outcome = plans.change_event(draft, candidate, target)
+            if outcome == "happened":
+                self._report(draft, "kept without its updates link: that event is not a plan")
+                draft.action = draft.action if draft.predicate else "assert"
+            return outcome != "denied"
+        if target and plans.is_scheduled(target, draft.said):
+            plans.reschedule(draft, candidate, target)
+        if draft.target:
+            return True
+        if draft.kind != candidate.kind:
+            if candidate.predicate or candidate.updates:
+                self._report(draft, "kept as a plan, which changes nothing: it has no day ahead")
+        elif target:
+            self._set_target(draft, target)
+        elif candidate.updates:
             self._report(draft, "kept without its updates link: that fact is no longer known")
-            return
+        return True
+
+    def _set_target(self, draft: Draft, target: plans.Target) -> None:
+        """Link only where the slot would not find the update by itself."""
         if isinstance(target, Draft):
-            has_slot = bool(target.predicate) and target.kind != "event"
+            has_slot = bool(target.predicate)
         else:
             has_slot = predicate_of(target.slot) is not None
         if has_slot and target.predicate == draft.predicate:

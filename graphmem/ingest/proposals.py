@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta, timezone
-from itertools import groupby
+from itertools import chain, groupby, zip_longest
 from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
@@ -25,8 +25,9 @@ from graphmem.protocols import (
     Predicate,
     Turn,
 )
-from graphmem.query.lookup import holding
+from graphmem.query.lookup import facts, holding
 from graphmem.query.scope import Scope
+from graphmem.query.status import present
 from graphmem.store.aliases import name_id
 from graphmem.store.base import Runner
 from graphmem.store.reading import Reading
@@ -39,7 +40,9 @@ if TYPE_CHECKING:
 _EARLIER_TURNS = 8
 _KNOWN_FACTS = 40
 _RECENT_FACTS = 16
-_PROBE_CHARS = 6000
+_SPEAKERS = 3
+_PROBES = 12
+_PROBE_CHARS = 2000
 
 Known = Sequence[Fact | FactRecord]
 
@@ -52,6 +55,8 @@ class Proposal:
     extraction: Extraction
     rejected: list[Rejection]
     extractor: str
+    shown: frozenset[str]
+    """The names of the known entities that the extractor was told of."""
 
     @property
     def texts(self) -> list[str]:
@@ -84,8 +89,7 @@ def propose(
     reading, turns, first = scope.reading(), turns_of(chunks), chunks[0].position
     known: Known = []
     if searcher:
-        probe = "\n".join(turn.text for turn in turns if turn.role == "user") or turns[0].text
-        known = searcher.related(scope, probe[:_PROBE_CHARS], limit=_KNOWN_FACTS)
+        known = [*_circumstances(scope, vocabulary, turns), *_nearest(searcher, scope, turns)]
     if _may_change_a_rule(turns):
         rules = holding(scope, kinds=["constraint"])[-_KNOWN_FACTS:]
         known = [*(version.fact for version in rules), *known]
@@ -103,10 +107,12 @@ def propose(
         earlier=turns_of(earlier),
         summary=session.summary if first else None,
         author=chunks[0].author,
-        facts=[KnownFact(**fact.model_dump(include=set(KnownFact.model_fields))) for fact in known],
+        facts=[_as_known(fact, turns[0]) for fact in known],
         entities=_entities(reading, known),
         predicates=_predicates(reading, vocabulary, known),
         entity_types=list(vocabulary.entity_types),
+        type_descriptions={name: text for name, text in vocabulary.entity_types.items() if text},
+        instructions=vocabulary.instructions,
     )
     name = name_of(extractor)
     try:
@@ -123,7 +129,35 @@ def propose(
         cause = f"{type(error).__name__}: {redact(str(error))}"
         raise ModelError(f"the extractor {name} failed: {cause}") from error
     extraction, rejected = validate(answer, request, vocabulary)
-    return Proposal(chunks, extraction, rejected, name)
+    return Proposal(chunks, extraction, rejected, name, frozenset(e.name for e in request.entities))
+
+
+def _circumstances(scope: Scope, vocabulary: Vocabulary, turns: list[Turn]) -> list[Fact]:
+    """The speakers' homes, jobs and the like. A turn may change these in any words."""
+    speakers = list(dict.fromkeys(turn.speaker for turn in turns if turn.role == "user"))
+    predicates = [p.name for p in vocabulary.predicates.values() if p.topics and not p.many]
+    return [f for s in speakers[:_SPEAKERS] for p in predicates for f in facts(scope, s, p)[-1:]]
+
+
+def _nearest(searcher: "Searcher", scope: Scope, turns: list[Turn]) -> list[Fact]:
+    """The nearest facts to each turn, taken in rotation. One search would miss an aside."""
+    said = [turn.text for turn in turns if turn.role == "user"] or [turns[0].text]
+    step = -(-len(said) // _PROBES)
+    probes = ("\n".join(said[at : at + step])[:_PROBE_CHARS] for at in range(0, len(said), step))
+    found = [searcher.related(scope, probe, limit=_KNOWN_FACTS) for probe in probes]
+    by_id = {fact.id: fact for fact in chain.from_iterable(zip_longest(*found)) if fact}
+    return list(by_id.values())[:_KNOWN_FACTS]
+
+
+def _as_known(fact: Fact | FactRecord, turn: Turn) -> KnownFact:
+    """Its days are those of the speaker's zone."""
+    if isinstance(fact, FactRecord):
+        stated = {"valid_from": fact.stated_from, "valid_to": fact.stated_to}
+        fact = present(fact, None, turn.at).model_copy(update=stated)
+    fields = {name: getattr(fact, name) for name in KnownFact.model_fields}
+    for name in "document_date", "valid_from", "valid_to":
+        fields[name] = fields[name] and fields[name].astimezone(turn.at.tzinfo)
+    return KnownFact(**fields)
 
 
 def _may_change_a_rule(turns: list[Turn]) -> bool:

@@ -8,6 +8,11 @@ from graphmem.query.lookup import by_id
 from graphmem.query.scope import Scope
 from graphmem.store.records import SpaceRecord
 
+_STILL_STORED = (
+    "What was retracted is no longer recalled, but past views and its turns still hold it. "
+    "erase removes it for good."
+)
+
 
 @dataclass
 class Tally:
@@ -44,5 +49,6 @@ class Tally:
             rejected=self.rejected,
             extractor=self.extractor,
             revision=self.revision,
+            notice=_STILL_STORED if any(f.status == "retracted" for f in replaced) else None,
             **self.usage.model_dump(),
         )

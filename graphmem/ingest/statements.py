@@ -5,7 +5,7 @@ from datetime import date, datetime, timedelta
 from types import SimpleNamespace
 from typing import Any
 
-from graphmem import arguments
+from graphmem import arguments, limits
 from graphmem.errors import InputError
 from graphmem.ingest.applying import cardinality_claim
 from graphmem.ingest.dating import implied_start
@@ -17,6 +17,7 @@ from graphmem.ledger.predicates import CardinalityClaim
 from graphmem.ledger.vectors import Vectors
 from graphmem.ledger.write import Write
 from graphmem.model import Period
+from graphmem.protocols import Mention
 from graphmem.store.records import FactRecord
 from graphmem.temporal.instants import When, parse_time
 from graphmem.temporal.phrases import resolve
@@ -49,8 +50,20 @@ def state(write: Write, statement: Statement, vocabulary: Vocabulary, vectors: V
         draft.opposite = entry.opposite if entry else None
     if needed and has_dependency_cycle(write, draft, [fact.id for fact in needed]):
         raise InputError("that would be a cycle: the fact competes with one that it depends on")
-    record_facts(write, [draft], write.author, write.visibility)
+    record_facts(write, [draft], write.author, write.visibility, _typed(s, draft), retype=True)
     return draft.id
+
+
+def _typed(s: Statement, draft: Draft) -> list[Mention]:
+    """The entities whose types are given."""
+    mentions = []
+    for part, kind in ("subject", s.subject_type), ("value", s.value_type):
+        if kind and not getattr(draft, part):
+            raise InputError(f"{part}_type needs a {part}")
+        if kind:
+            name = arguments.prose(part, getattr(draft, part), most=limits.NAME_CHARS)
+            mentions.append(Mention(name=name, type=kind.casefold()))
+    return mentions
 
 
 def _listed(given: Any) -> list[Any]:

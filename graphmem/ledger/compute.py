@@ -32,7 +32,11 @@ def compute(write: Write, slot: Slot, audience: str) -> Computed:
     many = write.cardinality.many(predicate_of(slot.id), audience)
     claims = [c for fact in facts for c in _claims(write, fact, slot.id, many, needed)]
     result = timeline(claims, many=many)
-    judged = verdicts(claims, result) | {Verdict(i, "withdrawn", by) for i, by in withdrawn.items()}
+    disowning = {fact.id for fact in facts if fact.disowns}
+    judged = {
+        verdict._replace(outcome="disowned") if verdict.by in disowning else verdict
+        for verdict in verdicts(claims, result)
+    } | {Verdict(i, "withdrawn", by) for i, by in withdrawn.items()}
     links = result.links | {Link(by, i, "retracts") for i, by in withdrawn.items()}
 
     # A verdict belongs to the slot of its fact, and a link to the slot of its older end.

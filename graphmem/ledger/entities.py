@@ -1,6 +1,7 @@
 """Entity resolution, by normalised name, alias and type. When in doubt, two stay apart."""
 
 import json
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -9,14 +10,20 @@ from graphmem.ledger.settle import settle
 from graphmem.ledger.write import Write
 from graphmem.model import Visibility
 from graphmem.protocols import Mention
-from graphmem.store.aliases import name_id
+from graphmem.store.aliases import name_id, spelling_id
 from graphmem.store.records import AliasRecord, EntityRecord
-from graphmem.text import digest, normalise
+from graphmem.text import accents, accents_differ, digest, normalise
 
 USER = "user"
 # Extractors disagree about whether Redis is a product or a project; only these types tell
 # namesakes apart.
 _FAMILIES = {"person": "being", "animal": "being", "place": "place", "organisation": "body"}
+_QUALIFIED = re.compile(r"(\S+) \(.+\)")
+
+
+def first_name(name: str) -> str | None:
+    """ "Anna", from "Anna (user's colleague)"."""
+    return found[1] if (found := _QUALIFIED.fullmatch(name)) else None
 
 
 class EntityName(NamedTuple):
@@ -48,23 +55,48 @@ class Entities:
 
     def introduce(self, mention: Mention) -> None:
         """Resolve an extractor's entity, and record its aliases."""
-        names = sorted([mention.name, *mention.aliases], key=_as_a_title)
+        shared = first_name(mention.name)
+        names = sorted(
+            [mention.name, *(a for a in mention.aliases if a != shared)], key=_as_a_title
+        )
         entity = self.resolve(names[0], mention.type)
+        if shared:
+            self._look_up_by(name_id(self._write.space, shared), shared, entity)
         for name in names[1:]:
             self._alias(name, entity, mention.type)
 
+    def retype(self, mention: Mention) -> None:
+        """Give an entity the type that a caller states. Past views keep the one that it had."""
+        entity = self._team(self._write.aliases.root(self.resolve(mention.name).id))
+        if entity and entity.type != mention.type and self._visibility == "team":
+            now = self._write.recorded_at
+            former = [*json.loads(entity.former_types or "[]"), (entity.type, now.isoformat())]
+            entity.type, entity.former_types = mention.type, json.dumps(former, ensure_ascii=False)
+            self._write.put("Entity", entity)
+
+    def id_of(self, name: str) -> str:
+        """What a name or a value is compared by."""
+        base = name_id(self._write.space, name)
+        if not accents(name):
+            return base
+        self._fetch({base})
+        first = self._records[base] or self._write.aliases.merge_of(base)
+        taken = first and first.visible_to(self._reader) and accents_differ(first.name, name)
+        return spelling_id(base, name) if taken else base
+
     def find(self, name: str) -> EntityName | None:
         """The entity of this name, if there is one already."""
-        base = name_id(self._write.space, name)
+        base = self.id_of(name)
         if base in self._resolved or self._team(base) or self._write.aliases.of(base, self._reader):
             return self.resolve(name)
         return None
 
     def resolve(self, name: str, kind: str | None = None) -> EntityName:
-        base = name_id(self._write.space, name)
+        base = self._spelled(name)
         if base not in self._resolved:
             aliases = self._write.aliases.of(base, self._reader)
-            own = next((a for a in reversed(aliases) if a.visibility == "private"), None)
+            private = [a for a in aliases if a.visibility == "private" and not _is_namesake(a)]
+            own = private[-1] if private else None
             if own:
                 entity = EntityName(own.target, own.target_name)
             elif any(alias.ambiguous for alias in aliases):
@@ -101,7 +133,7 @@ class Entities:
 
     def unmerge(self, name: str) -> None:
         write = self._write
-        merge = write.aliases.merge_of(name_id(write.space, name))
+        merge = write.aliases.merge_of(self.id_of(name))
         if merge is None:
             raise NotFoundError(f"{name!r} is not merged into another entity")
         self._touch(merge.source)
@@ -116,8 +148,21 @@ class Entities:
             return entity
         raise NotFoundError(f"no entity named {name!r} in space {self._write.space!r}")
 
+    def _spelled(self, name: str) -> str:
+        """`id_of` a name that is to be stored. Without its accents, it finds every bearer."""
+        own = self.id_of(name)
+        self._look_up_by(name_id(self._write.space, name), name, EntityName(own, name))
+        return own
+
+    def _look_up_by(self, source: str, name: str, entity: EntityName) -> None:
+        aliases = self._write.aliases
+        if entity.id != source and aliases.root(entity.id) not in aliases.meanings(
+            source, self._reader
+        ):
+            self._record(source, name, entity, merges=False)
+
     def _alias(self, name: str, entity: EntityName, kind: str | None) -> None:
-        aliases, source = self._write.aliases, name_id(self._write.space, name)
+        aliases, source = self._write.aliases, self._spelled(name)
         if aliases.root(entity.id) in aliases.meanings(source, self._reader):
             return
         if _differ(self._team(source), kind):
@@ -167,8 +212,7 @@ class Entities:
 
     def _namesake(self, base: str, name: str, family: str, kind: str | None) -> EntityName:
         entity = self._ensure(digest(base, family), name, kind)
-        if entity.id not in self._write.aliases.meanings(base, self._reader):
-            self._record(base, name, entity, merges=False)
+        self._look_up_by(base, name, entity)
         return entity
 
     def _ensure(self, entity_id: str, name: str, kind: str | None) -> EntityName:
@@ -203,7 +247,7 @@ class Entities:
 
 
 def merge(write: Write, name: str, into: str) -> None:
-    if normalise(name) == normalise(into):
+    if normalise(name) == normalise(into) and not accents_differ(name, into):
         raise InputError(f"cannot merge {name!r} into itself")
     entities = Entities(write, write.author, "team")
     entities.merge(name, into)
@@ -214,6 +258,12 @@ def unmerge(write: Write, name: str) -> None:
     entities = Entities(write, write.author, "team")
     entities.unmerge(name)
     settle(write, whole=entities.touched)
+
+
+def _is_namesake(alias: AliasRecord) -> bool:
+    """Whether it only finds a second bearer of the name."""
+    respelled = alias.target == spelling_id(alias.source, alias.name)
+    return respelled or first_name(alias.target_name) == alias.name
 
 
 def _as_a_title(name: str) -> tuple[bool, bool]:

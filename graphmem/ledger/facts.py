@@ -63,8 +63,13 @@ def record_facts(
     visibility: Visibility,
     mentions: Sequence[Mention] = (),
     also: Sequence[FactRecord] = (),
+    *,
+    retype: bool = False,
 ) -> list[str]:
-    """Store the drafts, and `also` as they are. Returns the ids of the facts they displace."""
+    """Store the drafts, and `also` as they are. Returns the ids of the facts they displace.
+
+    With `retype`, a mention's type replaces the one that its entity has.
+    """
     entities = Entities(write, author, visibility)
     entities.load(
         [name for d in drafts for name in (d.subject, d.value, d.old_value, *d.mentions)]
@@ -72,6 +77,8 @@ def record_facts(
     )
     for mention in mentions:
         entities.introduce(mention)
+        if retype:
+            entities.retype(mention)
     for name in filter(None, (name for d in drafts for name in (d.subject, *d.mentions))):
         entities.resolve(name)
     entities.link_earlier_values()
@@ -138,7 +145,7 @@ def _record(
     subject = entities.resolve(draft.subject) if draft.subject else None
     thing = entities.find(draft.value) if draft.value else None
     named = [subject, thing, *(entities.resolve(name) for name in draft.mentions)]
-    slot, value_id = _place(write.space, draft, target, subject.id if subject else None)
+    slot, value_id = _place(write.space, entities, draft, target, subject.id if subject else None)
     start, end = (t and t.astimezone(UTC) for t in (draft.start, draft.end))
     if end and end <= (start or draft.said) and (start or draft.link != "corrects"):
         raise InputError(
@@ -176,15 +183,15 @@ def _record(
         private_entities=entities.described(named),
         **fields,
     )
-    _set_target(write, draft, target, fact)
+    _set_target(entities, draft, target, fact)
     return fact
 
 
 def _place(
-    space: str, draft: Draft, target: FactRecord | None, subject_id: str | None
+    space: str, entities: Entities, draft: Draft, target: FactRecord | None, subject_id: str | None
 ) -> tuple[str, str]:
     """The slot that a draft joins, and what its value is compared by."""
-    value_id = name_id(space, draft.value) if draft.value else draft.id
+    value_id = entities.id_of(draft.value) if draft.value else draft.id
     if subject_id and draft.predicate and draft.kind != "event":
         ends_any = draft.action == "end" and not draft.value
         return slot_of(subject_id, draft.predicate), "" if ends_any else value_id
@@ -199,7 +206,9 @@ def _place(
     return slot, value_id if draft.value else slot
 
 
-def _set_target(write: Write, draft: Draft, target: FactRecord | None, fact: FactRecord) -> None:
+def _set_target(
+    entities: Entities, draft: Draft, target: FactRecord | None, fact: FactRecord
+) -> None:
     """Record which slot and value the fact replaces or corrects, so that it binds in any order."""
     if target:
         fact.link, fact.target_id = draft.link, target.id
@@ -211,7 +220,7 @@ def _set_target(write: Write, draft: Draft, target: FactRecord | None, fact: Fac
         return
     elif draft.link == "corrects" or (draft.old_value and draft.action == "assert"):
         fact.link, fact.target_slot = draft.link or "supersedes", fact.slot
-        fact.target_value_id = name_id(write.space, draft.old_value) if draft.old_value else ""
+        fact.target_value_id = entities.id_of(draft.old_value) if draft.old_value else ""
     elif draft.opposite and fact.subject_id and draft.action == "assert":
         fact.link, fact.target_value_id = "supersedes", fact.value_id
         fact.target_slot = slot_of(fact.subject_id, draft.opposite)

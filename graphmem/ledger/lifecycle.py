@@ -31,12 +31,13 @@ def end(write: Write, fact_id: str, at: datetime | None, outcome: str | None) ->
             f"the interval is reversed: fact {fact_id} starts at {edge.valid_from.isoformat()}, "
             f"after {at.isoformat()}; retract it if it never held"
         )
+    last_said = _last_said(_reading(write, settled.record), settled, edge)
     ending = _about(
         write,
         settled.record,
         action="end",
         text=f"Ended: {settled.record.text}",
-        document_date=max(min(at, write.recorded_at), _last_said(write, settled, edge)),
+        document_date=max(min(at, write.recorded_at), last_said),
         stated_from=at,
         ongoing=True,
         outcome=outcome,
@@ -49,21 +50,27 @@ def retract(write: Write, fact_id: str, reason: str | None) -> str:
     settled = _settled(write, fact_id)
     if settled.record.action not in ("assert", "end"):
         raise InputError(f"fact {fact_id} is a retraction; remember the fact again to restore it")
-    retractions = [
+    if records := retractions(write, _reading(write, settled.record), settled, reason):
+        store_facts(write, records)
+    return fact_id
+
+
+def retractions(
+    write: Write, reading: Reading, settled: SettledFact, reason: str | None = None
+) -> list[FactRecord]:
+    """The claims that strike a fact and its copies, unless they are struck already."""
+    return [
         _about(
             write,
             version.record,
             action="retract",
             text=f"Retracted: {version.record.text}",
-            document_date=_last_said(write, version, *version.edges),
+            document_date=_last_said(reading, version, *version.edges),
             rationale=reason,
         )
-        for version in copies(_reading(write, settled.record), settled)
+        for version in copies(reading, settled)
         if not version.struck
     ]
-    if retractions:
-        store_facts(write, retractions)
-    return fact_id
 
 
 def withdrawal(write: Write, fact: FactRecord) -> FactRecord:
@@ -180,9 +187,9 @@ def _supersede_by_copy(write: Write, fact: FactRecord, **changes: Any) -> str:
     return copy.id
 
 
-def _last_said(write: Write, settled: SettledFact, *edges: EdgeRecord) -> datetime:
+def _last_said(reading: Reading, settled: SettledFact, *edges: EdgeRecord) -> datetime:
     """A claim dated so outranks every restatement so far, and nothing said after them."""
-    support = _reading(write, settled.record).support(edges).values()
+    support = reading.support(edges).values()
     return max(f.document_date for facts in ([settled.record], *support) for f in facts)
 
 

@@ -19,6 +19,7 @@ _NEVER_HELD: dict[Outcome | None, Status] = {
     "corrected": "retracted",
     "retracted": "retracted",
     "withdrawn": "retracted",
+    "disowned": "retracted",
 }
 _CONVERTED = {"subject", "metadata", "alternatives", "checks", "outcome"}
 _AS_STORED = (Fact.model_fields.keys() & FactRecord.model_fields.keys()) - _CONVERTED

@@ -22,7 +22,7 @@ from graphmem.search.question import Question
 from graphmem.search.ranking import Ranking
 from graphmem.search.results import Result, Results, each_once, fact_at, hit, with_chains
 from graphmem.search.signals import Signals
-from graphmem.search.visible import CURRENT, Visible
+from graphmem.search.visible import CURRENT, UPCOMING, Visible
 from graphmem.search.walk import Chains, Walk
 from graphmem.store.base import Store
 
@@ -104,12 +104,12 @@ class Searcher:
             return profile(view, _local(scope, view), subject, budget)
 
     def related(self, scope: Scope, text: str, *, limit: int) -> list[Fact]:
-        """The current facts nearest to a text, to show an extractor."""
+        """The current and scheduled facts nearest to a text, to show an extractor."""
         question = self._question(scope, text[-limits.QUERY_CHARS :])
         with self._indexes.open(scope) as view:
             ranking = Ranking(view, question, False, Signals(session=0, period=0, neighbours=0))
             ranking.score[
-                (view.index.items["sort"] != CLAIM) | (view.standing != CURRENT)
+                (view.index.items["sort"] != CLAIM) | ~np.isin(view.standing, (CURRENT, UPCOMING))
             ] = -np.inf
             rows = [result.fact for result in itertools.islice(Results(ranking, False), limit)]
             return [fact_at(view, row, scope.valid_at) for row in rows if row is not None]

@@ -42,6 +42,7 @@ _STANDING: dict[Outcome, int] = {
     "retracted": UNTRUE,
     "unfounded": UNTRUE,
     "withdrawn": UNSEEN,
+    "disowned": HIDDEN,
 }
 _NEVER = np.iinfo(np.int64).max
 

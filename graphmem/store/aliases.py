@@ -6,12 +6,17 @@ from datetime import datetime
 
 from graphmem.store.base import Runner
 from graphmem.store.records import AliasRecord, SpaceRecord
-from graphmem.text import digest, normalise
+from graphmem.text import accents, digest, normalise
 
 
 def name_id(space: str, name: str) -> str:
     """The id of a name: that of the entity it first denotes, and what a value is compared by."""
     return digest(space, "name", normalise(name))
+
+
+def spelling_id(base: str, name: str) -> str:
+    """The id of a name whose `name_id` is taken by one with other accents: Hưng, after Hùng."""
+    return digest(base, accents(name))
 
 
 def slot_of(subject_id: str, predicate: str) -> str:
@@ -89,6 +94,18 @@ class Aliases:
     def meanings(self, source: str, reader: str | None) -> list[str]:
         """The entities that a reader may mean by a name."""
         ids = [source, *(alias.target for alias in self.of(source, reader))]
+        return list(dict.fromkeys(map(self.root, ids)))
+
+    def named(self, space: str, name: str, reader: str | None) -> list[str]:
+        """As `meanings`, but a name with accents never means one that has other accents."""
+        base = name_id(space, name)
+        found = self.of(base, reader)
+        respelled = {a.target for a in found if a.target == spelling_id(base, a.name)}
+        if not accents(name) or not respelled:
+            return self.meanings(base, reader)
+        if (own := spelling_id(base, name)) in respelled:
+            return self.meanings(own, reader)
+        ids = [base, *(alias.target for alias in found if alias.target not in respelled)]
         return list(dict.fromkeys(map(self.root, ids)))
 
     def slot(self, spoken: str) -> str:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from graphmem.errors import InputError, NotFoundError
 from graphmem.kinds import KINDS, Kind
-from graphmem.store.aliases import Aliases, name_id
+from graphmem.store.aliases import Aliases
 from graphmem.store.base import Runner
 from graphmem.store.records import EdgeRecord, FactRecord, SpaceRecord, VerdictRecord, audience_of
 from graphmem.store.timelines import Timelines
@@ -39,7 +39,7 @@ class SettledFact:
 
     @property
     def struck(self) -> bool:
-        return self.outcome in ("corrected", "retracted", "withdrawn")
+        return self.outcome in ("corrected", "retracted", "withdrawn", "disowned")
 
 
 class Version(NamedTuple):
@@ -183,7 +183,7 @@ class Reading:
         return found
 
     def entities_named(self, name: str | None) -> list[str]:
-        return self.aliases.meanings(name_id(self.head.id, name), self.reader) if name else []
+        return self.aliases.named(self.head.id, name, self.reader) if name else []
 
     def key(self, record: FactRecord) -> tuple[str, str]:
         """The fact's slot and value, after merges."""

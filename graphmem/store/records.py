@@ -3,6 +3,7 @@
 Every time is UTC, and an open end is `FOREVER`. A field that is None is not stored.
 """
 
+import json
 from datetime import datetime
 from typing import Any, Literal
 
@@ -157,11 +158,16 @@ class EntityRecord(Said):
     type: str | None = None
     typed_at: datetime | None = None
     """When it was given its type, if that was after it was stored."""
+    former_types: str | None = None
+    """In JSON: each type that `remember` has replaced, and when."""
     aliases: list[str] = []
     """The team's aliases in force; `Alias` nodes hold every version."""
 
     def type_at(self, known_at: datetime) -> str | None:
-        return None if self.typed_at and known_at < self.typed_at else self.type
+        if self.typed_at and known_at < self.typed_at:
+            return None
+        former = json.loads(self.former_types or "[]")
+        return next((t for t, end in former if known_at < datetime.fromisoformat(end)), self.type)
 
 
 class AliasRecord(Versioned):
@@ -196,6 +202,8 @@ class FactRecord(Embedded):
 
     kind: Kind
     action: Literal["assert", "end", "retract", "withdraw"] = "assert"
+    disowns: bool | None = None
+    """For a retraction: that its speaker asked to forget the target, so recall leaves it out."""
     subject: str | None = None
     predicate: str | None = None
     value: str | None = None

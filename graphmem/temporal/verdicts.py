@@ -6,9 +6,12 @@ from typing import Literal, NamedTuple
 
 from graphmem.temporal.claims import Claim, Effect, Interval, Timeline
 
-Outcome = Literal["restates", "beaten", "corrected", "retracted", "withdrawn", "unfounded"]
+Outcome = Literal[
+    "restates", "beaten", "corrected", "retracted", "withdrawn", "unfounded", "disowned"
+]
 """`beaten`: another claim won before it could hold. `withdrawn`: a re-extraction did not find it
-again. `unfounded`: what it derives from or extends leaves it no time in which to hold."""
+again. `unfounded`: what it derives from or extends leaves it no time in which to hold.
+`disowned`: it was retracted because its speaker asked to have it forgotten."""
 
 _STRIKES: dict[Effect, Outcome] = {"corrects": "corrected", "retracts": "retracted"}
 

@@ -192,7 +192,7 @@ def test_the_schema_is_strict():
 
 
 def test_the_prompts_own_example_passes_the_validators(model, chat):
-    given, answer = prompt.instructions().split("# Example\n\n")[1].split("\n\n")[:2]
+    given, answer = prompt.instructions(request()).split("# Example\n\n")[1].split("\n\n")[:2]
     _, known, _, *lines = given.splitlines()
     turns = [
         Turn(index=t["turn"], role=t["speaker"], speaker=t["speaker"], text=t["text"], at=AT)

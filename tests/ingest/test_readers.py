@@ -359,7 +359,7 @@ def test_how_a_vocabulary_was_saved_changes_nothing(way, tmp_path):
     path = tmp_path / "own.toml"
     path.write_bytes(saved.encode() if isinstance(saved, str) else saved)
     loaded = vocabulary.load(path)
-    assert (loaded.entity_types[-1], loaded.predicates["waters"].many) == ("café", True)
+    assert "café" in loaded.entity_types and loaded.predicates["waters"].many
 
 
 def test_a_broken_vocabulary_is_named_with_the_line(tmp_path):

@@ -35,7 +35,7 @@ VOCABULARY = Vocabulary(
             Predicate(name="dislikes", many=True, opposite="likes"),
         )
     },
-    ("person",),
+    {"person": ""},
 )
 KEY = "sk-" + "a1B2c3D4" * 5
 

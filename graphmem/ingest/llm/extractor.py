@@ -77,7 +77,7 @@ class _WindowReader:
         reminder = ""
         for attempt in range(1, ATTEMPTS + 1):
             messages = [
-                {"role": "system", "content": prompt.instructions() + reminder},
+                {"role": "system", "content": prompt.instructions(self.request) + reminder},
                 {"role": "user", "content": text},
             ]
             answer = self.chat.ask(messages, wire.schema())

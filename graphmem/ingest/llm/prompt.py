@@ -10,19 +10,33 @@ from graphmem.language.redact import redact
 from graphmem.protocols import ExtractionRequest, KnownFact, Predicate, Turn
 
 CAPS = {
-    "ENTITY TYPES": 500,
+    "ENTITY TYPES": 3000,
     "PREDICATES": 6000,
     "KNOWN ENTITIES": 2000,
-    "KNOWN FACTS": 7000,
+    "KNOWN FACTS": 9000,
     "SUMMARY": 1500,
     "EARLIER": 3000,
 }
 """The most characters that each section may take."""
 _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
+_OWN_RULES = """
+# This memory's own rules
+
+The people who run this memory add the following. On what to write down or leave out, in the \
+summary too, it overrides the above.
+
+{}
+"""
+
+
+def instructions(request: ExtractionRequest) -> str:
+    """The system message."""
+    own = request.instructions and _OWN_RULES.format(request.instructions)
+    return _general_instructions() + own
 
 
 @cache
-def instructions() -> str:
+def _general_instructions() -> str:
     return files("graphmem.extract").joinpath("prompt.md").read_text("utf-8")
 
 
@@ -36,7 +50,7 @@ def render(request: ExtractionRequest, share: float = 1) -> tuple[str, dict[str,
     )
     earlier = ({"speaker": t.speaker, "text": _clip(t.text, 700)} for t in request.earlier[::-1])
     offered: dict[str, Iterable[Any]] = {
-        "ENTITY TYPES": request.entity_types,
+        "ENTITY TYPES": (_type(name, request) for name in request.entity_types),
         "PREDICATES": map(_predicate, request.predicates),
         "KNOWN ENTITIES": entities,
         "KNOWN FACTS": (_known(fact, f"k{i}") for i, fact in enumerate(request.facts, 1)),
@@ -83,9 +97,16 @@ def _clip(text: str, size: int) -> str:
     return f"{text[: size // 2]} ... {text[-size // 2 :]}"
 
 
+def _described(name: str, description: str | None) -> str:
+    return f"{name}: {_clip(description, 300)}" if description else name
+
+
+def _type(name: str, request: ExtractionRequest) -> str:
+    return _described(name, request.type_descriptions.get(name))
+
+
 def _predicate(entry: Predicate) -> str:
-    described = f": {_clip(entry.description, 120)}" if entry.description else ""
-    return f"{entry.name} ({'many' if entry.many else 'one'}){described}"
+    return _described(f"{entry.name} ({'many' if entry.many else 'one'})", entry.description)
 
 
 def _known(fact: KnownFact, handle: str) -> dict[str, Any]:
@@ -93,7 +114,16 @@ def _known(fact: KnownFact, handle: str) -> dict[str, Any]:
         [fact.subject, fact.predicate, _clip(fact.value or "", 100)] if fact.predicate else None
     )
     kind = None if fact.kind == "state" else fact.kind
-    return {"id": handle, "text": _clip(fact.text, 300), "kind": kind, "triple": triple}
+    said, since, until = (
+        time and time.date().isoformat()
+        for time in (fact.document_date, fact.valid_from, fact.valid_to)
+    )
+    dates = {"said": said, "until": until}
+    if fact.kind == "event":
+        dates["when"] = ", ".join(map(str, fact.event_dates[:3]))
+    elif since != said:
+        dates["since"] = since
+    return {"id": handle, "text": _clip(fact.text, 300), "kind": kind, "triple": triple, **dates}
 
 
 def _turns(turns: Iterable[Turn]) -> list[str]:

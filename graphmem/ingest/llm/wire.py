@@ -9,7 +9,7 @@ from typing import Any, Literal, get_args
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from graphmem.kinds import Kind
-from graphmem.protocols import Candidate, Extraction, Mention
+from graphmem.protocols import Action, Candidate, Extraction, Mention
 
 _OPENING = re.compile(r'\{\s*"(?:facts|entities|summary)"')
 _OPENINGS_TRIED = 20
@@ -46,11 +46,12 @@ class Time(_ReplyModel):
 
 
 class Change(_ReplyModel):
-    action: Literal["assert", "end", "correct"] = "assert"
+    action: Action = "assert"
     old_value: str | None = None
     updates: str | None = None
     extends: str | None = None
     derives: list[str] = []
+    topic: str | None = None
 
 
 class Option(_ReplyModel):
@@ -117,9 +118,7 @@ def read(text: str, handles: Mapping[str, str], first: int) -> Extraction:
         try:
             facts.append(ReplyFact.model_validate(_regrouped(item, f"n{number}")))
         except ValidationError as error:
-            problem = error.errors()[0]
-            where = ".".join(map(str, problem["loc"])) or "fact"
-            malformed.append(f"{json.dumps(item, ensure_ascii=False)} ({where}: {problem['msg']})")
+            malformed.append(_described(item, error))
             lost.add(str(item.get("id", f"n{number}")) if isinstance(item, dict) else f"n{number}")
     if malformed and not facts:
         raise Unusable("none of its facts has the right shape")
@@ -129,9 +128,10 @@ def read(text: str, handles: Mapping[str, str], first: int) -> Extraction:
         for i, fact in enumerate(facts)
     ]
     summary = reply.get("summary")
+    entities = _mentions(reply.get("entities"), malformed)
     return Extraction(
         facts=candidates,
-        entities=_mentions(reply.get("entities")),
+        entities=entities,
         summary=summary if isinstance(summary, str) and summary else None,
         malformed=malformed,
     )
@@ -192,12 +192,19 @@ def _candidate(fact: ReplyFact, links: Mapping[str, str], lost: Mapping[str, str
     return Candidate.model_validate(fields)
 
 
-def _mentions(items: Any) -> list[Mention]:
+def _mentions(items: Any, malformed: list[str]) -> list[Mention]:
+    """The entities that have the right shape. The others are added to `malformed`."""
     mentions = []
-    for item in items if isinstance(items, list) else []:
+    for item in items if isinstance(items, list) else filter(None, [items]):
         try:
             entity = ReplyEntity.model_validate({"name": item} if isinstance(item, str) else item)
-        except ValidationError:
-            continue  # its facts still name it
-        mentions.append(Mention(**entity.model_dump()))
+            mentions.append(Mention(**entity.model_dump()))
+        except ValidationError as error:
+            malformed.append(_described(item, error))
     return mentions
+
+
+def _described(item: Any, error: ValidationError) -> str:
+    problem = error.errors()[0]
+    where = ".".join(map(str, problem["loc"])) or "item"
+    return f"{json.dumps(item, ensure_ascii=False)} ({where}: {problem['msg']})"

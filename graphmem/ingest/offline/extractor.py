@@ -16,7 +16,7 @@ from graphmem.ingest.offline.sentences import (
     plainly,
     role_play,
 )
-from graphmem.ingest.offline.standing import presents, standing
+from graphmem.ingest.offline.standing import forgetting, presents, standing
 from graphmem.ingest.offline.states import relative
 from graphmem.ingest.offline.subjects import read_relative
 from graphmem.ingest.offline.tokens import has, tokenise
@@ -108,8 +108,10 @@ class _SessionReader:
                 )
             asked = ""
             pasted = pasted or presents(sentence)
+            if turn.role == "user" and (request := forgetting(sentence, turn)):
+                found = [request, *(f for f in found if not _mentions(f, request.topic))]
             for fact in found + rules:
-                anothers = pasted and fact.kind == "constraint"
+                anothers = pasted and (fact.kind == "constraint" or fact.action == "forget")
                 if not anothers and not _ends_the_new(fact, self._since(start)):
                     self._keep(
                         fact.model_copy(update={"turn": turn.index, "quote": sentence}), turn
@@ -153,6 +155,11 @@ class _SessionReader:
                         self._over.append((fact.subject, fact.predicate))
                     yield fact
             people.bystanders(clause.rest, described=clause.verb.base == "be")
+
+
+def _mentions(fact: Candidate, topic: str | None) -> bool:
+    """ "Forget about my sister Mia" must not state anew that she is one."""
+    return bool(fact.value and topic and fact.value in topic)
 
 
 def _targeted(fact: Candidate, lately: list[Candidate]) -> Candidate:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from graphmem.ingest.offline.lexicon import words
 from graphmem.ingest.offline.subjects import Subject, read_relative
 from graphmem.ingest.offline.tokens import Tokens, word_at
+from graphmem.ingest.vocabulary import builtin
 from graphmem.protocols import Mention
 
 USER = "user"
@@ -33,6 +34,8 @@ class People:
     """The people of this sentence and the last that named any, each with their relation."""
     _stale: bool = False
     _name_words: set[str] = field(default_factory=set)
+    _last_bearer: dict[str, str] = field(default_factory=dict)
+    """Whom each first name stood for when it last came with a relation."""
 
     @property
     def group(self) -> str:
@@ -50,18 +53,36 @@ class People:
         known = self.mentions.get(name) or Mention(name=name)
         self._name_words.update(name.split())
         names = list(dict.fromkeys([*known.aliases, *aliases]))
-        self.mentions[name] = Mention(name=name, type=known.type or type, aliases=names)
+        self.mentions[name] = known.model_copy(
+            update={"type": known.type or type, "aliases": names}
+        )
 
     def person(self, name: str, relation: str = "") -> str:
         """Note someone known by name, by their relation to the speaker, or both."""
         described = f"{self.speaker}'s {relation}"
         lasting = relation and not one_of_many(relation) and not relation.endswith("s")
         aliases = [described] if name and lasting else []
-        name = name or described
+        if name and relation:
+            self._last_bearer[name] = self._bearer(name, relation)
+        name = self._last_bearer.get(name) or name or described
         self.mention(name, relation_type(relation) if relation else None, *aliases)
         self._recent.pop(described, None)
         self._note(name, relation)
         return name
+
+    def _bearer(self, name: str, relation: str) -> str:
+        """A second Anna in a session, who is something else to the speaker, is told apart."""
+        described = f"{self.speaker}'s {builtin().canonical(relation.split()[-1])}"
+        first = self.mentions.get(name) or Mention(name=name)
+        same_owner = (first.relation or "").startswith(f"{self.speaker}'s ")
+        if same_owner and first.relation != described and " " not in name:
+            first = Mention(name=f"{name} ({described})")
+        if not first.relation:
+            self.mentions.setdefault(first.name, first)
+            self.mentions[first.name] = self.mentions[first.name].model_copy(
+                update={"relation": described}
+            )
+        return first.name
 
     def bystanders(self, tokens: Tokens, *, described: bool) -> None:
         """Note others whom a later "she" could mean. One that is no mention only casts doubt.

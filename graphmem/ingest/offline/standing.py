@@ -61,6 +61,15 @@ def standing(said: str, turn: Turn, rules: Rules) -> list[Candidate]:
     return [_constraint(said, body, turn).model_copy(update=setting or _replacing(plain, rules))]
 
 
+def forgetting(said: str, turn: Turn) -> Candidate | None:
+    """As in "Forget what I said about my sister"."""
+    match = _cue("forgetting").search(_spelled_out(said))
+    if not match or _cue("once").search(said):
+        return None
+    asked = f"{spoken(turn.speaker)} asked to forget: {match['topic']}"
+    return Candidate(text=sentence(asked), kind="note", action="forget", topic=match["topic"])
+
+
 def _request(plain: str) -> str:
     """What a sentence asks for from now on, if anything."""
     for pattern in table("standing")["lasting"]:

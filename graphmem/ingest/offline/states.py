@@ -32,7 +32,7 @@ _RELATIVES = ("kin", "pet")
 def relative(people: People, owner: str, name: str, relation: str) -> Candidate:
     """The fact behind "my sister Mia"."""
     noun = relation.split()[-1]
-    people.person(name, relation if owner == people.speaker else "")
+    person = people.person(name, relation if owner == people.speaker else "")
     predicate = builtin().canonical(noun) if relation_type(relation) == "person" else "pet"
     several = noun.endswith("s") and not noun.endswith("ss")
     whose = f"{spoken(owner)}'s {relation}"
@@ -40,9 +40,9 @@ def relative(people: People, owner: str, name: str, relation: str) -> Candidate:
         text=sentence(f"{name} is one of {whose}" if several else f"{whose} is {name}"),
         subject=owner,
         predicate=predicate,
-        value=name,
+        value=person,
         many=None if predicate in builtin().predicates else noun not in words("sole"),
-        entities=[name],
+        entities=[person],
         confidence=CONFIDENCE,
     )
 

@@ -6,7 +6,7 @@ fact was said and by whom, secrets, and which facts it may retire. It reports al
 
 from collections.abc import Iterator, Sequence
 
-from graphmem.ingest.validate import changes, evidence, shape
+from graphmem.ingest.validate import changes, evidence, shape, spelling
 from graphmem.ingest.validate.mentions import check_mention
 from graphmem.ingest.validate.request import IndexedRequest, Refusal, TurnText
 from graphmem.ingest.vocabulary import Vocabulary
@@ -14,7 +14,7 @@ from graphmem.kinds import LASTING_KINDS, PERSONAL_KINDS
 from graphmem.limits import FACT_CHARS
 from graphmem.model import Rejection
 from graphmem.protocols import Candidate, Extraction, ExtractionRequest
-from graphmem.text import normalise
+from graphmem.text import accents, normalise
 
 _SHOWN = 1000
 """How much of a rejected text is kept."""
@@ -26,7 +26,7 @@ def validate(
     """The accepted candidates, normalised, each after those it links to; and what was removed."""
     indexed = IndexedRequest(request, vocabulary)
     so_far = _Accepted(indexed, len(extraction.facts))
-    malformed = Refusal("schema", "it does not have the shape of a fact")
+    malformed = Refusal("schema", "it does not have the shape of a fact or an entity")
     rejected = [_rejection(item, malformed) for item in extraction.malformed]
     for number in _links_first(extraction.facts):
         fact = extraction.facts[number]
@@ -92,6 +92,11 @@ class _Accepted:
         """Accept a candidate and return the parts that it has lost, or raise a `Refusal`."""
         self._removed, request = [], self.request
         fact = self._relink(shape.check_schema(proposed, request.vocabulary))
+        if fact.action in ("retract", "forget"):  # None of its words are stored.
+            said = evidence.find_turn(fact, request)
+            fact = changes.taking_back(shape.name_the_speaker(fact, said.turn), said, request)
+            self.accepted.append(fact)
+            return self._removed
         if proposed.predicate and not fact.predicate:
             self._without("triple", Refusal("schema", "it lacks a subject or a value"))
         shape.check_sensitivity(fact)
@@ -99,6 +104,11 @@ class _Accepted:
         said = self._source(fact)
         fact = shape.name_the_speaker(fact, said.turn)
         evidence.check_role(fact, said, request)
+        if known := spelling.known_spelling(fact, said, request):
+            self._without(
+                f"value {fact.value!r}", Refusal("contradiction", f"it restates {known!r}")
+            )
+            fact = fact.model_copy(update={"value": known})
         if request.one_valued(fact) and not fact.derives:
             evidence.check_new_value(fact, said, request)
         changes.check_authority(fact, said, request)
@@ -187,7 +197,8 @@ class _Accepted:
         times = (fact.when, fact.since, fact.until, fact.ongoing)
         said_at = self.request.turns[fact.turn or 0].turn.at
         links = (fact.updates, fact.extends, fact.derives)
-        content = (fact.predicate, value, fact.action, fact.kind, times, said_at, links)
+        names = (value, accents(fact.subject or ""), accents(fact.value or ""))
+        content = (fact.predicate, names, fact.action, fact.kind, times, said_at, links)
         last, place = self._latest.get((matter, wording), (None, 0))
         if last == content:
             if len(fact.text) > len(self.accepted[place].text):

@@ -2,7 +2,7 @@
 
 import re
 
-from graphmem.ingest.validate.evidence import sentences_of
+from graphmem.ingest.validate.evidence import check_own_words, sentences_of
 from graphmem.ingest.validate.request import IndexedRequest, Refusal, TurnText, stems
 from graphmem.kinds import PERSONAL_KINDS
 from graphmem.protocols import Candidate, KnownFact, Turn
@@ -39,6 +39,19 @@ def check_authority(fact: Candidate, said: TurnText, request: IndexedRequest) ->
         raise Refusal("evidence", f"{said.turn.speaker} said it, not {fact.subject}")
 
 
+def taking_back(fact: Candidate, said: TurnText, request: IndexedRequest) -> Candidate:
+    """A `retract` or a `forget`, aimed at its fact. Whose that is, is checked as it is written."""
+    check_own_words(fact, said, "takes a fact back")
+    if fact.action == "retract":
+        check_authority(fact, said, request)
+    value = request.identity(fact.value)
+    same = (k.id for k in request.rivals(fact) if value and request.identity(k.value) == value)
+    link = fact.updates or next(same, None)
+    if not (link or fact.topic):
+        raise Refusal("contradiction", f"it names no fact to {fact.action}")
+    return fact.model_copy(update={"updates": link, "extends": None, "derives": []})
+
+
 def _is_anothers(known: KnownFact, turn: Turn, request: IndexedRequest) -> bool:
     """Whether someone else wrote or said it. Anyone may overrule what their assistant said."""
     speakers = (normalise(turn.speaker), "assistant")
@@ -49,10 +62,15 @@ def _is_anothers(known: KnownFact, turn: Turn, request: IndexedRequest) -> bool:
 
 def follow_link(fact: Candidate, target: Target, turn: Turn, request: IndexedRequest) -> Candidate:
     """The candidate, aimed at the fact that it `updates`. Refuses a link that cannot hold."""
-    if fact.kind == "event" and fact.action != "correct":
-        raise Refusal("contradiction", "an event replaces nothing")
     if turn.role != "user" and target.kind in ("state", "preference", "event", "constraint"):
         raise Refusal("contradiction", "the assistant cannot change what a person said")
+    if target.kind == "event":  # Its dates decide whether it is a plan, which can change.
+        return fact
+    if fact.kind == "event" and fact.action == "end":  # "I sold the Fiat" ends a state.
+        fact = fact.model_copy(update={"kind": target.kind})
+    moves_a_plan = fact.tense == "future" and not target.predicate
+    if fact.kind == "event" and fact.action == "assert" and not moves_a_plan:
+        raise Refusal("contradiction", "an event replaces nothing but a plan")
     if not (fact.predicate and target.predicate):
         personal = fact.kind in PERSONAL_KINDS and target.kind in ("state", "preference", "note")
         alike = personal or target.kind == fact.kind or target.kind == "debate"

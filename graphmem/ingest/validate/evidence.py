@@ -63,7 +63,7 @@ def check_role(fact: Candidate, said: TurnText, request: IndexedRequest) -> None
     """Only people speak for themselves. An assistant speaks for itself, and for the work."""
     turn, text = said.turn, normalise(fact.text)
     if fact.kind == "constraint":
-        _check_own_rule(fact, said)
+        check_own_words(fact, said, "sets a constraint")
     if turn.role == "user":
         return
     if turn.role != "assistant":
@@ -81,13 +81,13 @@ def check_role(fact: Candidate, said: TurnText, request: IndexedRequest) -> None
         raise Refusal("evidence", "the assistant only repeats what is already in memory")
 
 
-def _check_own_rule(fact: Candidate, said: TurnText) -> None:
-    """A constraint is obeyed later, so only a person's own words may set or lift one."""
+def check_own_words(fact: Candidate, said: TurnText, deed: str) -> None:
+    """An order is carried out only if a person gives it, in words of their own."""
     if said.turn.role != "user":
-        raise Refusal("evidence", f"only a person sets a constraint, and no {said.turn.role} does")
+        raise Refusal("evidence", f"only a person {deed}, and no {said.turn.role} does")
     wanted = stems(fact.quote or fact.text) & said.stems
     if wanted and 2 * len(wanted & stems(_QUOTED.sub(_unless_short, said.text))) <= len(wanted):
-        raise Refusal("evidence", "the turn only quotes this constraint")
+        raise Refusal("evidence", "the turn only quotes it")
 
 
 def _unless_short(quoted: re.Match[str]) -> str:

@@ -35,7 +35,12 @@ def check_mention(
             reason = f"kept without its alias {said!r}: {refusal.reason}"
             refusals.append(Refusal(refusal.check, reason))
     kind = shape.name(mention.type)
-    kept = Mention(name=name, type=kind and kind.casefold(), aliases=list(dict.fromkeys(aliases)))
+    kept = Mention(
+        name=name,
+        type=kind and kind.casefold(),
+        aliases=list(dict.fromkeys(aliases)),
+        relation=shape.name(mention.relation),
+    )
     return kept, refusals
 
 

@@ -71,13 +71,14 @@ def check_schema(fact: Candidate, vocabulary: Vocabulary) -> Candidate:
             "subject": subject,
             "predicate": predicate,
             "value": value,
-            "old_value": tidy(fact.old_value) if predicate else None,
+            "old_value": tidy(fact.old_value) if predicate or fact.updates else None,
             "entities": [entity for entity in entities if entity],
             "confidence": _unit(fact.confidence),
             "importance": _unit(max(_unit(fact.importance), entry.importance if entry else 0)),
             "rationale": tidy(fact.rationale),
             "if_forgotten": tidy(fact.if_forgotten),
             "recipient": name(fact.recipient),
+            "topic": name(fact.topic) if fact.action == "forget" else None,
             "alternatives": [
                 Alternative(option=option, reason=tidy(other.reason))
                 for other in fact.alternatives
