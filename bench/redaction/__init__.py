@@ -1,0 +1,1 @@
+"""Redaction: which secrets it catches, and what ordinary text it takes."""
