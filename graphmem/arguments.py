@@ -11,6 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 from graphmem import limits
 from graphmem.errors import InputError
 from graphmem.language.redact import redact
+from graphmem.language.redact.fields import Redactor
 from graphmem.model import Alternative, Check, Metadata, Visibility
 from graphmem.temporal.instants import When, parse_time
 from graphmem.text import predicate_name, storable
@@ -34,8 +35,8 @@ def optional_name(what: str, value: object) -> str | None:
 
 
 def prose(what: str, value: object, most: int = limits.FACT_CHARS) -> str:
-    """Text without the credentials that it may hold."""
-    return redact(text(what, value, most))
+    """Text without the secrets and the recalled memory that it may hold."""
+    return Redactor().text(what, text(what, value, most))
 
 
 def predicate(what: str, value: object) -> str:
@@ -49,7 +50,7 @@ def fact_id(what: str, value: object) -> str:
 
 
 def fact_value(what: str, value: object) -> str:
-    return prose(what, str(value) if isinstance(value, int | float) else value)
+    return text(what, str(value) if isinstance(value, int | float) else value)
 
 
 def query(what: str, value: object) -> str:
@@ -136,14 +137,6 @@ def visibility(value: Visibility, actor: str | None) -> Visibility:
 
 
 def flat(what: str, value: Metadata) -> Metadata:
-    metadata(value, what)
-    return value
-
-
-def metadata(value: Metadata | None, what: str = "metadata") -> str:
-    """A flat mapping, as JSON."""
-    if value is None:
-        return "{}"
     if not isinstance(value, Mapping):
         raise InputError(f"{what} must be a mapping, not {type(value).__name__}")
     for key, item in value.items():
@@ -155,8 +148,18 @@ def metadata(value: Metadata | None, what: str = "metadata") -> str:
         ):
             raise InputError(
                 f"{what} must map strings to strings, finite numbers, booleans or None; "
-                f"{key!r:.80} has {item!r:.80}"
+                f"{key!r:.80} has {redact(repr(item)):.80}"
             )
-    encoded = storable(json.dumps(dict(value), ensure_ascii=False, sort_keys=True))
-    limits.check(what, len(encoded), limits.METADATA_CHARS)
-    return encoded
+    limits.check(what, len(_encoded(value)), limits.METADATA_CHARS)
+    return value
+
+
+def metadata(value: Metadata | None, redactor: Redactor | None = None) -> str:
+    """A flat mapping without its secrets, as JSON."""
+    if value is None:
+        return "{}"
+    return _encoded((redactor or Redactor()).data("metadata", flat("metadata", value)))
+
+
+def _encoded(value: Metadata) -> str:
+    return storable(json.dumps(dict(value), ensure_ascii=False, sort_keys=True))

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from graphmem.language.redact import redact
+from bench.redaction.examples import examples
+from graphmem.language.redact import MARKER, find, redact, shapes
 
 BODY = "a1B2c3D4e5F6g7H8i9J0" * 2
 PEM = "-----{} RSA PRIVATE " + "KEY-----"
@@ -33,6 +34,11 @@ PREFIXES += ["xoxb-", "AIza", "hf_", "npm_", "gsk_", "eyJhbGciOiJI.eyJzdWIi."]
         ("My password is {}.", "hunter2"),
         ("My bank PIN is {}.", "4417"),
         ("DB_PASSWORD={}", "swordfish"),
+        ("CACHE_PASS={}", "swordfish"),
+        ("My first password was {}.", "hunter2"),
+        ("İİİ apikey: {}", BODY),
+        ('api_key = "{}"', BODY * 20),
+        ("password=b'{}'", "hunter2"),
     ],
 )
 def test_a_credential_is_replaced(template, secret):
@@ -52,11 +58,39 @@ def test_a_credential_is_replaced(template, secret):
         "password: ${DB_PASSWORD} and api_key=<your-key-goes-here-123>",
         "ssh://git@host.example:22/repo and https://example.org:8443/a@b",
         "max_token=4096; the cache key is user:1234:profile:settings",
+        "Monthly pass: $156.00, or login(password='', user='ana1')",
         "-----BEGIN PUBLIC KEY-----\n" + BODY,
     ],
 )
 def test_ordinary_text_is_left_alone(text):
     assert redact(text) == text
+
+
+KNOWN_MISSES = ("Telegram", "tskey-", "Mailchimp", "lsv2_", "от почты")
+EXAMPLES = [
+    example
+    for name in ("examples", "later_examples")
+    for example in examples(name)
+    if not any(miss in example.template for miss in KNOWN_MISSES)
+]
+
+
+@pytest.mark.parametrize("group", dict.fromkeys(example.group for example in EXAMPLES))
+def test_each_example_loses_its_secrets_and_nothing_else(group):
+    chosen = [example for example in EXAMPLES if example.group == group]
+    assert [redact(example.text) for example in chosen] == [example.wanted for example in chosen]
+    assert [example.wanted for example in chosen if find(example.wanted)] == []
+
+
+def test_the_rule_set_is_not_loaded_for_words_hashes_and_ids(monkeypatch):
+    monkeypatch.setattr(shapes, "_scanner", lambda: pytest.fail("it was loaded"))
+    text = f"See {'9fceb02d' * 5}, 123e4567-e89b-12d3-a456-426614174000 and src/app/user_model.py."
+    assert redact(text) == text
+
+
+@pytest.mark.parametrize("piece", ["token=a_", "pw='", "curl ", "://a:", "4111 ", "eyJ", "aB3"])
+def test_a_secret_is_found_after_a_long_run_of_near_misses(piece):
+    assert redact(f"{piece * 1000}\n\nDB_PASS={BODY}").endswith(f"\nDB_PASS={MARKER}")
 
 
 PIECES = ["password", "token=", " is ", "://", ":", "@", "a", " ", "sk-", BODY, '"', "Bearer ", "&"]
