@@ -6,14 +6,15 @@ import json
 import re
 import secrets
 from collections.abc import Iterable
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import get_args
 
-from graphmem import arguments
+from graphmem import arguments, limits
 from graphmem.calls import Role
 from graphmem.errors import InputError, NotFoundError
 from graphmem.model import Value
 from graphmem.store.base import Row, Store
+from graphmem.temporal.instants import When, parse_time
 
 _SECRET = re.compile(r"gmt_(?P<id>[0-9a-f]{12})_[0-9a-f]{48}")
 
@@ -27,6 +28,11 @@ class AccessToken(Value):
     spaces: list[str] | None
     name: str | None = None
     created_at: datetime
+    expires_at: datetime | None = None
+
+    @property
+    def expired(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= datetime.now(UTC)
 
     def covers(self, space: str) -> bool:
         return self.spaces is None or space in self.spaces
@@ -42,9 +48,19 @@ class AccessTokens:
         self._store = store
 
     def create(
-        self, actor: str, *, spaces: Iterable[str] | None, role: Role, name: str | None = None
+        self,
+        actor: str,
+        *,
+        spaces: Iterable[str] | None,
+        role: Role,
+        name: str | None = None,
+        expires: timedelta | When | None = None,
     ) -> tuple[str, AccessToken]:
-        """A new token and its secret, which cannot be had again."""
+        """A new token and its secret, which cannot be had again.
+
+        `expires` is how long it lasts, or when it stops: a day, month or year means its end.
+        """
+        now = datetime.now(UTC)
         if spaces is not None:
             named = [spaces] if isinstance(spaces, str) else spaces
             spaces = sorted({arguments.name("space", space) for space in named})
@@ -55,8 +71,9 @@ class AccessTokens:
             actor=arguments.name("actor", actor),
             role=arguments.one_of("role", role, Role),
             spaces=spaces,
-            name=arguments.optional_name("name", name),
-            created_at=datetime.now(UTC),
+            name=None if name is None else arguments.prose("name", name, limits.NAME_CHARS),
+            created_at=now,
+            expires_at=None if expires is None else _expiry(expires, now),
         )
         secret = f"gmt_{token.id}_{secrets.token_hex(24)}"
         stored = token.model_dump(include={"id", "actor", "role", "name"}, exclude_none=True) | {
@@ -65,11 +82,13 @@ class AccessTokens:
             "createdAt": token.created_at.isoformat(),
             "hash": _hash(secret),
         }
+        if token.expires_at:
+            stored["expiresAt"] = token.expires_at.isoformat()
         self._store.write(lambda run: run("write/token", token=stored))
         return secret, token
 
     def list(self) -> list[AccessToken]:
-        """The live tokens, oldest first."""
+        """The tokens that are not revoked, oldest first. Some may have expired."""
         tokens = (_token(row["token"]) for row in self._store.read("read/tokens"))
         return sorted(tokens, key=lambda token: token.created_at)
 
@@ -83,16 +102,29 @@ class AccessTokens:
         return _token(stored)
 
     def authenticate(self, secret: str) -> AccessToken | None:
-        """The live token that has this secret, if any."""
+        """The token that has this secret, unless it is revoked or has expired."""
         match = _SECRET.fullmatch(secret)
         stored = self._stored(match["id"]) if match else None
         if stored is None or not hmac.compare_digest(stored["hash"], _hash(secret)):
             return None
-        return _token(stored)
+        token = _token(stored)
+        return None if token.expired else token
 
     def _stored(self, token_id: str) -> Row | None:
         rows = self._store.read("read/token", id=token_id)
         return rows[0]["token"] if rows else None
+
+
+def _expiry(expires: timedelta | When, now: datetime) -> datetime:
+    if not isinstance(expires, timedelta):
+        end = parse_time(expires, last=True, what="expires")
+    elif abs(expires) < timedelta(days=365_000):
+        end = now + expires
+    else:
+        raise InputError("expires is out of range; leave it out for a token that does not expire")
+    if end <= now:
+        raise InputError(f"expires must be in the future, not {end:%Y-%m-%d %H:%M:%S %Z}")
+    return end.astimezone(UTC)
 
 
 def _hash(secret: str) -> str:
@@ -101,5 +133,9 @@ def _hash(secret: str) -> str:
 
 
 def _token(stored: Row) -> AccessToken:
-    decoded = {"spaces": json.loads(stored["spaces"]), "created_at": stored["createdAt"]}
+    decoded = {
+        "spaces": json.loads(stored["spaces"]),
+        "created_at": stored["createdAt"],
+        "expires_at": stored.get("expiresAt"),
+    }
     return AccessToken.model_validate(stored | decoded, extra="ignore")

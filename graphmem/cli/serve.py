@@ -1,5 +1,6 @@
 """Commands that serve the memory, and manage who may reach it."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Annotated
@@ -9,12 +10,15 @@ from typer import Argument, Option
 from graphmem.access_tokens import AccessToken
 from graphmem.calls import Role
 from graphmem.cli import draw, output
+from graphmem.cli.maintenance import duration
 from graphmem.cli.run import SETTINGS, WRITES, Commands, Run
 from graphmem.errors import ConfigError
 from graphmem.settings import Settings
 
 commands = Commands("Serve")
 tokens = Commands(help="Create, list and revoke access tokens.")
+
+_A_LENGTH = re.compile(r"\d+ ?[A-Za-z]+")
 
 Host = Annotated[str, Option("--host", help="The address to listen on.", metavar="HOST")]
 Port = Annotated[int, Option("--port", min=0, max=65535, help="0 picks one.", metavar="PORT")]
@@ -62,25 +66,33 @@ def create(
     role: Annotated[Role, Option(help="Only an operator runs Cypher or erases.")] = "writer",
     all_spaces: Annotated[bool, Option("--all-spaces", help="In place of --space.")] = False,
     name: Annotated[str | None, Option(help="A label for `token list`.", metavar="TEXT")] = None,
+    expires: Annotated[
+        str | None,
+        Option(help="After 12h, 90d, 8w or 1y, or at a time; default never.", metavar="WHEN"),
+    ] = None,
 ) -> None:
     """Make a token for one actor in each --space. Its secret is printed once."""
     if all_spaces and run.obj.spaces:
         run.fail("give --space or --all-spaces, not both")
     if not (actor := holder or run.obj.actor or Settings().actor):
         run.fail("name the actor that the token stands for")
+    lasts = duration("--expires", expires) if expires and _A_LENGTH.fullmatch(expires) else expires
     memory = run.memory(create=True, embedder=False)
     spaces = None if all_spaces else run.obj.spaces or [memory.space]
-    secret, token = memory.tokens().create(actor, spaces=spaces, role=role, name=name)
+    secret, token = memory.tokens().create(
+        actor, spaces=spaces, role=role, name=name, expires=lasts
+    )
     run.show({"secret": secret, **output.plain(token)}, lambda _: output.verbatim(secret))
+    until = f", until {output.moment(token.expires_at)}" if token.expires_at else ""
     output.note(
-        f"Token {token.id}: {token.actor}, {token.role} in {_spaces(token)}. "
+        f"Token {token.id}: {token.actor}, {token.role} in {_spaces(token)}{until}. "
         "Keep the secret: it is not shown again."
     )
 
 
 @tokens.taking(WRITES, "list")
 def list_(run: Run) -> None:
-    """List the live tokens."""
+    """List the tokens that are not revoked."""
     run.show(run.memory(embedder=False).tokens().list(), _draw)
 
 
@@ -103,8 +115,17 @@ def _needing_extra(extra: str) -> Iterator[None]:
 
 
 def _draw(found: list[AccessToken]) -> None:
-    rows = ((t.id, t.actor, t.role, _spaces(t), draw.day(t.created_at), t.name) for t in found)
-    output.table(("ID", "ACTOR", "ROLE", "SPACES", "CREATED", "NAME"), rows, "No tokens.")
+    rows = (
+        (t.id, t.actor, t.role, _spaces(t), draw.day(t.created_at), _expiry(t), t.name)
+        for t in found
+    )
+    output.table(
+        ("ID", "ACTOR", "ROLE", "SPACES", "CREATED", "EXPIRES", "NAME"), rows, "No tokens."
+    )
+
+
+def _expiry(token: AccessToken) -> str:
+    return "expired" if token.expired else draw.day(token.expires_at)
 
 
 def _spaces(token: AccessToken) -> str:

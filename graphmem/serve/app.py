@@ -106,7 +106,7 @@ def create_app(memory: Memory, *, allowed_hosts: Iterable[str] = ()) -> ASGIApp:
 
 @general.get("/v1/token")
 async def token(token: Caller) -> AccessToken:
-    """The caller's own token: its actor, role and spaces."""
+    """The caller's own token: its actor, role, spaces and expiry."""
     return token
 
 

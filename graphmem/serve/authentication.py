@@ -18,7 +18,7 @@ def token_of(memory: Memory, request: Request) -> AccessToken:
         raise UnauthorizedError("send a token, as `Authorization: Bearer TOKEN`")
     if token := memory.tokens().authenticate(secret.strip()):
         return token
-    raise UnauthorizedError("this token is unknown or has been revoked")
+    raise UnauthorizedError("this token is unknown, has expired or has been revoked")
 
 
 def authenticated(

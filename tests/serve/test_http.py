@@ -9,6 +9,7 @@ import pytest
 
 from graphmem import InputError, Memory, ModelError, NotFoundError, limits
 from tests.support.http_server import serving
+from tests.support.later import HOUR, two_hours_on
 
 WRITES = "add remember end retract take promote merge unmerge snapshot flush"
 OPERATIONS = "erase forget restore reextract"
@@ -279,6 +280,24 @@ def test_cypher_takes_an_operator_of_all_spaces_and_only_reads(caller):
     ]
     assert "all spaces" in refused(caller("operator").post("cypher", query=query), 403, "forbidden")
     assert "read-only" in refused(operator.post("cypher", query="CREATE (n)"), 422, "invalid_input")
+
+
+def test_an_expired_token_is_refused(served, client, space, monkeypatch):
+    made = served.tokens().create("ana", spaces=[space], role="reader", expires=HOUR)
+    ana = Caller(client, *made, space)
+    assert ok(ana.get("/v1/token"))["expires_at"] is not None
+    two_hours_on(monkeypatch)
+    refusal = ana.get("facts")
+    assert (refusal.status_code, "expired" in refusal.text) == (401, True)
+    served.tokens().revoke(ana.token.id)
+
+
+def test_a_receipt_says_what_was_redacted(caller):
+    added = caller().post("add", messages="I like tea.", metadata={"password": "hunter2"})
+    assert ok(added)["redacted"] == [
+        {"kind": "password", "field": "metadata.password", "turn": None}
+    ]
+    assert "hunter2" not in added.text
 
 
 def test_a_token_is_stored_hashed_and_revoked_at_once(caller, served, open_memory):
