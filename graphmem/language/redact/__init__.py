@@ -1,13 +1,13 @@
 """Finds secrets in text, so that they are neither stored nor sent to a model.
 
-A secret is known by its shape (`shapes.py`), by the label beside it (`labels.py`), or as a card or
-identity number (`numbers.py`). `fields.py` applies all three to messages, facts and data. No rule
-looks more than a fixed distance from where it starts, so time is linear in the text.
+A secret is known by its shape (`shapes.py`), by the label beside it (`labels.py`), by its place
+(`commands.py`), or as a card or identity number (`numbers.py`). `fields.py` applies them all to
+messages, facts and data. A rule looks only so far from where it starts, so time is linear.
 """
 
 from collections.abc import Iterable
 
-from graphmem.language.redact import labels, numbers, shapes
+from graphmem.language.redact import commands, labels, numbers, shapes
 from graphmem.language.redact.values import MARKER, Secret
 
 __all__ = ["MARKER", "Secret", "find", "in_order", "redact", "replaced"]
@@ -20,7 +20,8 @@ def redact(text: str) -> str:
 
 def find(text: str) -> list[Secret]:
     lower = text.replace("İ", "i").lower()  # The one letter whose lower case is longer.
-    return in_order([*numbers.find(text), *labels.find(text, lower), *shapes.find(text)])
+    named = [*labels.find(text, lower), *commands.find(text, lower)]
+    return in_order([*numbers.find(text), *named, *shapes.find(text)])
 
 
 def in_order(secrets: Iterable[Secret]) -> list[Secret]:

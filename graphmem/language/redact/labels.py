@@ -1,4 +1,4 @@
-"""Secrets that only a label gives away, as in `DB_PASS=…`, "my PIN is …" or `mysql -p…`.
+"""Secrets that only a label gives away, as in `DB_PASS=…` or "my PIN is …".
 
 A label is followed by a link, such as "=" or "is", and a value. The plainer the link, the less
 odd the value must be: `PASSWORD=swordfish` holds a password, and "the password is required" none.
@@ -8,7 +8,14 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from graphmem.language.redact.values import Secret, is_key_like, is_no_word, is_placeholder
+from graphmem.language.redact.values import (
+    Secret,
+    is_key_like,
+    is_no_word,
+    is_placeholder,
+    secret_at,
+    value_at,
+)
 from graphmem.model import Redacted
 
 _PASSWORD = """password, passwd, pwd, pw, psk, passphrase, pass phrase, passcode, passwort,
@@ -49,17 +56,6 @@ _LINKS = [
     for about, link in [("", rf"{_LINKED}|(?=\ )|(?<![\x00-\x7f])"), (_ABOUT, _LINKED)]
 ]
 """What joins a label to its value: at once, or after words such as "for the staging server"."""
-_VALUE = re.compile(
-    r"""(?:[brf]?(?P<quote>\\?["'`“„«「‘]|\*\*)(?![\s),+"'`]))?
-    (?:(?(quote)|(?!))
-        (?P<quoted>(?:[^"\n\\]|\\[^"\n]){1,200}?)(?:(?P=quote)|[”“»」’])(?![A-Za-z\d])
-    # Without quotes it ends at a space, at the next setting, or where Chinese or Japanese goes on.
-    |(?P<bare>(?:(?![;&,][A-Za-z_ ]{2,30}=)[!#-&(-;=-\[\]-_a-~€\xa1-\u0e7f]
-        |(?<=\w)(?:['<]|\\(?![nrtu]))(?=\w)){1,200}+))""",
-    re.VERBOSE,
-)
-_REST = re.compile(r"""[^\s"'`<\\&]*""")
-"""A value is judged by its first 200 characters."""
 
 _NO_CREDENTIAL = re.compile(
     r"\b(?:page|paging|pagination|next|prev|previous|continuation|continue|cursor|sync|delta|resume"
@@ -79,9 +75,9 @@ _LOCKED = re.compile(
 _POSTAL = re.compile(r"\b(?:address|area|postal|post|zip|ship|deliver|live|road|street|india)")
 _DESCRIBES = re.compile(
     r"""\w*(?:ed|ing|ble|ive|ful|less|ly|ous|ent|ant|al|ory|ary|er|est|ic)|\w*_\w*
-    |lambda|str|string|text|char|varchar|bytes|int|bool|boolean|true|false|null|none|nil|any|hash|input
-    |yes|weak|strong|long|short|wrong|right|correct|incorrect|valid|invalid|secure|insecure|safe
-    |unsafe|empty|blank|same|simple|easy|hard|complex|unique|random|private|hidden|unknown|lost
+    |lambda|str|string|text|char|varchar|bytes|int|bool|boolean|true|false|null|none|nil|any|hash
+    |input|yes|weak|strong|long|short|wrong|right|correct|incorrect|valid|invalid|secure|insecure
+    |safe|unsafe|empty|blank|same|simple|easy|hard|complex|unique|random|private|hidden|unknown|lost
     |forgotten|stolen|broken|written|shown|sent|gone|good|fine|okay|great|poor|awful|rubbish|garbage
     |here|there|below|above|this|that|mine|what|ready|fresh|reset|default|\w+case|plain|plaintext
     |enough|again|also|still|just|never|always|some\w+|nothing|known|stale|tricky|lengthy|change""",
@@ -95,29 +91,7 @@ _ADVICE = re.compile(
 )
 _ENDS = re.compile(r"[.!]?(?:[ \t]*(?:\r?\n|\\n|#|$)|(?<=[.!]) )")
 
-_FLAG = r"(?:[^\n|;]|\\\n){0,300}?\s"
-_UNLABELLED = {
-    "curl": rf"\bcurl\b{_FLAG}(?:-u ?|--(?:proxy-)?user[ =])[\"']?[^\s:\"']{{0,100}}:",
-    "mysql": rf"\bmysql\w{{0,10}}\b{_FLAG}-p(?=\S)",
-    "mariadb": rf"\bmariadb\b{_FLAG}-p(?=\S)",
-    "sshpass": r"\bsshpass -p ?",
-    " login ": rf"\b(?:docker|podman|helm registry|az|oc) login\b{_FLAG}-p ",
-    "mongo": rf"(?<![\w-])mongo(?:sh|dump|restore|export|import)? (?=-){_FLAG}-p ",
-    "redis-cli": rf"\bredis-cli\b{_FLAG}-a ",
-    "sqlcmd": rf"\bsqlcmd\b{_FLAG}-p ?",
-    "chpasswd": r"\becho [\"']?\w{1,40}:(?=[^\n|]{1,100}\| ?(?:sudo )?chpasswd)",
-    "htpasswd": r"\bhtpasswd -\w{0,4}b\w{0,4} \S{1,200} \S{1,100} ",
-    "cookie: ": r"\bcookie: [^\n]{0,300}?(?:sess|sid|auth)[\w.-]{0,20}=",
-    "pass:": r"-pass(?:in|out)? pass:",
-    "identified ": r"\bidentified (?:with \w{1,40} )?by (?=[\"'])",
-    "auth": r"auth ?=? ?\([\"'][^\"'\n]{1,100}[\"'], ?(?=[\"'])",
-}
-"""What stands before a password in a command, by a word that the text must have."""
-_LOGIN = re.compile(r"\b(?:login|credentials|creds)(?: is| are|:) [\w.@-]{1,60}(?: ?/ ?|:)")
 _NAMED_AFTER = re.compile(r"(?:^|\s)(\S{5,100}) (?:is|as) (?:my|the|our|your|a) (?:\w+ ){0,2}$")
-_HEADER = re.compile(
-    r"(?:bearer|authorization[\\\"']{0,2}: ?[\\\"']{0,2}(?:basic|token)) ([\w.~+/=-]{11,}[\w=+/])"
-)
 _LOOK_BACK = 60
 
 
@@ -141,19 +115,6 @@ def find(text: str, lower: str) -> Iterator[Secret]:
             for secret in _beside(text, label):
                 done = max(done, secret.end)
                 yield secret
-    for word, opening in _UNLABELLED.items():
-        for match in re.finditer(opening, lower) if word in lower else ():
-            start, value, _ = _value_at(text, match.end())
-            if value and not is_placeholder(value):
-                yield _secret(text, start, value, "password")
-    for match in _LOGIN.finditer(lower) if "login" in lower or "cred" in lower else ():
-        start, value, _ = _value_at(text, match.end())
-        if is_no_word(value) and not value.isdecimal() and not is_placeholder(value):
-            yield _secret(text, start, value, "password")
-    for match in _HEADER.finditer(lower) if "bearer" in lower or "authoriz" in lower else ():
-        value = text[match.start(1) : match.end(1)]
-        if (is_no_word(value) or "=" in value) and not is_placeholder(value):
-            yield Secret(*match.span(1), "key")
 
 
 def _stands_apart(text: str, lower: str, start: int, end: int) -> bool:
@@ -173,7 +134,7 @@ def _stands_apart(text: str, lower: str, start: int, end: int) -> bool:
 def _beside(text: str, label: re.Match[str]) -> Iterator[Secret]:
     lead, sort = text[max(0, label.start() - _LOOK_BACK) : label.start()], _LABELS[label[0]]
     for link in filter(None, (pattern.match(text, label.end()) for pattern in _LINKS)):
-        start, value, quoted = _value_at(text, link.end())
+        start, value, quoted = value_at(text, link.end())
         if value and not is_placeholder(value):
             spelled = re.sub(r"(?<=[a-z])(?=[A-Z])|_|(?<=\w)[.-]$", " ", lead).lower()
             end, written = start + len(value), text[label.start() : label.end()]
@@ -183,30 +144,15 @@ def _beside(text: str, label: re.Match[str]) -> Iterator[Secret]:
             )
             kind, holds_one = _RULES[sort]
             if holds_one(found):
-                yield _secret(text, start, value, kind)
+                yield secret_at(text, start, value, kind)
                 return
     if sort == "password" and (named := _NAMED_AFTER.search(lead)):
-        start, value, _ = _value_at(text, label.start() - len(lead) + named.start(1))
+        start, value, _ = value_at(text, label.start() - len(lead) + named.start(1))
         closes = re.match(
             r" ?(?:$|[.,;!\n]|for |to |and |now)", text[label.end() : label.end() + 6]
         )
         if closes and is_no_word(value) and not is_placeholder(value):
-            yield _secret(text, start, value, "password")
-
-
-def _value_at(text: str, at: int) -> tuple[int, str, bool]:
-    """Where the value starts, the value, and whether it is in quotes."""
-    match = _VALUE.match(text, at)
-    if match is None:
-        return at, "", False
-    if match["quoted"]:
-        return match.start("quoted"), match["quoted"], True
-    return match.start("bare"), match["bare"].rstrip(".,;:?)]}"), False
-
-
-def _secret(text: str, start: int, value: str, kind: Redacted) -> Secret:
-    rest = _REST.match(text, start + len(value)) if len(value) > 190 else None
-    return Secret(start, rest.end() if rest else start + len(value), kind)
+            yield secret_at(text, start, value, "password")
 
 
 def _is_password(found: _Labelled) -> bool:

@@ -7,7 +7,7 @@ from graphmem.language.redact.values import Secret
 
 _GAP = r"[ \u00a0.\u2010-\u2013-]"
 _NUMBER = re.compile(
-    r"\d(?<![A-Za-z\d_+#]\d)(?<!\d[.,/-]\d)(?:"
+    r"\d(?<![A-Za-z\d_+#]\d)(?<!\d[./-]\d)(?:"
     rf"(?P<card>\d{{12,18}}|\d{{3}}(?P<gap>{_GAP}|  | - )"
     r"(?:\d{4}(?P=gap)\d{4}(?P=gap)\d{3,4}|\d{6}(?P=gap)\d{4,5}))"
     rf"|\d\d(?P<dash>{_GAP}?)\d\d(?P=dash)\d{{4}}|\d\d{_GAP}\d{{3}}{_GAP}\d{{3}}"

@@ -1,4 +1,4 @@
-"""What a secret is, and how one differs from a word, an id or a placeholder."""
+"""Where a value ends, and how a secret differs from a word, an id or a placeholder."""
 
 import re
 from typing import NamedTuple
@@ -14,15 +14,27 @@ class Secret(NamedTuple):
     kind: Redacted
 
 
+_VALUE = re.compile(
+    r"""(?:[brf]?(?P<quote>\\?["'`“„«「‘]|\*\*)(?![\s),+"'`]))?
+    (?:(?(quote)|(?!))
+        (?P<quoted>(?:[^"\n\\]|\\[^"\n]){1,200}?)(?:(?P=quote)|[”“»」’])(?![A-Za-z\d])
+    # Without quotes it ends at a space, at the next setting, or where Chinese or Japanese goes on.
+    |(?P<bare>(?:(?![;&,][A-Za-z_ ]{2,30}=)[!#-&(-;=-\[\]-_a-~€\xa1-\u0e7f]
+        |(?<=\w)(?:['<]|\\(?![nrtu]))(?=\w)){1,200}+))""",
+    re.VERBOSE,
+)
+_REST = re.compile(r"""[^\s"'`<\\&]*""")
+"""A value is judged by its first 200 characters."""
 _MIXED = re.compile(r"(?=[A-Za-z]{0,30}\d{1,9}[A-Za-z]{1,30}\d|[a-f\d]{24})[A-Za-z\d]{16}")
 _WORD = re.compile(r"(?=.*[aeiouy])(?!.*[^aeiouy]{5})(?:[A-Za-z][a-z]{2,})")
 _RUN = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _PLACEHOLDER = re.compile(
-    r"""\$[{(]|\$[A-Za-z_]+$|\$[A-Z_\d]+$|[<{\[(]|%[s(]|%\w+%    # a variable, or a blank to fill in
+    r"""\$[{(]|\$[A-Za-z_]+$|\$[A-Z_\d]+$|%s$|%\(\w+\)s|%\w+%$     # a variable
+    |[<{\[(][^!@\#^&*]*$                                         # a blank to fill in
     |[~.]{0,2}/[a-z]+/|[A-Z]:\\|\w+://|[\w.-]+@[\w-]+\.[a-z]{2,}$  # a path or an address
-    |(?:(?=[^\W_]*[._])[\w.]++|[A-Za-z]{3,})[(\[]                # a call
+    |(?:(?=[^\W_]*[._])[\w.]++|[A-Za-z]{3,})[(\[][^!@\#^&]*$     # a call
     |[A-Za-z_]+(?:\??\.[A-Za-z_]+\d?)+(?:$|[(\[!?])              # an attribute
-    |(?i:your|[\w-]*(?:xxxx|\.\.\.|…|\*\*\*))|[\W_]+$
+    |(?i:your[_\ -]|[\w-]*(?:xxxx|\.\.\.|…|\*\*\*))|[\W_]+$
     |(?i:[a-z_ -]*(?:passw|passphrase|secret|token|api.?key|placeholder|redacted)[a-z_ :-]*$)""",
     re.VERBOSE,
 )
@@ -34,6 +46,21 @@ _DESCRIPTION = re.compile(
     |[12](?:fa|password)""",
     re.VERBOSE | re.IGNORECASE,
 )
+
+
+def value_at(text: str, at: int) -> tuple[int, str, bool]:
+    """Where the value starts, the value, and whether it is in quotes."""
+    match = _VALUE.match(text, at)
+    if match is None:
+        return at, "", False
+    if match["quoted"]:
+        return match.start("quoted"), match["quoted"], True
+    return match.start("bare"), match["bare"].rstrip(".,;:?)]}"), False
+
+
+def secret_at(text: str, start: int, value: str, kind: Redacted) -> Secret:
+    rest = _REST.match(text, start + len(value)) if len(value) > 190 else None
+    return Secret(start, rest.end() if rest else start + len(value), kind)
 
 
 def is_placeholder(value: str) -> bool:
