@@ -7,7 +7,6 @@ messages, facts and data. A rule looks only so far from where it starts, so time
 
 from collections.abc import Iterable
 
-from graphmem.language.redact import commands, labels, numbers, shapes
 from graphmem.language.redact.values import MARKER, Secret
 
 __all__ = ["MARKER", "Secret", "find", "in_order", "redact", "replaced"]
@@ -19,6 +18,9 @@ def redact(text: str) -> str:
 
 
 def find(text: str) -> list[Secret]:
+    # Compiling the rules takes a while, and many commands only read.
+    from graphmem.language.redact import commands, labels, numbers, shapes
+
     lower = text.replace("İ", "i").lower()  # The one letter whose lower case is longer.
     named = [*labels.find(text, lower), *commands.find(text, lower)]
     return in_order([*numbers.find(text), *named, *shapes.find(text)])
