@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, StrictFloat, StrictInt
 
-from graphmem import arguments, limits
+from graphmem import arguments
 from graphmem.calls import About
 from graphmem.kinds import Kind
 from graphmem.model import Alternative, Check, Metadata, Period, Receipt, Scalar, Visibility
@@ -18,8 +18,8 @@ from graphmem.temporal.instants import When
 Name = partial(About, check=arguments.name, placeholder="NAME")
 Id = partial(About, check=arguments.name, placeholder="ID")
 Link = partial(About, check=arguments.fact_id, placeholder="FACT_ID")
+Text = partial(About, check=arguments.text)
 Prose = partial(About, check=arguments.prose)
-Subject = partial(About, check=partial(arguments.prose, most=limits.NAME_CHARS), placeholder="NAME")
 Predicate = partial(About, check=arguments.predicate, placeholder="NAME")
 Time = partial(About, check=arguments.moment, placeholder="TIME", json_type=str)
 Flag = partial(About, check=arguments.flag)

@@ -138,9 +138,9 @@ class Memory(SpaceHandle, Reader):
     @call("writer")
     def remember(
         self,
-        text: Annotated[str, arg.Prose("One sentence that stands alone.")],
+        text: Annotated[str, arg.Text("One sentence that stands alone.")],
         *,
-        subject: Annotated[str | None, arg.Subject("Whom or what it is about.")] = None,
+        subject: Annotated[str | None, arg.Name("Whom or what it is about.")] = None,
         predicate: Annotated[str | None, arg.Predicate("The attribute, such as employer.")] = None,
         value: arg.FactValue = None,
         kind: Annotated[Kind | None, arg.KindName("state, event, decision and so on.")] = None,
@@ -174,7 +174,8 @@ class Memory(SpaceHandle, Reader):
         from graphmem.ingest.statements import Statement, state
 
         statement = Statement(**locals())
-        vocabulary, vectors = self._engine.vocabulary, self._engine.embedding.vectors([text])
+        vocabulary = self._engine.vocabulary
+        vectors = self._engine.embedding.vectors([statement.text])
         return self._fact(
             "remember", lambda w: state(w, statement, vocabulary, vectors), key, recorded_at
         )

@@ -13,6 +13,9 @@ Visibility = Literal["team", "private"]
 Role = Literal["user", "assistant", "system", "tool"]
 Precision = Literal["second", "minute", "hour", "day", "week", "month", "season", "quarter", "year"]
 Status = Literal["current", "upcoming", "replaced", "ended", "retracted"]
+Redacted = Literal[
+    "password", "PIN", "key", "private key", "card number", "identity number", "recalled memory"
+]
 Scalar = str | int | float | bool | None
 Metadata = Mapping[str, Scalar]
 
@@ -241,6 +244,16 @@ class Rejection(Value):
     recorded_at: datetime | None = None
 
 
+class Redaction(Value):
+    """Something that was left out of what is stored: its kind and place, never the thing itself."""
+
+    kind: Redacted
+    field: str
+    """`content` or `speaker` of a message, or `metadata.NAME`."""
+    turn: int | None = None
+    """The message's index among those given, from 0."""
+
+
 class Usage(Value):
     """What extraction cost."""
 
@@ -266,6 +279,7 @@ class Receipt(Value):
     added: list[Fact] = []
     replaced: list[Fact] = []
     rejected: list[Rejection] = []
+    redacted: list[Redaction] = []
     extractor: str | None = None
     calls: int = 0
     prompt_tokens: int = 0

@@ -73,9 +73,7 @@ class GraphmemStore(BaseStore):
 
 def _batch(reader: Reader, ops: list[Op]) -> list[Result]:
     puts = {(tuple(op.namespace), op.key): op for op in ops if isinstance(op, PutOp)}
-    values = {
-        at: items.checked(op.key, op.value) for at, op in puts.items() if op.value is not None
-    }
+    values = {at: items.checked(*at, op.value) for at, op in puts.items() if op.value is not None}
     results = [None if isinstance(op, PutOp) else _read(reader, op) for op in ops]
     for (namespace, key), op in puts.items():
         memory, value = _writable(reader), values.get((namespace, key))

@@ -6,13 +6,12 @@ the last one in a single write; each child namespace is another, so a prefix is 
 
 import json
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
 from graphmem import limits
 from graphmem.errors import InputError
-from graphmem.language.redact import redact
+from graphmem.language.redact.fields import Redactor
 from graphmem.memory import Memory
 from graphmem.model import Fact, Scalar
 from graphmem.text import digest
@@ -71,21 +70,21 @@ def walk(reader: Reader, namespace: Namespace) -> Iterator[tuple[Namespace, list
         yield from walk(reader, (*namespace, label))
 
 
-def checked(key: str, value: object) -> dict[str, Any]:
-    """The value as it will be stored: as JSON gives it back, without credentials."""
+def checked(namespace: Namespace, key: str, value: object) -> dict[str, Any]:
+    """The value as it will be stored: as JSON gives it back, without secrets."""
     if not isinstance(value, Mapping):
         raise InputError(f"the value of {key!r:.80} must be a mapping, not {type(value).__name__}")
+    redactor = Redactor()
+    redactor.data("names", [key, labels(namespace)])
+    if redactor.redactions:  # Without it, two items would be one.
+        raise InputError("the item's key or namespace holds a credential: use a hash of it")
     try:
-        body = _body(key, _redacted(json.loads(json.dumps(dict(value)))), _EPOCH, _EPOCH)
+        kept: dict[str, Any] = redactor.data("value", json.loads(json.dumps(dict(value))))
     except (TypeError, ValueError, RecursionError) as error:
         raise InputError(f"the value of {key!r:.80} cannot be stored as JSON: {error}") from None
-    body = redact(body)
+    body = _body(key, kept, _EPOCH, _EPOCH)
     limits.check(f"the item {key!r:.80}, as JSON,", len(body), limits.FACT_CHARS - _TIMES_CHARS)
-    with suppress(ValueError):
-        kept_key, kept, *_ = json.loads(body)
-        if kept_key == key:
-            return dict(kept)
-    raise InputError("the item holds a credential that cannot be redacted: in its key, or a number")
+    return kept
 
 
 def write(
@@ -122,12 +121,3 @@ def _body(key: str, value: dict[str, Any], created: datetime, updated: datetime)
     """A fact's value. Queries match its words, so it has none but the item's own."""
     times = [(time - _EPOCH) // _MICROSECOND for time in (created, updated)]
     return json.dumps([key, value, *times], ensure_ascii=False)
-
-
-def _redacted(value: Any) -> Any:
-    """String by string, since JSON's escapes would hide a credential from `redact`."""
-    if isinstance(value, dict):
-        return {name: _redacted(item) for name, item in value.items()}
-    if isinstance(value, list):
-        return [_redacted(item) for item in value]
-    return redact(value) if isinstance(value, str) else value

@@ -14,6 +14,7 @@ from graphmem.cli import draw, output
 from graphmem.cli.output import count
 from graphmem.cli.run import Commands, Run
 from graphmem.errors import GraphmemError, InputError
+from graphmem.language.redact.fields import tallied
 from graphmem.memory import Memory
 from graphmem.model import Conversation, Receipt
 
@@ -159,6 +160,8 @@ def _summary(receipts: list[Receipt]) -> str:
     if pending := sum(r.pending for r in receipts):
         parts.append(f"{count(pending, 'session')} pending")
     summary = f"{sessions}: {', '.join(parts)}."
+    if redacted := tallied(item for r in receipts for item in r.redacted):
+        summary += f" Redacted: {redacted}."
     if calls := sum(r.calls for r in receipts):
         summary += (
             f" {count(calls, 'model call')}: {sum(r.prompt_tokens for r in receipts):,} prompt and "

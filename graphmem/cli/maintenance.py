@@ -42,8 +42,8 @@ def forget(
     dry_run: bool,
     **given: Any,
 ) -> None:
-    duration = _duration(unused_for)
-    found = run.memory().forget(duration, dry_run=dry_run, **given)
+    idle = duration("--unused-for", unused_for)
+    found = run.memory().forget(idle, dry_run=dry_run, **given)
     run.show(found, partial(draw.facts, nothing="No superseded fact has been unused for so long."))
     if found and dry_run:
         output.note(f"A dry run: --apply would hide {count(len(found), 'fact')}.")
@@ -174,8 +174,8 @@ def import_(
         output.note(f"Spaces keep their names: nothing went into {run.obj.space!r}.", "yellow")
 
 
-def _duration(text: str) -> timedelta:
+def duration(flag: str, text: str) -> timedelta:
     match = _DURATION.fullmatch(text.strip().lower())
     if match and (match[2] in _UNITS or text == "0"):
         return int(match[1]) * _UNITS.get(match[2], timedelta())
-    raise InputError(f"--unused-for takes a time such as 12h, 90d, 8w or 1y, not {text!r:.80}")
+    raise InputError(f"{flag} takes a time such as 12h, 90d, 8w or 1y, not {text!r:.80}")

@@ -14,6 +14,7 @@ from graphmem.ingest.offline.standing import may_change_a_rule
 from graphmem.ingest.validate import validate
 from graphmem.ingest.vocabulary import Vocabulary
 from graphmem.language.redact import redact
+from graphmem.language.redact.fields import fit_for_a_prompt
 from graphmem.ledger.cardinality import Cardinality
 from graphmem.model import Fact, Rejection
 from graphmem.protocols import (
@@ -67,7 +68,7 @@ def turns_of(chunks: list[ChunkRecord]) -> list[Turn]:
     for position, group in groupby(chunks, key=lambda chunk: chunk.position):
         first, *rest = group
         at = first.document_date.astimezone(timezone(timedelta(seconds=first.utc_offset)))
-        text = "".join(chunk.text for chunk in (first, *rest))
+        text = redact("".join(chunk.text for chunk in (first, *rest)))
         turns.append(Turn(index=position, role=first.role, speaker=first.speaker, text=text, at=at))
     return turns
 
@@ -97,7 +98,7 @@ def propose(
         if not searcher:  # The grammar takes every constraint that it is shown to be in force.
             recent = [fact for fact in recent if fact.kind != "constraint"]
         known = [*(fact for fact in recent if fact.action == "assert"), *known]
-    known = list({fact.id: fact for fact in known}.values())
+    known = list({fact.id: fit_for_a_prompt(fact) for fact in known}.values())
     request = ExtractionRequest(
         turns=turns,
         earlier=turns_of(earlier),

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
-from graphmem.model import Receipt, Rejection, Usage
+from graphmem.model import Receipt, Redaction, Rejection, Usage
 from graphmem.query.lookup import by_id
 from graphmem.query.scope import Scope
 from graphmem.store.records import SpaceRecord
@@ -23,6 +23,7 @@ class Tally:
     added: list[str] = field(default_factory=list)
     replaced: list[str] = field(default_factory=list)
     rejected: list[Rejection] = field(default_factory=list)
+    redacted: list[Redaction] = field(default_factory=list)
     extractor: str | None = None
     usage: Usage = field(default_factory=Usage)
     revision: int | None = None
@@ -42,6 +43,7 @@ class Tally:
             added=added,
             replaced=replaced,
             rejected=self.rejected,
+            redacted=self.redacted,
             extractor=self.extractor,
             revision=self.revision,
             **self.usage.model_dump(),

@@ -5,15 +5,15 @@ import uuid
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, groupby
 
 from graphmem import arguments
 from graphmem.errors import InputError
 from graphmem.ingest.chunking import split
 from graphmem.ingest.readers import to_messages
-from graphmem.language.redact import redact
+from graphmem.language.redact.fields import Redactor, is_same_turn
 from graphmem.ledger.erase import tombstones
-from graphmem.model import Message, Metadata, Visibility
+from graphmem.model import Message, Metadata, Redaction, Visibility
 from graphmem.store.base import Runner
 from graphmem.store.records import ChunkRecord, SessionRecord, SpaceRecord, audience_of
 from graphmem.store.sessions import read_sessions, read_turns, session_uid
@@ -31,6 +31,7 @@ class Transcript:
     author: str | None
     visibility: Visibility
     metadata: str
+    redacted: list[Redaction]
 
     @classmethod
     def of(
@@ -44,17 +45,19 @@ class Transcript:
         metadata: Metadata | None,
     ) -> "Transcript":
         """A message with no time takes the session's, else its predecessor's, else `default`."""
-        turns = to_messages(messages)
+        redactor = Redactor()
+        turns = redactor.messages(to_messages(messages))
         if not turns:
             raise InputError("there is nothing to add: no message has any text")
         at = said or next((turn.at for turn in turns if turn.at), None)
         dated, timed = at is not None, []
         for turn in turns:
             at = turn.at or said or at or default
-            timed.append(turn.model_copy(update={"at": at, "content": redact(turn.content)}))
+            timed.append(turn.model_copy(update={"at": at}))
         session_id = arguments.optional_name("session_id", session_id)
         visibility = arguments.visibility(visibility, author)
-        return cls(timed, dated, session_id, author, visibility, arguments.metadata(metadata))
+        tags = arguments.metadata(metadata, redactor)
+        return cls(timed, dated, session_id, author, visibility, tags, redactor.redactions)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -117,12 +120,25 @@ def _after_stored(
         return None
     digests = chain(messages)
     if len(messages) >= session.turns:
-        return messages[session.turns :] if digests[session.turns] == session.chain else None
+        same = digests[session.turns] == session.chain or _redacted_otherwise(
+            run, session, messages
+        )
+        return messages[session.turns :] if same else None
     if transcript.dated:  # An earlier copy of a session that has since grown.
         last = read_turns(run, session.uid, len(messages) - 1, len(messages) - 1)
         if last and (last[0].chain, last[0].document_date) == (digests[-1], messages[-1].at):
             return []
     return None
+
+
+def _redacted_otherwise(run: Runner, session: SessionRecord, messages: list[Message]) -> bool:
+    chunks = read_turns(run, session.uid, 0, session.turns - 1)
+    turns = [list(parts) for _, parts in groupby(chunks, lambda chunk: chunk.position)]
+    return len(turns) == session.turns and all(
+        (parts[0].role, parts[0].speaker) == (message.role, message.speaker or message.role)
+        and is_same_turn("".join(part.text for part in parts), message)
+        for parts, message in zip(turns, messages, strict=False)
+    )
 
 
 def _unerased(

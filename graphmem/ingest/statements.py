@@ -11,6 +11,8 @@ from graphmem.ingest.applying import cardinality_claim
 from graphmem.ingest.dating import implied_start
 from graphmem.ingest.vocabulary import Vocabulary
 from graphmem.kinds import Kind
+from graphmem.language.memory_blocks import LEFT_OUT
+from graphmem.language.redact.fields import redacted_fields
 from graphmem.ledger.facts import Draft, as_json, has_dependency_cycle, record_facts
 from graphmem.ledger.lifecycle import copies, new_id
 from graphmem.ledger.predicates import CardinalityClaim
@@ -24,6 +26,11 @@ from graphmem.temporal.phrases import resolve
 
 class Statement(SimpleNamespace):
     """The arguments of `Memory.remember`, checked, as attributes of the same names."""
+
+    def __init__(self, /, **given: Any) -> None:
+        super().__init__(**given | redacted_fields(given))
+        if self.text == LEFT_OUT:
+            raise InputError("the text is recalled memory, which is not stored again")
 
 
 def state(write: Write, statement: Statement, vocabulary: Vocabulary, vectors: Vectors) -> str:
@@ -66,7 +73,7 @@ def _fields(s: Statement) -> dict[str, Any]:
     fields = {name: getattr(s, name) for name in plain}
     for name in "alternatives", "checks":
         encoded = as_json(getattr(s, name))
-        fields[name] = encoded and arguments.prose(name, encoded)
+        fields[name] = encoded and arguments.text(name, encoded)
     return fields | {"metadata": arguments.metadata(s.metadata)}
 
 

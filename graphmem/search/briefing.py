@@ -11,6 +11,7 @@ from collections.abc import Mapping
 from datetime import UTC, timedelta
 
 from graphmem.kinds import BRIEFED_KINDS, KINDS, Kind
+from graphmem.language.redact.fields import fit_for_a_prompt
 from graphmem.model import Alternative, Context, Fact, Hit
 from graphmem.query import lookup
 from graphmem.query.scope import Scope
@@ -98,6 +99,7 @@ def _queue(held: list[Version], reader: str | None) -> list[Version]:
 
 
 def _add(page: Page, fact: Fact, room: float, chars: int | None = None) -> int:
+    fact = fit_for_a_prompt(fact)
     shown = _shortened(fact, chars) if chars else fact
     line = fact_line(shown).removeprefix(f"{fact.kind}: ")
     notes = ["shortened"] * (shown != fact)

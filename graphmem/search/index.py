@@ -16,6 +16,7 @@ from typing import Any, get_args
 import numpy as np
 
 from graphmem.language.memory_blocks import parts_without_memory_blocks
+from graphmem.language.redact.fields import fit_for_a_prompt
 from graphmem.language.sentences import sentences
 from graphmem.language.words import is_firsthand, terms
 from graphmem.search.graph import Graph, names_in
@@ -159,7 +160,7 @@ class Index:
     def add(self, changes: Changes) -> None:
         facts = filter(_is_a_statement, changes.facts)
         items: list[Item] = [*_recallable(changes.chunks), *facts, *changes.summaries]
-        items.sort(key=_order)
+        items = sorted(map(fit_for_a_prompt, items), key=_order)
         first = self.items.size
         for row, item in enumerate(items, first):
             self.rows[item.id] = row
@@ -184,7 +185,7 @@ class Index:
         spelled = [pair for _, fact in stated for pair in names_in(fact)]
         spelled += [(alias.source, alias.name) for alias in changes.aliases]
         self.graph.add_names(spelled, self.names, self.terms)
-        self._add_edges(changes.edges)
+        self._add_edges([fit_for_a_prompt(e) if e.outcome else e for e in changes.edges])
         self._add_verdicts(changes.verdicts)
         self._expire(changes.expired)
         self._add_overlays_marks_and_aliases(changes)

@@ -21,7 +21,7 @@ from graphmem.search.tables import Array, Codes, Table
 from graphmem.store.base import Store
 from graphmem.text import digest
 
-_FILE = "index-3.npz"
+_FILE = "index-4.npz"
 """Its number changes with the index's columns and with how text becomes terms."""
 _log = logging.getLogger("graphmem")
 

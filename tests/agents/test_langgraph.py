@@ -129,7 +129,6 @@ def test_credentials_are_redacted(items):
         ({"x": {1}}, InputError, "JSON"),
         ("text", InputError, "mapping"),
         ({"x": "y" * 100_000}, LimitError, "limit"),
-        ({"password": 12345678}, InputError, "credential"),
     ],
 )
 def test_a_batch_with_a_bad_value_writes_nothing(items, memory, value, error, cause):

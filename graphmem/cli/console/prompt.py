@@ -19,6 +19,7 @@ from graphmem.cli import output
 from graphmem.cli.console import queries
 from graphmem.cli.console.shell import COMMANDS, Shell, statements
 from graphmem.errors import GraphmemError
+from graphmem.language.redact import redact
 from graphmem.settings import Settings
 from graphmem.store.schema import LABELS, RELATIONSHIPS
 
@@ -135,4 +136,9 @@ def _history() -> History:
         path.touch(mode=0o600)
     except OSError:
         return InMemoryHistory()
-    return FileHistory(path)
+    return _RedactedHistory(path)
+
+
+class _RedactedHistory(FileHistory):
+    def store_string(self, string: str) -> None:
+        super().store_string(redact(string))

@@ -11,6 +11,7 @@ from graphmem.ingest.validate.mentions import check_mention
 from graphmem.ingest.validate.request import IndexedRequest, Refusal, TurnText
 from graphmem.ingest.vocabulary import Vocabulary
 from graphmem.kinds import LASTING_KINDS, PERSONAL_KINDS
+from graphmem.language.redact import redact
 from graphmem.limits import FACT_CHARS
 from graphmem.model import Rejection
 from graphmem.protocols import Candidate, Extraction, ExtractionRequest
@@ -46,14 +47,14 @@ def validate(
     accepted = Extraction(
         facts=so_far.accepted,
         entities=entities,
-        summary=summary and shape.conceal(summary)[:FACT_CHARS],
+        summary=summary and redact(summary)[:FACT_CHARS],
         usage=extraction.usage,
     )
     return accepted, rejected
 
 
 def _rejection(text: str, refusal: Refusal) -> Rejection:
-    shown, reason = (shape.conceal(shape.tidy(x) or "")[:_SHOWN] for x in (text, refusal.reason))
+    shown, reason = (redact(shape.tidy(x) or "")[:_SHOWN] for x in (text, refusal.reason))
     return Rejection(text=shown, check=refusal.check, reason=reason)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from graphmem.ingest.validate import shape
 from graphmem.ingest.validate.request import IndexedRequest, Refusal, TurnText, stems
-from graphmem.language.redact import MARKER
+from graphmem.language.redact import MARKER, redact
 from graphmem.protocols import Candidate, Mention
 from graphmem.text import normalise
 
@@ -43,7 +43,7 @@ def _usable(said: str) -> str:
     name = shape.name(said)
     if name is None or name == "I" or shape.is_vague(name):
         raise Refusal("specificity", "it is not a name")
-    if MARKER in shape.conceal(name):
+    if MARKER in redact(name):
         raise Refusal("sensitivity", "it holds a credential, or a card or identity number")
     return name
 

@@ -12,10 +12,6 @@ from graphmem.model import Alternative
 from graphmem.protocols import Candidate, Turn
 from graphmem.text import normalise, storable
 
-_CARD = re.compile(
-    r"(?<![\d.-])[3-6]\d{3}(?:[ -]?\d{4}){3}(?![\d-])|\b3[47]\d\d[ -]\d{6}[ -]\d{5}\b"
-)
-_NATIONAL_ID = re.compile(r"(?i:\bssn\b|social security)\D{0,30}\d{3}-?\d\d-?\d{4}\b")
 _OWNED = re.compile(r"(?:[Mm]y|[Oo]ur|(?:[Tt]he )?[Uu]ser['\u2019]s) (?=[^A-Z])")
 _NO_VALUE = ("", "null", "none", "n/a")
 _VAGUE = re.compile(
@@ -32,17 +28,6 @@ def name(text: str | None) -> str | None:
     """A name on one line, or None if there is none or it is past the limit."""
     line = " ".join((tidy(text) or "").split())
     return line if 0 < len(line) <= limits.NAME_CHARS else None
-
-
-def conceal(text: str) -> str:
-    """Redact credentials, and the card and identity numbers that no fact may hold."""
-    text = _CARD.sub(lambda match: MARKER if _luhn(match[0]) else match[0], redact(text))
-    return _NATIONAL_ID.sub(MARKER, text)
-
-
-def _luhn(number: str) -> bool:
-    digits = [int(digit) for digit in reversed(number) if digit.isdecimal()]
-    return sum(digits[::2] + [sum(divmod(2 * digit, 10)) for digit in digits[1::2]]) % 10 == 0
 
 
 def check_schema(fact: Candidate, vocabulary: Vocabulary) -> Candidate:
@@ -67,7 +52,7 @@ def check_schema(fact: Candidate, vocabulary: Vocabulary) -> Candidate:
     return fact.model_copy(
         update={
             "text": text,
-            "quote": conceal(tidy(fact.quote) or ""),
+            "quote": redact(tidy(fact.quote) or ""),
             "subject": subject,
             "predicate": predicate,
             "value": value,
@@ -95,7 +80,7 @@ def check_sensitivity(fact: Candidate) -> None:
     parts = [fact.text, fact.subject, fact.predicate, fact.value, fact.old_value, fact.rationale]
     parts += [fact.if_forgotten, fact.recipient, *fact.entities]
     parts += [part for other in fact.alternatives for part in (other.option, other.reason)]
-    if MARKER in conceal("\n".join(part for part in parts if part)):
+    if MARKER in redact("\n".join(part for part in parts if part)):
         raise Refusal("sensitivity", "it holds a credential, or a card or identity number")
 
 
