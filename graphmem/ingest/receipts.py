@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
-from graphmem.model import Receipt, Rejection, Usage
+from graphmem.model import Receipt, Redaction, Rejection, Usage
 from graphmem.query.lookup import by_id
 from graphmem.query.scope import Scope
 from graphmem.store.records import SpaceRecord
@@ -28,6 +28,7 @@ class Tally:
     added: list[str] = field(default_factory=list)
     replaced: list[str] = field(default_factory=list)
     rejected: list[Rejection] = field(default_factory=list)
+    redacted: list[Redaction] = field(default_factory=list)
     extractor: str | None = None
     usage: Usage = field(default_factory=Usage)
     revision: int | None = None
@@ -47,6 +48,7 @@ class Tally:
             added=added,
             replaced=replaced,
             rejected=self.rejected,
+            redacted=self.redacted,
             extractor=self.extractor,
             revision=self.revision,
             notice=_STILL_STORED if any(f.status == "retracted" for f in replaced) else None,
