@@ -8,8 +8,8 @@ from graphmem.ingest.dating import date
 from graphmem.ingest.namesakes import told_apart
 from graphmem.ingest.proposals import Proposal, extracted_from, turns_of
 from graphmem.ingest.retracting import TakingBack
-from graphmem.ingest.validate.shape import conceal
 from graphmem.ingest.vocabulary import Vocabulary
+from graphmem.language.redact import redact
 from graphmem.ledger.facts import Draft, as_json, has_dependency_cycle, record_facts, store_facts
 from graphmem.ledger.lifecycle import withdrawal
 from graphmem.ledger.predicates import CardinalityClaim
@@ -169,7 +169,7 @@ class _Drafts:
         return [withdrawal(self._write, fact).model_copy(update=author) for fact in lost]
 
     def _report(self, fact: Draft | Candidate, reason: str) -> None:
-        text = conceal(fact.text)
+        text = redact(fact.text)
         self.rejected.append(Rejection(text=text, check="contradiction", reason=reason))
 
     def _draft(self, candidate: Candidate, turn: Turn, chunk: ChunkRecord, position: int) -> Draft:
