@@ -2,7 +2,6 @@
 
 import os
 import sys
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Annotated, Any
@@ -15,7 +14,7 @@ from graphmem.cli.output import count
 from graphmem.cli.run import Commands, Run
 from graphmem.errors import GraphmemError, InputError
 from graphmem.memory import Memory
-from graphmem.model import Conversation, Receipt
+from graphmem.model import Receipt
 
 commands = Commands("Write")
 
@@ -36,32 +35,49 @@ def add(
     ] = None,
     format: Annotated[
         str | None,
-        Option("--format", help="json, csv, transcript or notes; else detected.", metavar="NAME"),
+        Option("--format", help="Such as json, csv or notes; else detected.", metavar="NAME"),
     ] = None,
     day_first: Annotated[
         bool | None, Option("--day-first/--month-first", help="How to read 01/02/2024.")
+    ] = None,
+    space_column: Annotated[
+        str | None,
+        Option(help="The column or field that names each user's space.", metavar="NAME"),
     ] = None,
     concurrency: Concurrency = 4,
     **given: Any,
 ) -> None:
     """Store conversations and notes, and extract facts from them."""
     if text is not None:
-        if paths or format or day_first is not None:
-            run.fail("--text takes the place of files, and of --format and --day-first")
+        if paths or format or space_column or day_first is not None:
+            run.fail("--text takes the place of files, and of the options for reading them")
         if not text.strip():
             raise InputError("there is nothing to add: --text is empty")
         return _add_one(run, text, given)
-    total, conversations = _read_all(run, paths or [], format, day_first)
+    if space_column and run.obj.space:
+        run.fail("--space-column takes the place of --space")
+    from graphmem.ingest.readers import read_conversations
+
+    sources = _sources(run, paths or [])
+    with output.working("Reading"):
+        conversations = read_conversations(
+            *sources, format=format, day_first=day_first, space_column=space_column
+        )
+    total = len(conversations)
     if any(given[name] for name in _FOR_ONE_SESSION):
         if total > 1:
             raise InputError(f"--session-id, --key and --recorded-at take one session, not {total}")
-        only = next(conversations)
+        (only,) = conversations
         own = {"at": only.at or given["at"], "session_id": given["session_id"] or only.id}
-        return _add_one(run, only.messages, given | own)
+        own["metadata"] = {**only.metadata, **(given["metadata"] or {})}
+        return _add_one(run, only.messages, given | own, only.space)
     shared = {name: value for name, value in given.items() if name not in _FOR_ONE_SESSION}
     memory = run.memory(create=True)
     with _reporting(run, total) as report:
         memory.add_many(conversations, concurrency=concurrency, progress=report, **shared)
+    if spaces := sorted(conversations.spaces):
+        listed = ", ".join(spaces[:_MOST_LISTED]) + ", ..." * (len(spaces) > _MOST_LISTED)
+        output.note(f"They are in {count(len(spaces), 'space')}, to read with --space: {listed}")
     return None
 
 
@@ -79,31 +95,19 @@ def reextract(run: Run, **given: Any) -> None:
         memory.reextract(progress=report, **given)
 
 
-def _add_one(run: Run, messages: object, given: dict[str, Any]) -> None:
-    memory = run.memory(create=True)
+def _add_one(run: Run, messages: object, given: dict[str, Any], space: str | None = None) -> None:
+    memory = run.memory(create=True, space=space or run.obj.space)
     with _reporting(run, 1) as report:
         report(memory.add(messages, **given))
 
 
-def _read_all(
-    run: Run, paths: list[str], format: str | None, day_first: bool | None
-) -> tuple[int, Iterator[Conversation]]:
-    """Read everything to a nameless file first, so that one broken file means nothing is added."""
-    from graphmem.ingest.readers import read
-
+def _sources(run: Run, paths: list[str]) -> list[object]:
     if not paths and sys.stdin.isatty():
         run.fail("give files or folders, pipe a conversation in, or use --text")
-    spool, total = run.with_resource(tempfile.TemporaryFile()), 0  # noqa: SIM115
-    with output.working("Reading"):
-        for path in paths or ["-"]:
-            if " " in path and not os.path.lexists(os.path.expanduser(path)):
-                raise InputError(f"there is no file {path!r:.200}; to add text itself, use --text")
-            source, name = (sys.stdin.buffer, "standard input") if path == "-" else (path, None)
-            for conversation in read(source, name=name, format=format, day_first=day_first):
-                spool.write(f"{conversation.model_dump_json()}\n".encode())
-                total += 1
-    spool.seek(0)
-    return total, map(Conversation.model_validate_json, spool)
+    for path in paths:
+        if " " in path and not os.path.lexists(os.path.expanduser(path)):
+            raise InputError(f"there is no file {path!r:.200}; to add text itself, use --text")
+    return [sys.stdin.buffer if path == "-" else path for path in paths or ["-"]]
 
 
 @contextmanager

@@ -4,7 +4,10 @@ import io
 import json
 import os
 import re
+import subprocess
+import sys
 from contextlib import suppress
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -18,14 +21,18 @@ from tests.support.chat_files import (
     ANSWERED,
     ASKED,
     CHATGPT,
+    EPOCH,
     FILES,
+    GROUPS,
     MESSAGES,
+    OTHER_MEMORIES,
     REPLIED,
     SAID,
     TIMED,
     as_json,
     as_lines,
     conversations,
+    node,
     zipped,
 )
 
@@ -67,9 +74,16 @@ SAVED = {
 }
 
 
+@pytest.mark.parametrize("name", GROUPS)
+def test_each_format_of_people_talking_is_detected(name):
+    assert turns(GROUPS[name]) == [("Ana", ASKED), ("Ben", ANSWERED)]
+    timed = not name.endswith((".vtt", ".srt"))
+    assert times(GROUPS[name]) == ([SAID, REPLIED] if timed else [None, None])
+
+
 @pytest.mark.parametrize("way", SAVED)
 def test_how_a_file_was_saved_changes_nothing(way):
-    for name, text in FILES.items():
+    for name, text in (FILES | GROUPS).items():
         assert conversations(SAVED[way](text), name) == conversations(text, name), name
 
 
@@ -112,7 +126,7 @@ def test_a_file_in_two_encodings_is_refused(encodings, gap):
         '[{"content": "A"},\n{"content": "B"},\n]',
         '{"content": "A"},\n{"content": "B"},\n',
         '```json\n// say "hi\n{"content": "A"}\n\ufeff{"content": "B"}\n```',
-        '[{"content": "A", "x": [NaN, -Infinity]}, {"content": "B", "x": 18446744073709551616}]',
+        '[{"text": "A", "id": [NaN, -Infinity]}, {"text": "B", "id": 18446744073709551616}]',
     ],
 )
 def test_json_as_other_programs_write_it(text):
@@ -212,7 +226,7 @@ def test_notes_are_dated_by_their_headings_or_their_name():
 def test_the_format_can_be_named():
     assert turns("User: Hi\nAI: Yo", format="notes") == [("user", "User: Hi\nAI: Yo")]
     assert turns("ana: tea\nben: milk", format="transcript") == [("ana", "tea"), ("ben", "milk")]
-    with pytest.raises(InputError, match="no format 'pdf'; use one of json, csv"):
+    with pytest.raises(InputError, match=r"no format 'pdf'; use one of .*csv"):
         conversations("Hi", format="pdf")
 
 
@@ -343,6 +357,90 @@ def test_langchain_objects_live_and_serialised():
         assert said(to_messages(value)) == [("Ana", "Hi"), *TOOL_USE, ("tool", "Rain")]
 
 
+def test_pydantic_ai_messages_have_a_role_in_each_part():
+    """The file is what `result.all_messages_json()` gave in pydantic-ai 2.84."""
+    path = Path(__file__).parents[1] / "fixtures" / "pydantic-ai-messages.json"
+    expected = [
+        ("system", "You are Max. I work at Globex."),
+        ("user", "I live in Oslo."),
+        *TOOL_USE,
+        ("weather", '{"sky": "I live in Rain."}'),
+        ("assistant", "Noted. I live in Paris."),
+    ]
+    plain = json.loads(path.read_text())
+    live = [
+        SimpleNamespace(**{**each, "parts": [SimpleNamespace(**part) for part in each["parts"]]})
+        for each in plain
+    ]
+    assert said(to_messages(plain)) == said(to_messages(live)) == expected
+    assert turns(path.read_text()) == expected
+    assert said(to_messages(live[-1])) == expected[-1:]
+
+
+def test_zeps_older_messages_have_the_role_in_role_type():
+    (message,) = to_messages({"role": "Me", "role_type": "assistant", "content": "Hi"})
+    assert message.role == "assistant"
+
+
+@pytest.mark.parametrize(
+    ("record", "text", "rest"),
+    [
+        ({"id": "T-1", "customer": "Acme", "body": "It fails"}, "It fails", "id customer"),
+        ({"name": "Deal", "value": 500, "open": False}, "500", "open"),
+        ({"from": "a@b.org", "subject": "Rent", "body": "Hi", "cc": []}, "Hi", "subject"),
+        ({"type": "sales_call", "text": "Went well", "value": 9}, "Went well", "type value"),
+        ({"name": "Ana", "role": "engineer", "text": "Hi"}, "Hi", "role"),
+        ({"question": "Why?", "answer": "So.", "tags": ["a"]}, "Why?", "tags"),
+        ({"body": "It fails", "history": ["opened"]}, "It fails", "history"),
+    ],
+)
+def test_the_other_fields_of_a_record_are_kept(record, text, rest):
+    (in_file,) = conversations(as_json([record]))
+    for found in (to_messages(record), to_messages([SimpleNamespace(**record)]), in_file.messages):
+        assert (found[0].content, found[-1].role) == (text, "tool")
+        assert json.loads(found[-1].content) == {name: record[name] for name in rest.split()}
+
+
+def test_a_records_other_fields_can_be_found_and_a_message_has_none(memory):
+    assert memory.add({"customer": "Acme", "status": "open", "body": "Export fails"}).turns == 2
+    assert "Acme" in memory.search("Acme")[0].text
+    assert turns("id,date,channel,author,text,reactions\n1,2024-03-14,dev,Ana,Hi,\n") == [
+        ("Ana", "Hi")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("texts", "expected"),
+    [
+        (["[Noor]: I ski."], [("Noor", "I ski.")]),
+        (["<noor> I ski."], [("noor", "I ski.")]),
+        (["[2024-03-14 09:30] [Noor Aziz (id 7)]: I ski."], [("Noor Aziz", "I ski.")]),
+        (["See:\n[Noor]: A\nB\n[Ben]: C"], [("user", "See:"), ("Noor", "A\nB"), ("Ben", "C")]),
+        (["Noor: A", "**Ben:** B", "[Cy] C"], [("Noor", "A"), ("Ben", "B"), ("Cy", "C")]),
+        (["Honestly: I ski."], None),
+        (["Monday: I ran.", "Tuesday: I swam."], None),
+        (["Noor: A", "Ben: B", "I ski."], None),
+        (["[Note]: I ski.", "[docs]: https://example.org", "<b> bold </b>"], None),
+    ],
+)
+def test_a_relayed_line_belongs_to_the_person_in_front_of_it(texts, expected):
+    found = to_messages([{"role": "user", "content": text} for text in texts])
+    assert said(found) == (expected or [("user", text) for text in texts])
+
+
+def test_a_conversation_with_only_a_time_of_change_is_dated_by_it():
+    tree = {"n": node(None, "user", "Hi")}
+    (found,) = conversations(as_json({"mapping": tree, "create_time": 0, "update_time": EPOCH}))
+    assert found.at.isoformat() == SAID
+
+
+def test_a_plain_add_imports_no_format():
+    code = "import sys, graphmem.ingest.pipeline; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
+    assert "readers.messages" in loaded
+    assert "readers.formats" not in loaded and "webvtt" not in loaded
+
+
 def test_a_string_is_one_turn_verbatim():
     assert said(to_messages("User: Hi\nAI: Yo ")) == [("user", "User: Hi\nAI: Yo ")]
 
@@ -378,7 +476,11 @@ def check_survives(data, name="input"):
             assert all(m.content.strip() for m in conversation.messages if m.role != "tool")
 
 
-SEEDS = [*(text.encode() for text in FILES.values()), zipped({"a.json": FILES["chatgpt.json"]})]
+SEEDS = [text.encode() for text in (FILES | GROUPS).values()]
+SEEDS += [
+    zipped({"a.json": FILES["chatgpt.json"]}),
+    *map(Path.read_bytes, OTHER_MEMORIES.iterdir()),
+]
 JUNK = st.binary(max_size=3) | st.sampled_from(
     [text.encode() for text in ('"', "\n", ":", "[", "}", ",", "**", "```", "\\ud800", "\xa0", "9")]
 )

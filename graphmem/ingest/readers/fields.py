@@ -8,12 +8,24 @@ from functools import lru_cache
 from graphmem.model import Role
 
 CONTENT = ("content", "text", "message", "parts", "value", "body", "utterance", "message_text")
-SPEAKER = ("speaker", "speaker_name", "sender_name", "author_name", "name", "username", "user")
-ROLE = ("role", "from", "sender", "author", "who", "participant", "author_role", "sender_type")
-TIME = ("at", "timestamp", "created_at", "create_time", "sent_at", "date_time", "created", "ts")
+_NAMES = ("speaker", "speaker_name", "sender_name", "author_name", "role_name")
+SPEAKER = (*_NAMES, "name", "username", "user")
+_ROLE_TYPES = ("author_role", "sender_type")
+ROLE = ("role_type", "role", "from", "sender", "author", "who", "participant", *_ROLE_TYPES)
+_SENT = ("at", "reference_time", "timestamp")
+TIME = (*_SENT, "created_at", "create_time", "sent_at", "date_time", "created", "ts")
+_ACCOUNTS = ("user", "end_user", "customer", "client", "account", "tenant", "member", "patient")
+USER = (
+    *(f"{account}_id" for account in (*_ACCOUNTS, "owner", "group")),
+    *("user_uuid", "user_email", "email", "end_user", "customer", "tenant", "patient"),
+)
+"""Fields that say whose memory a record is from."""
+OWNER = (*USER, "user", "username", "owner", "account")
+"""The same for a whole conversation. On a message, `user` names a speaker."""
 CONVERSATION_ID = ("conversation_id", "session_id", "thread_id", "chat_id", "dialogue_id")
 ROW_GROUP = (*CONVERSATION_ID, "conversation", "session", "thread")
 TURNS = ("messages", "conversations", "conversation", "turns", "dialogue", "history", "contents")
+LISTS = (*TURNS, "sessions", "chats", "data")
 EXCHANGES = (
     ("prompt", "response"),
     ("prompt", "completion"),
@@ -110,8 +122,9 @@ class Fields:
             day, clock = self.get("date"), self.get("time")
             both = isinstance(day, str) and isinstance(clock, str) and ":" not in day
             value = f"{day} {clock}" if both and len(str(clock)) < 19 else day or clock
-        plain = value.strip().lower() if isinstance(value, str) else value
-        return None if plain in _UNKNOWN else value
+        # The time of the last change is nearer the truth than the time of the import.
+        times = value, self.get("update_time", "updated_at")
+        return next((time for time in times if time is not None and not _is_unknown(time)), None)
 
     def describe(self) -> str:
         """What this is, for an error message: its keys or its type, never its text."""
@@ -119,3 +132,24 @@ class Fields:
             return f"a value of type {type(self.record).__name__}"
         keys = ", ".join(f"{key!r:.40}" for key in list(self.record)[:8])
         return f"an object with the keys {keys}" if keys else "an empty object"
+
+
+def _is_unknown(value: object) -> bool:
+    return (value.strip().lower() if isinstance(value, str) else value) in _UNKNOWN
+
+
+def author(record: Fields) -> tuple[Role | None, str | None]:
+    """The role, if a message gives one, and the speaker. A role that is not known is a name."""
+    labels = [record.text(name) for name in ROLE]
+    speaker = record.text(*SPEAKER)
+    if is_record(inner := record.get("author", "sender", "from", "user")):
+        labels.append(Fields(inner).text("role"))
+        speaker = speaker or Fields(inner).text(*SPEAKER)
+    stranger = next((label for label in labels if label and not role_named(label)), None)
+    if role := next(filter(None, map(role_named, [*labels, record.text("type")])), None):
+        return role, speaker or stranger
+    if isinstance(flag := record.get("is_user", "is_created_by_user"), bool):
+        return "user" if flag else "assistant", speaker or stranger
+    if not stranger and (role := role_named(speaker)):
+        return role, None
+    return None, speaker or stranger

@@ -1,73 +1,136 @@
-"""Files, folders, zip archives and streams, and which reader each one needs."""
+"""Files, folders, zip archives and streams, and the conversations that they hold."""
 
+import io
 import logging
 import os
+import posixpath
 import re
+import sys
 import tempfile
+import weakref
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from itertools import chain
 from pathlib import Path, PurePosixPath
-from typing import IO, BinaryIO, NamedTuple
+from typing import IO, cast
+
+from pydantic_core import PydanticSerializationError, to_json
 
 from graphmem import limits
 from graphmem.errors import InputError
+from graphmem.ingest.readers import json_values
+from graphmem.ingest.readers.assembly import ConversationPart, conversations
 from graphmem.ingest.readers.decoding import as_stream, decode, read_blocks
+from graphmem.ingest.readers.formats import FORMATS, check_name, format_of
 from graphmem.ingest.readers.messages import NoConversationError, located
-from graphmem.ingest.readers.prose import read_prose
-from graphmem.ingest.readers.records import read_json
-from graphmem.ingest.readers.sessions import conversations
-from graphmem.ingest.readers.tables import find_header, read_table
+from graphmem.ingest.readers.source import SUFFIXES, Neighbours, Options, Source
+from graphmem.ingest.readers.users import Users
 from graphmem.model import Conversation
 
-FORMATS = ("json", "csv", "transcript", "notes")
-"""`json` covers JSON Lines and every JSON export: they are told apart by shape."""
-
-_SUFFIXES = {
-    **dict.fromkeys((".json", ".jsonl", ".ndjson"), "json"),
-    **dict.fromkeys((".csv", ".tsv"), "csv"),
-    **dict.fromkeys((".md", ".markdown", ".txt"), "text"),
-    ".zip": "zip",
-}
-_JSON = re.compile(r"""\s*(?:\{\s*["'}]|\[[\s\[]*[{"]|\[\s*\]\s*\Z|\[{3})""")
-_WRAPPING = re.compile(r"(?:\s*(?://|```)[^\n]*\n)*")
-_EXPORT = re.compile(r"conversations(?:-\d+)?\.json")
-_BESIDE_EXPORT = ("chat.html", "user.json", "users.json", "export_manifest.json")
 _SMALL_ARCHIVE = 2**24
 
 _log = logging.getLogger("graphmem")
 
 
-class _ReadOptions(NamedTuple):
-    format: str | None
-    day_first: bool | None
+class Conversations:
+    """Conversations that have been read and checked. They wait in a nameless temporary file."""
+
+    def __init__(self, found: Iterable[Conversation]) -> None:
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        self._starts: list[int] = []
+        self.spaces: set[str] = set()
+        """The spaces that they name."""
+        for conversation in found:
+            self._starts.append(self._file.tell())
+            self._file.write(f"{conversation.model_dump_json()}\n".encode())
+            if conversation.space:
+                self.spaces.add(conversation.space)
+
+    def __len__(self) -> int:
+        return len(self._starts)
+
+    def __iter__(self) -> Iterator[Conversation]:
+        for start in self._starts:
+            self._file.seek(start)
+            yield Conversation.model_validate_json(self._file.readline())
+
+
+def read_conversations(
+    *sources: object,
+    format: str | None = None,
+    day_first: bool | None = None,
+    space_column: str | None = None,
+) -> Conversations:
+    """Read files, folders, zip archives, streams or JSON-like data, for `Memory.add_many`.
+
+    All is read before this returns, so one broken file means that nothing is added. `format`
+    overrides detection. `day_first` settles dates such as 01/02/2024 where no other date does.
+    `space_column` is the field that names each record's space; without it, the records of several
+    users are refused.
+    """
+    options = _options(format, day_first, space_column)
+    return Conversations(chain.from_iterable(_read(each, None, options) for each in sources))
 
 
 def read(
-    source: str | Path | BinaryIO,
+    source: object,
     *,
     name: str | None = None,
     format: str | None = None,
     day_first: bool | None = None,
+    space_column: str | None = None,
 ) -> Iterator[Conversation]:
-    """Yield the conversations in a file, a folder, a zip archive or a stream, which is left open.
+    """The same for one source, which errors call `name`, and yielded as they are found."""
+    return _read(source, name, _options(format, day_first, space_column))
 
-    `name` is what errors call the source. `format` is one of `FORMATS`, detected by default.
-    `day_first` settles dates such as 01/02/2024 in a file where no other date does.
-    """
-    if format is not None and format.lower() not in FORMATS:
-        raise InputError(f"there is no format {format!r}; use one of {', '.join(FORMATS)}")
-    options = _ReadOptions(format and format.lower(), day_first)
+
+def _options(format: str | None, day_first: bool | None, space_column: str | None) -> Options:
+    check_name(format := format and format.lower())
+    return Options(format, day_first, Users(space_column))
+
+
+def _read(source: object, name: str | None, options: Options) -> Iterator[Conversation]:
     if isinstance(source, str | os.PathLike):
-        return _read_path(Path(os.path.expanduser(source)), name or os.fspath(source), options)
-    if not hasattr(source, "read"):
-        raise InputError(f"expected a path or a stream, not {type(source).__name__}")
-    own_name = getattr(source, "name", None)
-    return _read_stream(
-        source, name or (own_name if isinstance(own_name, str) else "input"), options
-    )
+        path, name = Path(os.path.expanduser(source)), name or os.fspath(source)
+        return _read_path(path, name, options, _json_files(lambda file: Path(file).open("rb")))
+    stream = cast(IO[bytes], source) if hasattr(source, "read") else io.BytesIO(_as_bytes(source))
+    if name is None and stream is getattr(sys.stdin, "buffer", None):
+        name = "standard input"
+    own_name = getattr(stream, "name", None)
+    name = name or (own_name if isinstance(own_name, str) else "input")
+    return _read_stream(stream, name, options, lambda path, convert: None)
+
+
+def _as_bytes(data: object) -> bytes:
+    try:
+        return data if isinstance(data, bytes) else to_json(data)
+    except PydanticSerializationError as error:
+        raise InputError(f"expected a path, a stream or JSON-like data: {error}") from None
+
+
+def _json_files(open_file: Callable[[str], IO[bytes]]) -> Neighbours:
+    """Reads the files that others refer to, such as Slack's users.json, once for all of them."""
+
+    @lru_cache(maxsize=8)
+    def load(path: str, convert: Callable[[list[object]], object]) -> object:
+        with _errors_naming(posixpath.basename(path)):
+            try:
+                stream = open_file(path)
+            except (FileNotFoundError, KeyError):
+                return None
+            with stream:
+                text = as_stream(decode(read_blocks(stream)))
+                return convert([record.value for record in json_values.records(text)])
+
+    return lambda path, convert: load(posixpath.normpath(path), convert)
+
+
+def _beside(file: str, files: Neighbours) -> Neighbours:
+    return lambda path, convert: files(posixpath.join(posixpath.dirname(file), path), convert)
 
 
 @contextmanager
@@ -85,15 +148,21 @@ def _errors_naming(name: str) -> Iterator[None]:
             raise InputError(f"cannot be read: {cause}") from None
 
 
-def _read_path(path: Path, name: str, options: _ReadOptions) -> Iterator[Conversation]:
+def _read_path(
+    path: Path, name: str, options: Options, others: Neighbours
+) -> Iterator[Conversation]:
     with _errors_naming(name):
         files = _wanted(_walk(path)) if path.is_dir() else None
         stream = path.open("rb") if files is None else None
     if stream:
         with stream:
-            yield from _read_stream(stream, name, options)
+            yield from _read_stream(
+                stream, name, options, _beside(path.absolute().as_posix(), others)
+            )
     else:
-        each = (_read_path(path / file, str(Path(name, file)), options) for file in files or [])
+        each = (
+            _read_path(path / file, str(Path(name, file)), options, others) for file in files or []
+        )
         yield from _read_each(name, each)
 
 
@@ -112,16 +181,16 @@ def _is_hidden(name: str) -> bool:
 
 
 def _wanted(names: Iterable[str]) -> list[str]:
-    """The files to read, in order. Of a ChatGPT or Claude.ai export, only its conversations."""
+    """The files to read, in order. Of an export, only its conversations."""
     paths = {name: PurePosixPath(name.lower()) for name in names}
-    exports = {path.parent for path in paths.values() if _EXPORT.fullmatch(path.name)}
-    exports &= {path.parent for path in paths.values() if path.name in _BESIDE_EXPORT}
+    every = set(paths.values())
+    extras = {path for format in FORMATS.values() for path in format.extras(every)}
     wanted = [
         name
         for name, path in paths.items()
-        if path.suffix in _SUFFIXES
+        if path.suffix in SUFFIXES
+        and path not in extras
         and not any(map(_is_hidden, PurePosixPath(name).parts))
-        and (_EXPORT.fullmatch(path.name) or exports.isdisjoint(path.parents))
     ]
     return sorted(wanted, key=lambda name: re.sub(r"\d+", lambda run: run[0].zfill(20), name))
 
@@ -136,18 +205,18 @@ def _read_each(name: str, files: Iterable[Iterator[Conversation]]) -> Iterator[C
         except NoConversationError as error:
             _log.warning("skipped %s", error)
     if not found:
-        raise NoConversationError(f"{name}: no conversations in any {', '.join(_SUFFIXES)} file")
+        raise NoConversationError(f"{name}: no conversations in any {', '.join(SUFFIXES)} file")
 
 
 def _read_stream(
-    stream: IO[bytes], name: str, options: _ReadOptions, *, zipped: bool = False
+    stream: IO[bytes], name: str, options: Options, neighbours: Neighbours, *, zipped: bool = False
 ) -> Iterator[Conversation]:
     with _errors_naming(name):
         unread = read_blocks(stream)
         first = next(unread, b"")
         blocks = chain([first], unread)
         if not first.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-            yield from _read_text(blocks, name, options)
+            yield from _read_source(Source(name, decode(blocks), options, neighbours))
             return
         if zipped:
             raise NoConversationError("this is an archive inside an archive; unpack the outer one")
@@ -163,7 +232,7 @@ def _read_stream(
         yield from _read_archive(copy, name, options)
 
 
-def _read_archive(stream: IO[bytes], name: str, options: _ReadOptions) -> Iterator[Conversation]:
+def _read_archive(stream: IO[bytes], name: str, options: Options) -> Iterator[Conversation]:
     with _errors_naming(name):
         size = stream.seek(0, os.SEEK_END)
         archive = zipfile.ZipFile(stream)
@@ -174,50 +243,39 @@ def _read_archive(stream: IO[bytes], name: str, options: _ReadOptions) -> Iterat
         most = min(limits.ARCHIVE_BYTES, max(_SMALL_ARCHIVE, size * limits.ARCHIVE_RATIO))
         unpacked = sum(member.file_size for member in members)
         limits.check(f"unpacked, this archive of {size:,} bytes", unpacked, most, "bytes")
-    yield from _read_each(
-        name, (_read_member(archive, member, name, options) for member in members)
-    )
 
-
-def _read_member(
-    archive: zipfile.ZipFile, member: zipfile.ZipInfo, name: str, options: _ReadOptions
-) -> Iterator[Conversation]:
-    name = f"{name}/{member.filename}"
-    with _errors_naming(name):
+    def open_member(path: str) -> IO[bytes]:
+        member = archive.getinfo(path)
+        limits.check("unpacked, it", member.file_size, most, "bytes")
         if member.flag_bits & 1:
             raise InputError("it is encrypted; unpack the archive first")
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise InputError("its compression is not deflate; unpack the archive first")
-        stream = archive.open(member)
-    with stream:
-        yield from _read_stream(stream, name, options, zipped=True)
+        return archive.open(member)
+
+    def read_member(path: str) -> Iterator[Conversation]:
+        with _errors_naming(whole := f"{name}/{path}"):
+            member = open_member(path)
+        with member:
+            yield from _read_stream(member, whole, options, _beside(path, others), zipped=True)
+
+    others = _json_files(open_member)
+    yield from _read_each(name, (read_member(member.filename) for member in members))
 
 
-def _read_text(blocks: Iterable[bytes], name: str, options: _ReadOptions) -> Iterator[Conversation]:
-    texts = decode(blocks)
-    first = next(texts, "")
-    head, text = as_stream([first]).read(), as_stream(chain([first], texts))
-    format = options.format or _detect(head, _SUFFIXES.get(Path(name).suffix.lower()))
-    if format == "json":
-        parts = read_json(text)
-    elif format == "csv" and head.strip():
-        parts = read_table(text, find_header(head, expected=True))
-    else:
-        parts = read_prose(text, name, format)
+def _read_source(source: Source) -> Iterator[Conversation]:
+    if not source.head.strip() and not source.text.strip():
+        raise NoConversationError("it is empty")
+    parts = (_with_space(part, source) for part in format_of(source).read(source))
     found = False
-    for conversation in conversations(parts, options.day_first):
+    for conversation in conversations(parts, source.options.day_first):
         found = True
         yield conversation
     if not found:
-        raise NoConversationError("there are no messages in it" if head.strip() else "it is empty")
+        raise NoConversationError("there are no messages in it")
 
 
-def _detect(head: str, suffix: str | None) -> str | None:
-    """The format by content, then by the file's suffix. None is a transcript or notes."""
-    wrapping = None if suffix == "text" else _WRAPPING.match(head)
-    if _JSON.match(head, wrapping.end() if wrapping else 0):
-        return "json"
-    header = find_header(head, expected=False)
-    if header and (suffix != "text" or header.line == 1):
-        return "csv"
-    return suffix if suffix in ("json", "csv") else None
+def _with_space(part: ConversationPart, source: Source) -> ConversationPart:
+    if (column := source.options.users.column) and part.turns and not part.space:
+        raise InputError(f"{part.place}: there is no `{column}` to say which space it belongs in")
+    return part

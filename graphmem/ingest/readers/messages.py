@@ -9,9 +9,12 @@ from typing import Any, NamedTuple
 
 from graphmem import limits
 from graphmem.errors import InputError
-from graphmem.ingest.readers import content, fields
+from graphmem.ingest.readers import content, fields, pydantic_ai
 from graphmem.ingest.readers.content import ContentPart
-from graphmem.ingest.readers.fields import Fields, is_record, role_named
+from graphmem.ingest.readers.fields import Fields, is_record
+from graphmem.ingest.readers.labels import relayed
+from graphmem.ingest.readers.other_fields import other_fields
+from graphmem.ingest.readers.users import Users, is_unnamed_user
 from graphmem.model import Message, Role
 from graphmem.temporal.instants import parse_time
 from graphmem.text import storable
@@ -61,15 +64,17 @@ def located(place: str) -> Iterator[None]:
 def to_messages(value: object) -> list[Message]:
     """The messages in what `Memory.add` takes. A plain string is one user turn, verbatim."""
     messages = []
-    size = SessionSize()
+    size, users = SessionSize(), Users()
     for number, item in enumerate(_items(value), 1):
         with located(f"message {number}"):
+            if isinstance(item, Mapping) and is_unnamed_user(record := Fields(item)):
+                users.space(record)
             # An empty message counts too, so that an endless run of them is refused.
             for turn in turns(item) or [RawTurn("user", "")]:
                 size.add(turn.text)
                 if turn.text:
                     messages.append(message(turn))
-    return messages
+    return relayed(messages)
 
 
 def message(turn: RawTurn, day_first: bool | None = None) -> Message:
@@ -91,12 +96,21 @@ def turns(item: object, place: str = "") -> list[RawTurn]:
     record = _unwrapped(item)
     if record.text("object") == "response":  # Of OpenAI's Responses API.
         return [turn for output in record.items("output") for turn in turns(output, place)]
+    if pydantic_ai.is_message(record):
+        return [turn for each in pydantic_ai.plain_messages(record) for turn in turns(each, place)]
+    if record.has("source_description") and record.has("valid_at"):
+        raise InputError(
+            "this is an episode, not a message; episodes are read from JSON, by `graphmem add` or "
+            "`read_conversations`"
+        )
     at = record.time()
     for asked, answered in fields.EXCHANGES:
         if record.has(answered) and record.has(asked) and not record.has("role", "content"):
             exchange = ("user", record.get(asked)), ("assistant", record.get(answered))
-            return [turn._replace(at=at) for pair in exchange for turn in turns(pair, place)]
-    role, speaker = _author(record)
+            found = [turn._replace(at=at) for pair in exchange for turn in turns(pair, place)]
+            return found + [t for t in _rest(record, (asked, answered), None, place) if t.text]
+    stated, speaker = fields.author(record)
+    role = stated or "user"
     found = []
     for kind, group in groupby(_parts(record, role), key=lambda part: part.kind):
         if kind == "words":
@@ -105,6 +119,9 @@ def turns(item: object, place: str = "") -> list[RawTurn]:
             found.append(RawTurn(role, text, speaker, at, place))
         else:
             found += [RawTurn("tool", part.text, part.tool, at, place) for part in group]
+    if not stated and not _is_item(record):
+        text = next((name for name in fields.CONTENT if record.get(name) is not None), "")
+        found += _rest(record, (text, "tool_calls", "function_call"), speaker, place)
     return [turn for turn in found if turn.text and not turn.text.isspace()]
 
 
@@ -125,7 +142,7 @@ def _items(value: object) -> Iterable[object]:
                 raise InputError("`messages` must be a list")
             return [("system", system), *listed] if system else listed
         # Pydantic objects can be iterated too, over their fields.
-        if isinstance(value, Mapping) or record.has("role", "content", "model_dump"):
+        if isinstance(value, Mapping) or record.has("role", "content", "parts", "model_dump"):
             return [value]
     if isinstance(value, Iterable) and not isinstance(value, str | bytes | bytearray):
         return value
@@ -147,28 +164,23 @@ def _unwrapped(item: object) -> Fields:
     return record
 
 
-def _author(record: Fields) -> tuple[Role, str | None]:
-    """The role and the speaker. A role that is not known is the name of a user."""
-    labels = [record.text(name) for name in fields.ROLE]
-    speaker = record.text(*fields.SPEAKER)
-    if is_record(author := record.get("author", "sender", "from", "user")):
-        labels.append(Fields(author).text("role"))
-        speaker = speaker or Fields(author).text(*fields.SPEAKER)
-    stranger = next((label for label in labels if label and not role_named(label)), None)
-    if role := next(filter(None, map(role_named, [*labels, record.text("type")])), None):
-        return role, speaker or stranger
-    if isinstance(flag := record.get("is_user", "is_created_by_user"), bool):
-        return "user" if flag else "assistant", speaker or stranger
-    if not stranger and (role := role_named(speaker)):
-        return role, None
-    return "user", speaker or stranger
+def _rest(record: Fields, read: tuple[str, ...], speaker: str | None, place: str) -> list[RawTurn]:
+    """A record's other fields are kept, as data that nobody said."""
+    return [RawTurn("tool", other_fields(record, read, speaker), "fields", record.time(), place)]
+
+
+def _is_item(record: Fields) -> bool:
+    """Whether this is an item of OpenAI's Responses API, and not a record such as a sales call."""
+    kind = record.text("type") or ""
+    is_typed = not record.has("role") and (content.is_tool_block(kind) or kind == "reasoning")
+    has_ids = record.has("call_id", "tool_use_id", "tool_call_id", "summary")
+    return is_typed and (has_ids or not record.has(*fields.CONTENT))
 
 
 def _parts(record: Fields, role: Role) -> list[ContentPart]:
-    kind = record.text("type") or ""
+    if _is_item(record):
+        return list(content.parts(record.record))
     body = record.get(*fields.CONTENT, "refusal")
-    if not record.has("role") and (content.is_tool_block(kind) or kind == "reasoning"):
-        return list(content.parts(record.record))  # An item of OpenAI's Responses API.
     if body is None and not record.has(*fields.CONTENT, "refusal", "tool_calls", "function_call"):
         raise NoConversationError(
             'expected a message such as {"role": "user", "content": "..."}, '

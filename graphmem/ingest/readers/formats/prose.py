@@ -4,14 +4,15 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice, pairwise
-from typing import NamedTuple, TextIO
+from typing import NamedTuple
 
 from graphmem import limits
 from graphmem.errors import InputError
+from graphmem.ingest.readers.assembly import ConversationPart, is_day
 from graphmem.ingest.readers.fields import fold, role_named
+from graphmem.ingest.readers.labels import HEADINGS
 from graphmem.ingest.readers.messages import RawTurn
-from graphmem.ingest.readers.sessions import ConversationPart, printable
-from graphmem.temporal.instants import AmbiguousDateError, parse_time
+from graphmem.ingest.readers.source import Source
 
 _MAX_LINES = 10 * limits.SESSION_MESSAGES
 _LABEL_CHARS = 160
@@ -38,14 +39,6 @@ _SPACES = str.maketrans(dict.fromkeys("\t\xa0\u202f\u200e\u200f\ufeff", " "))
 _FIELD = re.compile(r"\**(title|date|created)\**:\**\s*(.+)", re.IGNORECASE)
 _RULE = re.compile(r"[-*_=]{3,}")
 _SPEECH = re.compile(r"\b(?:I|[Mm]y|[Ww]e|[Yy]ou|[Hh]i|[Hh]ello|[Tt]hanks)\b|[?!？！。]")
-_HEADINGS = (
-    "action actions address agenda answer attendees author cons context created date decision "
-    "description edit email error example goal goals idea important info ingredients input issue "
-    "link location name next note notes output participants phone plan problem pros ps question "
-    "reason reminder result solution source status step subject summary tags task time tip title "
-    "tldr todo topic update warning why"
-)
-_NOT_PEOPLE = frozenset(_HEADINGS.split())
 
 
 class Line(NamedTuple):
@@ -60,22 +53,30 @@ class Line(NamedTuple):
     label_length: int = 0
 
 
-def read_prose(stream: TextIO, name: str, format: str | None) -> Iterator[ConversationPart]:
-    """Yield the file as one conversation. `format` is "transcript", "notes" or None to detect."""
-    text = stream.read(limits.SESSION_CHARS + 1)
-    limits.check("the text so far", len(text), limits.SESSION_CHARS)
-    text = printable(text)
-    lines = list(islice(_lines(text), _MAX_LINES + 1))
+def is_transcript(source: Source) -> bool:
+    return bool(_turn_starts(_outline(source)[2], sure=False))
+
+
+def read_transcript(source: Source) -> Iterator[ConversationPart]:
+    title, at, body = _outline(source)
+    starts = _turn_starts(body, sure=source.options.format == "transcript")
+    if not starts:
+        raise InputError("no line starts with a speaker, as in `Ana: Hello`; is it notes?")
+    turns = [turn for turn in _transcript(source.text, body, starts, at) if turn.text]
+    yield ConversationPart("line 1", turns or _notes(source.text, body), title=title, at=at)
+
+
+def read_notes(source: Source) -> Iterator[ConversationPart]:
+    title, at, body = _outline(source)
+    yield ConversationPart("line 1", _notes(source.text, body), title=title, at=at)
+
+
+def _outline(source: Source) -> tuple[str | None, str | None, list[Line]]:
+    """A file's title, its date and its other lines."""
+    lines = list(islice(_lines(source.text), _MAX_LINES + 1))
     limits.check("the text so far", len(lines), _MAX_LINES, "lines")
     title, at, body = _title_and_date(lines)
-    if at is None and (day := re.search(r"(?<!\d)\d{4}-\d\d-\d\d(?!\d)(?=[^/\\]*$)", name)):
-        at = day[0] if _is_date(day[0]) else None
-    starts = [] if format == "notes" else _turn_starts(body, sure=format == "transcript")
-    if format == "transcript" and not starts:
-        raise InputError("no line starts with a speaker, as in `Ana: Hello`; is it notes?")
-    turns = [turn for turn in _transcript(text, body, starts, at) if turn.text] if starts else []
-    turns = turns or [turn for turn in _notes(text, body) if turn.text]
-    yield ConversationPart("line 1", turns, title=title, at=at)
+    return title, at or source.day, body
 
 
 def _lines(text: str) -> Iterator[Line]:
@@ -124,17 +125,7 @@ def _is_moment(stamp: str | None) -> bool:
 
 def _stamp(text: str | None) -> str | None:
     """The text, if it is meant as a time. An impossible one is reported when it is parsed."""
-    return text if text and (re.fullmatch(_STAMP, text) or _is_date(text)) else None
-
-
-def _is_date(text: str) -> bool:
-    """Whether this names a day, rather than a year, a month or something else."""
-    if len(re.findall(r"\d+", text)) < 2:
-        return False
-    try:
-        return parse_time(text).date() == parse_time(text, last=True).date()
-    except InputError as error:
-        return isinstance(error, AmbiguousDateError)
+    return text if text and (re.fullmatch(_STAMP, text) or is_day(text)) else None
 
 
 def _title_and_date(lines: list[Line]) -> tuple[str | None, str | None, list[Line]]:
@@ -149,7 +140,7 @@ def _title_and_date(lines: list[Line]) -> tuple[str | None, str | None, list[Lin
             in_matter = index == 0
         elif key == "title" and not title:
             title = value
-        elif key != "title" and not at and _is_date(value.strip("#* ")):
+        elif key != "title" and not at and is_day(value.strip("#* ")):
             at = value.strip("#* ")
         elif line.text.startswith("# ") and not (role_named(line.name) or _date_heading(line)):
             if title not in (None, heading := line.text[2:].strip()):
@@ -164,7 +155,7 @@ def _title_and_date(lines: list[Line]) -> tuple[str | None, str | None, list[Lin
 
 def _turn_starts(lines: list[Line], *, sure: bool) -> list[Line]:
     """The lines that open a turn. Notes have labels too ("Goal: ..."), so it takes evidence."""
-    labelled = [line for line in lines if line.name and fold(line.name) not in _NOT_PEOPLE]
+    labelled = [line for line in lines if line.name and fold(line.name) not in HEADINGS]
     if not labelled:
         return []
     opens = labelled[0] is lines[0]
@@ -225,7 +216,7 @@ def _date_heading(line: Line) -> str | None:
     """The day in a line such as `## 2024-03-10` or `--- 10 March 2024 ---`."""
     text = line.text.strip("#*=-—[] ")
     marked = line.text[:1] in "#*=-—[" and not line.text.startswith(("- ", "* "))
-    return text if marked and _is_date(text) else None
+    return text if marked and is_day(text) else None
 
 
 def _transcript(text: str, lines: list[Line], starts: list[Line], day: str | None) -> list[RawTurn]:

@@ -10,14 +10,23 @@ from typing import NamedTuple, TextIO
 from graphmem import limits
 from graphmem.errors import InputError, LimitError
 from graphmem.ingest.readers import fields
+from graphmem.ingest.readers.assembly import ConversationPart
 from graphmem.ingest.readers.fields import Fields, fold
+from graphmem.ingest.readers.formats.json_messages import from_rows
 from graphmem.ingest.readers.messages import NoConversationError, located
-from graphmem.ingest.readers.records import row
-from graphmem.ingest.readers.sessions import ConversationPart
+from graphmem.ingest.readers.source import Record, Source
 
 _TITLE_LINES = 30
 _TEXT = tuple(name for name in fields.CONTENT if name not in ("value", "parts"))
-_ABOUT = (*fields.ROLE, *fields.SPEAKER, *fields.TIME, *fields.ROW_GROUP, "date", "time")
+_ABOUT = (
+    *fields.ROLE,
+    *fields.SPEAKER,
+    *fields.TIME,
+    *fields.ROW_GROUP,
+    *fields.USER,
+    "date",
+    "time",
+)
 _DAY_ZERO = datetime(1899, 12, 30, tzinfo=UTC)
 _ROW_CHARS = 4 * limits.MESSAGE_CHARS
 
@@ -30,7 +39,14 @@ class Header(NamedTuple):
     names: list[str]
 
 
-def find_header(head: str, *, expected: bool) -> Header | None:
+def recognises(source: Source) -> bool:
+    header = _find_header(source.head, expected=bool(source.options.users.column))
+    if header and (source.kind != "text" or header.line == 1):
+        return True
+    return source.kind == "csv" and bool(source.head.strip())
+
+
+def _find_header(head: str, *, expected: bool) -> Header | None:
     """The first line that names a text column and another known one.
 
     If a table is `expected`, a text column alone will do.
@@ -53,7 +69,11 @@ def find_header(head: str, *, expected: bool) -> Header | None:
     return alone[0] if alone else None
 
 
-def read_table(stream: TextIO, header: Header | None) -> Iterator[ConversationPart]:
+def read(source: Source) -> Iterator[ConversationPart]:
+    return from_rows(_rows(source.stream, _find_header(source.head, expected=True)), source)
+
+
+def _rows(stream: TextIO, header: Header | None) -> Iterator[Record]:
     """Yield the rows below the header."""
     if header is None:
         raise NoConversationError(
@@ -80,7 +100,8 @@ def read_table(stream: TextIO, header: Header | None) -> Iterator[ConversationPa
                 with located(place):
                     _check_width(cells, len(names), header.separator)
                 record = dict(zip(names, cells, strict=False))
-                yield row(record | {name: _dated(record[name]) for name in times}, place)
+                record |= {name: _dated(record[name]) for name in times}
+                yield Record(Fields(record), place, 0)
             lines.start_row()
     except csv.Error as error:
         cause = "a quote is never closed" if "end of data" in str(error) else error

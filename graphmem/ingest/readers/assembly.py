@@ -9,10 +9,10 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from graphmem import limits
+from graphmem import arguments, limits
 from graphmem.errors import InputError
 from graphmem.ingest.readers.messages import RawTurn, SessionSize, located, message
-from graphmem.model import Conversation, Message
+from graphmem.model import Conversation, Message, Metadata, Scalar
 from graphmem.temporal.instants import AmbiguousDateError, parse_time, shows_day_first
 from graphmem.text import storable
 
@@ -24,6 +24,16 @@ def printable(text: str) -> str:
     return _UNPRINTED.sub("", text)
 
 
+def is_day(text: str) -> bool:
+    """Whether this names a day, rather than a year, a month or something else."""
+    if len(re.findall(r"\d+", text)) < 2:
+        return False
+    try:
+        return parse_time(text).date() == parse_time(text, last=True).date()
+    except InputError as error:
+        return isinstance(error, AmbiguousDateError)
+
+
 class ConversationPart(NamedTuple):
     """A whole conversation or, if it has a `group`, some turns of one."""
 
@@ -33,6 +43,8 @@ class ConversationPart(NamedTuple):
     title: str | None = None
     at: Any = None
     group: str | int | None = None
+    space: str | None = None
+    metadata: Metadata | None = None
 
 
 class DateOrder:
@@ -74,7 +86,7 @@ def conversations(
             for number, part in enumerate(part for part in map(_cleaned, parts) if part.turns):
                 position = number, SessionSize()
                 if part.group is not None:
-                    position = groups.setdefault(part.group, position)
+                    position = groups.setdefault((part.space, part.group), position)
                 part = _checked(part, position[1], order)
                 if part.group is None and not holding:
                     try:
@@ -103,6 +115,8 @@ def _checked(part: ConversationPart, size: SessionSize, order: DateOrder) -> Con
     with located(part.place):
         limits.check("the conversation's id", len(part.id or ""), limits.NAME_CHARS)
         order.observe(part.at)
+        if part.metadata:
+            arguments.metadata(part.metadata)
     turns = []
     for turn in part.turns:
         step = limits.MESSAGE_CHARS if turn.role == "tool" else len(turn.text)
@@ -116,8 +130,10 @@ def _checked(part: ConversationPart, size: SessionSize, order: DateOrder) -> Con
 
 def _conversation(parts: Iterable[ConversationPart], order: DateOrder) -> Conversation:
     messages: list[Message] = []
-    session_id = title = at = latest = None
+    metadata: dict[str, Scalar] = {}
+    session_id = title = at = latest = space = None
     for part in parts:
+        space, metadata = part.space, {**metadata, **(part.metadata or {})}
         session_id, title = session_id or part.id, title or part.title
         if part.at is not None:
             with located(part.place):
@@ -132,4 +148,6 @@ def _conversation(parts: Iterable[ConversationPart], order: DateOrder) -> Conver
         id=session_id and storable(session_id),
         title=title and storable(title[: limits.NAME_CHARS]),
         at=at or next((each.at for each in messages if each.at), None),
+        space=space,
+        metadata=metadata,
     )
