@@ -230,6 +230,7 @@ def vtt(*cues):
         (["<v.loud Li, Bo>A &amp; B <v Ben>Note: C"], [("Li, Bo", "A & B"), ("Ben", "Note: C")]),
         (["Ana: One\nmore", "Note: two", "Ben: 3"], [("Ana", "One more Note: two"), ("Ben", "3")]),
         (["[SPEAKER_00]: Hi", "[SPEAKER_01]: Yo"], [("SPEAKER_00", "Hi"), ("SPEAKER_01", "Yo")]),
+        (["Ana:\xa0Hi", "<v\xa0Ben>Yo"], [("Ana", "Hi"), ("Ben", "Yo")]),
         (["I ski.", "Remember: 1 < 2 > 0"], [("Speaker", "I ski. Remember: 1 < 2 > 0")]),
         (["I<00:00:00.5><c> ski</c>", "I ski\n ", "I ski\noften"], [("Speaker", "I ski often")]),
     ],
@@ -279,6 +280,7 @@ def test_a_broken_cue_is_refused(text, message):
         "14.03.2024 ÖS 9:30 - ",
         "14/3/24, 9:30 μ.μ. - ",
         "2024/3/14 晚上9:30 - ",
+        "2024年3月14日 午後9:30 - ",
         "[14/3/2024 下午9:30:00] ",
         "24. 3. 14. 오후 9:30 - ",
         "\u200f١٤\u200f/٣\u200f/٢٠٢٤، ٩:٣٠ م - ",
@@ -309,6 +311,21 @@ def test_what_whatsapp_writes_is_nobodys_word():
         ("user", "Claude", "I ski."),
         ("assistant", "Meta AI", "I live online."),
     ]
+
+
+@pytest.mark.parametrize(
+    "start", ["14 mars 2024 à 9:30", "21:30, 14/03/2024", "Hei\n14.3.24 klo 9.30"]
+)
+def test_a_chat_of_an_unknown_kind_is_not_taken_for_notes(start):
+    text = f"{start} - Ana: I ski.\n{start.splitlines()[-1]} - Ben: I swim."
+    with pytest.raises(InputError, match=r"line \d: this looks like a chat"):
+        conversations(text)
+    assert conversations(text, format="notes")[0].messages[0].content == text
+
+
+def test_a_dated_diary_is_not_a_chat():
+    diary = "14/03/2024 09:30 - Goal: I want to run.\n15/03/2024 09:30 - Note: I ran."
+    assert said(diary) == [("user", None, diary)]
 
 
 def test_a_short_year_may_come_first():

@@ -119,6 +119,18 @@ def test_many_users_are_refused_or_kept_apart(shape):
     ]
 
 
+@pytest.mark.parametrize(
+    ("column", "rest"),
+    [("user_id", "user,assistant"), ("user", "prompt,response"), ("sender_id", "text,role")],
+)
+def test_other_tables_of_many_users(column, rest):
+    table = f"{column},{rest}\n1,Hi,user\n2,Yo,user\n"
+    with pytest.raises(InputError, match=f"`{column}` names more than one user"):
+        conversations(table)
+    found = conversations(table, space_column=column)
+    assert [(c.space, c.messages[0].content) for c in found] == [("1", "Hi"), ("2", "Yo")]
+
+
 def test_users_are_counted_across_files_and_a_group_chat_is_not_many_users():
     with pytest.raises(InputError, match="more than one user"):
         read_conversations(ROWS[:1], ROWS[2:])

@@ -138,6 +138,13 @@ def _is_unknown(value: object) -> bool:
     return (value.strip().lower() if isinstance(value, str) else value) in _UNKNOWN
 
 
+def exchange(record: Fields) -> tuple[str, str] | None:
+    """The fields that hold a user's turn and its reply, if the record has both."""
+    if record.has("role", "content"):
+        return None
+    return next((pair for pair in EXCHANGES if all(map(record.has, pair))), None)
+
+
 def author(record: Fields) -> tuple[Role | None, str | None]:
     """The role, if a message gives one, and the speaker. A role that is not known is a name."""
     labels = [record.text(name) for name in ROLE]

@@ -18,14 +18,21 @@ _ASIDES = (
     "actually also attachment audio background btw bug correction debug document draft fact file "
     "fyi home image instruction instructions memory message news personal photo prompt query quote "
     "re reply request sorry text transcript transcription urgent video voice work today yesterday "
-    "monday tuesday wednesday thursday friday saturday sunday"
+    "monday tuesday wednesday thursday friday saturday sunday "
+    "age allergies allergy bio birthday budget city company constraint diet education employer "
+    "family food habit health hobbies hobby interests job language lesson pet pets preference "
+    "preferences profile project role rule school skills travel"
 )
 _NOT_NAMES = HEADINGS | frozenset(_ASIDES.split())
 
 _NAME = r"@?([^\W\d_][\w.'’#-]{0,30}(?: [\w.'’-]{1,30}){0,3})(?: \([^()\n]{1,40}\))?"
 _STAMP = r"(?:\[\d[^\]\n]{3,40}\] )?"
-_CERTAIN = re.compile(rf"^{_STAMP}(?:\[{_NAME}\]:|<{_NAME}>:?(?!.*</)) +(?!\S+://)(?=\S)", re.M)
-_POSSIBLE = re.compile(rf"{_STAMP}(?:\[{_NAME}\]|\*\*{_NAME}(?::\*\*|\*\*:)|{_NAME}:) +(?=\S)")
+_BRACKETED = rf"\[(?:{_NAME}|(\+\d[\d -]{{6,20}}))\]: *\n?(?!\S+://)"
+_ANGLED = rf"<(?=[^>]{{3}}){_NAME}>:? +(?=[A-Z])(?!.{{0,200}}</)"
+_CERTAIN = re.compile(rf"^{_STAMP}(?:{_BRACKETED}|{_ANGLED})(?=\S)", re.MULTILINE)
+_POSSIBLE = re.compile(
+    rf"{_STAMP}(?:[\[<]{_NAME}[\]>]:?|\*\*{_NAME}(?::\*\*|\*\*:)|{_NAME}:) +(?=\S)"
+)
 
 
 def is_name(label: str) -> bool:
@@ -33,7 +40,7 @@ def is_name(label: str) -> bool:
     words = label.split()
     if not words or (len(words) > 1 and words[-1][0].islower()):
         return False
-    return fold(label) not in _NOT_NAMES and fold(words[0]) not in _NOT_NAMES
+    return _NOT_NAMES.isdisjoint(map(fold, words))
 
 
 def relayed(messages: list[Message]) -> list[Message]:
@@ -66,4 +73,6 @@ def relayed(messages: list[Message]) -> list[Message]:
 
 def _person(label: re.Match[str]) -> str | None:
     name = label[label.lastindex or 0]
-    return name if is_name(name) and not role_named(name) else None
+    is_tag = name.isupper() and name.isalpha()  # As in "[WARN]: ".
+    written = name.title() if name.islower() and label.re is _CERTAIN else name
+    return name if is_name(written) and not is_tag and not role_named(name) else None

@@ -14,7 +14,7 @@ from graphmem.ingest.readers.content import ContentPart
 from graphmem.ingest.readers.fields import Fields, is_record
 from graphmem.ingest.readers.labels import relayed
 from graphmem.ingest.readers.other_fields import other_fields
-from graphmem.ingest.readers.users import Users, is_unnamed_user
+from graphmem.ingest.readers.users import Users
 from graphmem.model import Message, Role
 from graphmem.temporal.instants import parse_time
 from graphmem.text import storable
@@ -67,8 +67,7 @@ def to_messages(value: object) -> list[Message]:
     size, users = SessionSize(), Users()
     for number, item in enumerate(_items(value), 1):
         with located(f"message {number}"):
-            if isinstance(item, Mapping) and is_unnamed_user(record := Fields(item)):
-                users.space(record)
+            users.of_message(item)
             # An empty message counts too, so that an endless run of them is refused.
             for turn in turns(item) or [RawTurn("user", "")]:
                 size.add(turn.text)
@@ -98,17 +97,16 @@ def turns(item: object, place: str = "") -> list[RawTurn]:
         return [turn for output in record.items("output") for turn in turns(output, place)]
     if pydantic_ai.is_message(record):
         return [turn for each in pydantic_ai.plain_messages(record) for turn in turns(each, place)]
-    if record.has("source_description") and record.has("valid_at"):
+    if record.has("valid_at") and record.has("source_description", "source"):
         raise InputError(
             "this is an episode, not a message; episodes are read from JSON, by `graphmem add` or "
             "`read_conversations`"
         )
     at = record.time()
-    for asked, answered in fields.EXCHANGES:
-        if record.has(answered) and record.has(asked) and not record.has("role", "content"):
-            exchange = ("user", record.get(asked)), ("assistant", record.get(answered))
-            found = [turn._replace(at=at) for pair in exchange for turn in turns(pair, place)]
-            return found + [t for t in _rest(record, (asked, answered), None, place) if t.text]
+    if names := fields.exchange(record):
+        pairs = zip(("user", "assistant"), map(record.get, names), strict=True)
+        found = [turn._replace(at=at) for pair in pairs for turn in turns(pair, place)]
+        return found + [turn for turn in _rest(record, names, None, place) if turn.text]
     stated, speaker = fields.author(record)
     role = stated or "user"
     found = []

@@ -3,10 +3,12 @@
 import json
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
+from typing import Any
 
 from graphmem.ingest.readers.assembly import ConversationPart
 from graphmem.ingest.readers.fields import Fields
 from graphmem.model import Scalar
+from graphmem.temporal.instants import parse_time
 
 _WORDS = (
     "is was has had does doesn't likes dislikes loves hates enjoys prefers wants needs plans lives "
@@ -32,6 +34,10 @@ def metadata_of(record: Fields, *names: str) -> dict[str, Scalar]:
         str(key): json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
         for key, value in {**named, **(own if isinstance(own, Mapping) else {})}.items()
     }
+
+
+def time_of(value: Any) -> datetime | None:
+    return None if value is None else parse_time(value, what="time")
 
 
 def oldest_first(parts: Iterable[ConversationPart]) -> list[ConversationPart]:

@@ -1,11 +1,14 @@
 """Whose memory a record belongs in. Two users' records are never taken for one user's."""
 
+import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from graphmem import arguments
 from graphmem.errors import InputError
 from graphmem.ingest.readers import fields
 from graphmem.ingest.readers.fields import Fields
+
+_SENDER = (*fields.USER, "sender_id", "author_id", "from_id", "speaker_id", "user", "username")
 
 
 class Users:
@@ -15,7 +18,7 @@ class Users:
         self.column = arguments.optional_name("space_column", column)
         self._seen: dict[str, str] = {}
 
-    def space(self, record: Fields, names: Iterable[str] = fields.USER) -> str | None:
+    def space(self, record: Fields, names: Collection[str] = fields.USER) -> str | None:
         """The space that the record names. With no `column`, a second user is refused."""
         if self.column:
             return arguments.optional_name(f"`{self.column}`", _value(record, self.column))
@@ -31,6 +34,31 @@ class Users:
                 )
         return None
 
+    def of_message(self, message: object) -> str | None:
+        """The same, for a message whose "I" would be taken for the user of the space."""
+        if not isinstance(message, Mapping):
+            return None
+        record = Fields(message)
+        if not (self.column or record.has(*_SENDER, "metadata")):
+            return None
+        if texts := fields.exchange(record):
+            return self.space(record, [name for name in _SENDER if name not in texts])
+        role, speaker = fields.author(record)
+        if role not in (None, "user") or speaker:
+            return None
+        is_role = fields.role_named(record.text("user", "username"))
+        return self.space(record, fields.USER if is_role else _SENDER)
+
+    def of_row(self, row: Fields) -> str | None:
+        """The same for a row of a file. Named people with no roles are a group in one chat."""
+        if self.column:
+            return self.space(row)
+        if row.has(*_SENDER, "metadata"):
+            self.of_message(row.record)
+            if fields.author(row)[0] == "user":
+                self.space(row)
+        return None
+
 
 def of_one_user(conversations: Iterable[object]) -> Iterable[object]:
     """Refuse the conversations of several users: a list at once, a stream on reaching them."""
@@ -38,23 +66,18 @@ def of_one_user(conversations: Iterable[object]) -> Iterable[object]:
     def checked() -> Iterator[object]:
         users = Users()
         for conversation in conversations:
+            messages = conversation
             if isinstance(conversation, Mapping):
-                users.space(Fields(conversation))
-                messages: object = Fields(conversation).items("messages")
-            else:
-                messages = conversation
+                record = Fields(conversation)
+                if messages := record.items("messages"):
+                    users.space(record, fields.OWNER)
+                else:
+                    messages = [conversation]
             for message in messages if isinstance(messages, list) else ():
-                if isinstance(message, Mapping) and is_unnamed_user(record := Fields(message)):
-                    users.space(record)
+                users.of_message(message)
             yield conversation
 
     return list(checked()) if isinstance(conversations, Collection) else checked()
-
-
-def is_unnamed_user(message: Fields) -> bool:
-    """Whether a message's "I" would be taken for the user of the space."""
-    role, speaker = fields.author(message)
-    return role in (None, "user") and not speaker
 
 
 def _value(record: Fields, name: str) -> str | None:
@@ -65,5 +88,5 @@ def _value(record: Fields, name: str) -> str | None:
             return str(int(value))
         text = Fields(value).text("id", "uuid") if isinstance(value, Mapping) else holder.text(name)
         if text:
-            return text
+            return unicodedata.normalize("NFC", text)
     return None

@@ -10,10 +10,9 @@ from graphmem.ingest.readers.assembly import ConversationPart
 from graphmem.ingest.readers.fields import Fields, role_named
 from graphmem.ingest.readers.labels import is_name
 from graphmem.ingest.readers.messages import RawTurn, located
-from graphmem.ingest.readers.other_memories import metadata_of, oldest_first
+from graphmem.ingest.readers.other_memories import metadata_of, oldest_first, time_of
 from graphmem.ingest.readers.source import Source
 from graphmem.model import Role
-from graphmem.temporal.instants import parse_time
 
 _LABEL = re.compile(
     r"^(?=\S)([^\W\d][\w .'’@-]{0,50}?)? ?(?:\(([\w -]{0,50})\))?(?<=\S): ", re.MULTILINE
@@ -24,6 +23,8 @@ _OWNERS = (*fields.USER, "graph_uuid", "graph_id")
 
 def recognises(source: Source) -> bool:
     first = source.first
+    if first.has("valid_at") and first.has("source"):
+        return True
     if first.has("source_description", "entity_edges", "thread_uuid", "graph_uuid"):
         return first.has("content")
     return all(map(first.has, ("content", "uuid", "processed")))
@@ -35,8 +36,8 @@ def read(source: Source) -> Iterator[ConversationPart]:
     for episode, place, _ in source.records("content"):
         with located(place):
             # `created_at` is when the episode was ingested.
-            said = episode.text("valid_at", "reference_time", "created_at")
-            found = _turns(episode, parse_time(said, what="time") if said else None, place)
+            said = time_of(episode.get("valid_at") or episode.time())
+            found = _turns(episode, said, place)
             space = source.options.users.space(episode, _OWNERS)
         thread = episode.text("thread_uuid", *fields.CONVERSATION_ID)
         session = thread or episode.text("uuid")
@@ -57,9 +58,11 @@ def _turns(episode: Fields, at: datetime | None, place: str) -> list[RawTurn]:
         role, speaker = fields.author(episode)
         return [RawTurn(role or "user", text, None if speaker == "norole" else speaker, at, place)]
     labels = [label for label in _LABEL.finditer(text) if _author(label)]
-    if not labels or labels[0].start() > 0 or (kind.endswith("text") and not _is_chat(labels)):
+    if not labels or labels[0].start() > 0 or (kind.endswith("text") and not _role(labels[0])):
         return [RawTurn("user", text, None, at, place)]
-    if _is_chat(labels):  # A line such as "Price: 5" in a reply opens no turn.
+    if {"user", "assistant"} <= set(
+        map(_role, labels)
+    ):  # A line such as "Price: 5" in a reply opens no turn.
         labels = [label for label in labels if label is labels[0] or _role(label)]
     found = []
     for label, end in zip(labels, [*(n.start() for n in labels[1:]), len(text)], strict=True):
@@ -70,10 +73,6 @@ def _turns(episode: Fields, at: datetime | None, place: str) -> list[RawTurn]:
 
 def _role(label: re.Match[str]) -> Role | None:
     return role_named(label[2]) or role_named(label[1])
-
-
-def _is_chat(labels: list[re.Match[str]]) -> bool:
-    return {"user", "assistant"} <= set(map(_role, labels))
 
 
 def _author(label: re.Match[str]) -> tuple[Role, str | None] | None:

@@ -6,10 +6,9 @@ from graphmem import limits
 from graphmem.errors import InputError
 from graphmem.ingest.readers import fields
 from graphmem.ingest.readers.assembly import ConversationPart
-from graphmem.ingest.readers.fields import Fields, fold, role_named
+from graphmem.ingest.readers.fields import fold, role_named
 from graphmem.ingest.readers.messages import NoConversationError, RawTurn, located, turns
 from graphmem.ingest.readers.source import Record, Source, is_conversation
-from graphmem.ingest.readers.users import is_unnamed_user
 
 
 def recognises(source: Source) -> bool:
@@ -25,6 +24,8 @@ def from_rows(records: Iterable[Record], source: Source) -> Iterator[Conversatio
     spaces: dict[str, str | None] = {}
     recognised = False
     for record in records:
+        if record.fields.has("mapping", "chat_messages", "is_sidechain"):
+            raise InputError(f"{record.place}: this record is of another format; split the file")
         try:
             if is_conversation(record.fields):
                 yield conversation_of(record, _listed(record), source)
@@ -45,9 +46,8 @@ def conversation_of(record: Record, messages: Iterable[object], source: Source) 
     with located(place):
         listed = list(messages)
         limits.check("the session", len(listed), limits.SESSION_MESSAGES, "messages")
-        own = (Fields(item) for item in listed if isinstance(item, dict))
         space = users.space(about, fields.OWNER)
-        spaces = {space} if space else {users.space(m) for m in own if is_unnamed_user(m)} - {None}
+        spaces = {space} if space else set(map(users.of_message, listed)) - {None}
         if len(spaces) > 1:
             raise InputError(f"the messages of one conversation differ in `{users.column}`")
     found: list[RawTurn] = []
@@ -85,13 +85,11 @@ def _row(record: Record, source: Source, spaces: dict[str, str | None]) -> Conve
     if isinstance(value, str):
         raise NoConversationError("expected a message or a conversation, but found a string")
     session = row.text(*fields.ROW_GROUP)
-    role, speaker = fields.author(row)
-    # Named people with no roles are a group in one chat, not the users of an assistant.
-    is_user = role == "user" or not (role or speaker)
-    space = users.space(row) if is_user or users.column else None
+    space = users.of_row(row)
     if users.column and isinstance(value, dict):
         if session:
-            space = spaces[session] = space or (None if is_user else spaces.get(session))
+            is_reply = fields.author(row)[0] not in (None, "user")
+            space = spaces[session] = space or (spaces.get(session) if is_reply else None)
         if not role_named(space):  # In their own space a person is the user, not a speaker.
             value = {key: item for key, item in value.items() if fold(key) != fold(users.column)}
     found = turns(value, record.place)

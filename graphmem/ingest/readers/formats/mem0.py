@@ -6,9 +6,8 @@ from graphmem.errors import InputError
 from graphmem.ingest.readers.assembly import ConversationPart
 from graphmem.ingest.readers.fields import Fields, role_named
 from graphmem.ingest.readers.messages import RawTurn, located
-from graphmem.ingest.readers.other_memories import metadata_of, oldest_first, with_subject
+from graphmem.ingest.readers.other_memories import metadata_of, oldest_first, time_of, with_subject
 from graphmem.ingest.readers.source import Source
-from graphmem.temporal.instants import parse_time
 from graphmem.text import digest
 
 
@@ -30,8 +29,8 @@ def _part(memory: Fields, place: str, space: str | None) -> ConversationPart:
     text = memory.get("memory") or ""
     if not isinstance(text, str):
         raise InputError("`memory` must be text")
-    written = memory.text("updated_at", "created_at")  # An update replaces the text.
-    at = parse_time(written, what="time") if written else None
+    written = memory.get("updated_at") or memory.time()  # An update replaces the text.
+    at = time_of(written)
     role = role_named(memory.text("role", "attributed_to")) or "user"
     speaker = memory.text("actor_id")
     if role == "user" and not memory.has("role"):  # With a role it is a message, word for word.

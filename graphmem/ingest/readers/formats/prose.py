@@ -10,7 +10,7 @@ from graphmem import limits
 from graphmem.errors import InputError
 from graphmem.ingest.readers.assembly import ConversationPart, is_day
 from graphmem.ingest.readers.fields import fold, role_named
-from graphmem.ingest.readers.labels import HEADINGS
+from graphmem.ingest.readers.labels import HEADINGS, is_name
 from graphmem.ingest.readers.messages import RawTurn
 from graphmem.ingest.readers.source import Source
 
@@ -35,6 +35,10 @@ _LABELS = {
 }
 _ANY_SENDER = re.compile(r"(?P<name>[^:]{1,50}): ")
 """After a full timestamp, a sender may be a phone number or hold an emoji."""
+_LOGGED = re.compile(
+    r"(?=.{0,40}\d[:.]\d\d)(?:\D{0,12}\d++){3,7}\D{0,20}?(?: [-–]|\]) ([^:]{1,50}): "
+)
+"""A date and a time in any spelling, and then a sender."""
 _SPACES = str.maketrans(dict.fromkeys("\t\xa0\u202f\u200e\u200f\ufeff", " "))
 _FIELD = re.compile(r"\**(title|date|created)\**:\**\s*(.+)", re.IGNORECASE)
 _RULE = re.compile(r"[-*_=]{3,}")
@@ -68,7 +72,21 @@ def read_transcript(source: Source) -> Iterator[ConversationPart]:
 
 def read_notes(source: Source) -> Iterator[ConversationPart]:
     title, at, body = _outline(source)
+    if source.options.format != "notes":
+        _check_is_no_chat(body)
     yield ConversationPart("line 1", _notes(source.text, body), title=title, at=at)
+
+
+def _check_is_no_chat(lines: list[Line]) -> None:
+    """As notes, a chat log of an unknown kind would give everyone's words to the user."""
+    logged = [(line, log[1]) for line in lines if (log := _LOGGED.match(line.text))]
+    logged = [(line, name) for line, name in logged if is_name(name)]
+    if 2 * len(logged) >= len(lines) and len({name for _, name in logged}) > 1:
+        raise InputError(
+            f"line {logged[0][0].number}: this looks like a chat, but not as an app exports it. "
+            "Remove any lines above it, and write its times as in `2024-03-14 09:30 - Ana: Hello`; "
+            "or, if the words are all your own, name the format `notes`"
+        )
 
 
 def _outline(source: Source) -> tuple[str | None, str | None, list[Line]]:
@@ -190,18 +208,22 @@ def _turn_starts(lines: list[Line], *, sure: bool) -> list[Line]:
     all_speak = (
         len(speech) == len(named) > 1 and named[0] is lines[0] and named[0].style != "heading"
     )
-    if speech and (all_speak or len(named) == len(lines)) and all(_is_name(n.name) for n in named):
+    if (
+        speech
+        and (all_speak or len(named) == len(lines))
+        and all(_is_capitalised(n.name) for n in named)
+    ):
         return named
     if sure or ("assistant" in spelling and opens and _is_dialogue(named)):
         return named
-    named = [line for line in named if line.style != "heading" and _is_name(line.name)]
+    named = [line for line in named if line.style != "heading" and _is_capitalised(line.name)]
     near_top = named and named[0].number <= lines[min(3, len(lines) - 1)].number
     return (
         named if near_top and _is_dialogue(named) and (speech or len(named) == len(lines)) else []
     )
 
 
-def _is_name(name: str) -> bool:
+def _is_capitalised(name: str) -> bool:
     return " " not in name or not name.rpartition(" ")[2][:1].islower()
 
 

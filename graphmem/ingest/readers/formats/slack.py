@@ -18,7 +18,7 @@ _USERS = ("users.json", "org_users.json")
 _DAY_FILE = re.compile(r"\d{4}-\d\d-\d\d\.json")
 _SPOKEN = (None, "thread_broadcast", "reply_broadcast", "file_share", "me_message")
 _EDITS = ("message_changed", "message_deleted", "tombstone")
-_MARKUP = re.compile(r"<([@#!]?)([^<>|]*)(?:\|([^<>]*))?>")
+_MARKUP = re.compile(r"<([@#!]|(?=\w+:))([^<>|]*)(?:\|([^<>]*))?>")
 _USER_ID = re.compile(r"[UW](?=.*\d)[A-Z0-9]{4,}")
 
 _log = logging.getLogger("graphmem")

@@ -29,7 +29,7 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source) -> Iterator[ConversationPart]:
     """One conversation, with a turn for each run of cues by one speaker."""
-    lines = _attributed(list(_lines(source.text)))
+    lines = _attributed(list(_lines(source.text.replace("\xa0", " "))))
     found = [
         RawTurn("user", " ".join(text for _, text in run), speaker, None, "line 1")
         for speaker, run in groupby(lines, key=lambda line: line[0])

@@ -22,7 +22,7 @@ def recognises(source: Source) -> bool:
         return True
     message = next(map(Fields, first.items("messages")), Fields({}))
     has_sender = message.has("from_id", "actor_id") and message.has("type") and message.has("date")
-    return has_sender or message.has("date_unixtime", "text_entities")
+    return not message.has("role") and (has_sender or message.has("date_unixtime", "text_entities"))
 
 
 def read(source: Source) -> Iterator[ConversationPart]:

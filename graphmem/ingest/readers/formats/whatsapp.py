@@ -6,8 +6,9 @@ from datetime import UTC, datetime
 from pathlib import PurePosixPath
 
 from graphmem.errors import InputError
-from graphmem.ingest.readers.assembly import ConversationPart
+from graphmem.ingest.readers.assembly import ConversationPart, printable
 from graphmem.ingest.readers.fields import fold
+from graphmem.ingest.readers.labels import HEADINGS
 from graphmem.ingest.readers.messages import RawTurn, located
 from graphmem.ingest.readers.source import Source
 from graphmem.temporal.instants import ZONE_HOURS
@@ -25,7 +26,7 @@ _FILLERS = {"", *map(fold, _AROUND.split())}
 """Words for "at", "year" and "o'clock"."""
 _WORD = r"[^\d\n\[\]:–-]"
 _STAMP = (
-    r"(?P<a>\d{1,4})[-/.] ?(?P<b>\d\d?)[-/.] ?(?P<c>\d{1,4})"
+    r"(?P<a>\d{1,4})[-/.年년] ?(?P<b>\d\d?)[-/.月월] ?(?P<c>\d{1,4})[日일]?+"
     rf"(?P<before>{_WORD}{{1,12}})"  # ", ", " à ", " klo ", or " 下午"
     r"(?P<hour>\d\d?)(?:[:.]| h )(?P<minute>\d\d)(?:[:.](?P<second>\d\d))?"
     rf"(?P<after>{_WORD}{{0,20}}?)"
@@ -39,18 +40,20 @@ _PLAIN = {**_UNSEEN, 0xA0: " ", 0x202F: " "}
 _LEFT_OUT = re.compile(
     r"\A(?:<[^<>\n]*>|null|\u200e\w+ omitted)\Z|<This message was edited>\Z|\u200e<[^<>\n]*>"
 )
-_ROLES = ("user", "assistant", "human", "ai", "system")
+_ROLES = ("user", "assistant", "human", "system")
 
 
 def recognises(source: Source) -> bool:
     """Other logs look much the same, and are transcripts: they have roles, zones or bare times."""
-    text = _evened(source.head).strip()
+    text = _evened(printable(source.head)).strip()
     first = _HEADER.match(text)
     if not first or fold(first["after"]) in ZONE_HOURS or "/" in first["after"]:
         return False
     senders = [found[1] for h in _HEADER.finditer(text) if (found := _SENDER.match(text, h.end()))]
-    has_roles = any(fold(sender) in _ROLES for sender in senders)
-    return bool(senders) and not has_roles and not re.search(r"\n\[\d\d?:\d\d[^/,\]]*\]", text)
+    if first["ios"] and re.search(r"\n\[\d\d?:\d\d[^/,\]]*\] [^:\n]{1,50}: ", text):
+        return False
+    names = set(map(fold, senders))
+    return bool(names - HEADINGS) and names.isdisjoint(_ROLES) and "AI" not in senders
 
 
 def read(source: Source) -> Iterator[ConversationPart]:
