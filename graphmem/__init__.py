@@ -55,10 +55,15 @@ if not Path(__file__).with_name("cypher").is_dir():
 
 if TYPE_CHECKING:
     from graphmem.aio import AsyncMemory, AsyncView
+    from graphmem.ingest.readers import read_conversations
 else:
 
     def __getattr__(name: str) -> type:
-        """Importing asyncio takes time that most programs need not spend."""
+        """Importing asyncio, or the readers, takes time that most programs need not spend."""
+        if name == "read_conversations":
+            from graphmem.ingest.readers import read_conversations
+
+            return read_conversations
         if name not in ("AsyncMemory", "AsyncView"):
             raise AttributeError(f"module 'graphmem' has no attribute {name!r}")
         from graphmem import aio
@@ -108,4 +113,5 @@ __all__ = [
     "Usage",
     "View",
     "Why",
+    "read_conversations",
 ]

@@ -65,6 +65,9 @@ class Conversation(Value):
     id: str | None = None
     title: str | None = None
     at: datetime | None = None
+    space: str | None = None
+    """Where `add_many` puts it, if not in the memory's own space."""
+    metadata: dict[str, Scalar] = {}
 
 
 class Alternative(Value):

@@ -6,6 +6,7 @@ method's declaration. The descriptions here are prompts: they tell a model when 
 
 import json
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import cached_property, partial
 from typing import Annotated, Any, Literal
 
@@ -59,7 +60,19 @@ class _RejectedOption(_ToolArguments):
     reason: str | None = None
 
 
+def _decoded(value: object) -> object:
+    """Some clients send the messages as JSON text. Other JSON is the user's own words."""
+    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
+        with suppress(ValueError, RecursionError):
+            found = json.loads(value)
+            found = found if isinstance(found, list) else [found]
+            if found and all(isinstance(item, dict) and "role" in item for item in found):
+                return found
+    return value
+
+
 def _as_messages(said: object) -> object:
+    said = _decoded(said)
     return [{"role": "user", "content": said}] if isinstance(said, str) else said
 
 

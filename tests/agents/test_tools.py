@@ -77,6 +77,17 @@ def test_a_conversation_is_added_and_read_at_any_time(call):
     assert re.search("NYC.*until 2024-03-01.*\n.*Boston.*from 2024-03-01", story)
 
 
+def test_messages_sent_as_json_text_are_messages(call, memory):
+    turns = [
+        {"role": "user", "content": "I live in Ghent."},
+        {"role": "assistant", "content": "Hi"},
+    ]
+    call("add", messages=json.dumps(turns))
+    call("add", messages='[{"sku": 1}]')
+    assert [fact.value for fact in memory.facts("user")] == ["Ghent"]
+    assert [session.turns for session in memory.sessions()] == [2, 1]
+
+
 def test_the_ids_in_results_serve_to_correct_end_and_retract(call, memory):
     wrong = id_in(call("remember", **OSLO, valid_from="2024-01"))
     call("remember", text="Ana lives in Rome.", value="Rome", corrects=wrong)
