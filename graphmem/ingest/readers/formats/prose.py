@@ -4,14 +4,15 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice, pairwise
-from typing import NamedTuple, TextIO
+from typing import NamedTuple
 
 from graphmem import limits
 from graphmem.errors import InputError
+from graphmem.ingest.readers.assembly import ConversationPart, is_day
 from graphmem.ingest.readers.fields import fold, role_named
+from graphmem.ingest.readers.labels import HEADINGS, is_name
 from graphmem.ingest.readers.messages import RawTurn
-from graphmem.ingest.readers.sessions import ConversationPart, printable
-from graphmem.temporal.instants import AmbiguousDateError, parse_time
+from graphmem.ingest.readers.source import Source
 
 _MAX_LINES = 10 * limits.SESSION_MESSAGES
 _LABEL_CHARS = 160
@@ -34,18 +35,14 @@ _LABELS = {
 }
 _ANY_SENDER = re.compile(r"(?P<name>[^:]{1,50}): ")
 """After a full timestamp, a sender may be a phone number or hold an emoji."""
+_LOGGED = re.compile(
+    r"(?=.{0,40}\d[:.]\d\d)(?:\D{0,12}\d++){3,7}\D{0,20}?(?: [-–]|\]) ([^:]{1,50}): "
+)
+"""A date and a time in any spelling, and then a sender."""
 _SPACES = str.maketrans(dict.fromkeys("\t\xa0\u202f\u200e\u200f\ufeff", " "))
 _FIELD = re.compile(r"\**(title|date|created)\**:\**\s*(.+)", re.IGNORECASE)
 _RULE = re.compile(r"[-*_=]{3,}")
 _SPEECH = re.compile(r"\b(?:I|[Mm]y|[Ww]e|[Yy]ou|[Hh]i|[Hh]ello|[Tt]hanks)\b|[?!？！。]")
-_HEADINGS = (
-    "action actions address agenda answer attendees author cons context created date decision "
-    "description edit email error example goal goals idea important info ingredients input issue "
-    "link location name next note notes output participants phone plan problem pros ps question "
-    "reason reminder result solution source status step subject summary tags task time tip title "
-    "tldr todo topic update warning why"
-)
-_NOT_PEOPLE = frozenset(_HEADINGS.split())
 
 
 class Line(NamedTuple):
@@ -60,22 +57,44 @@ class Line(NamedTuple):
     label_length: int = 0
 
 
-def read_prose(stream: TextIO, name: str, format: str | None) -> Iterator[ConversationPart]:
-    """Yield the file as one conversation. `format` is "transcript", "notes" or None to detect."""
-    text = stream.read(limits.SESSION_CHARS + 1)
-    limits.check("the text so far", len(text), limits.SESSION_CHARS)
-    text = printable(text)
-    lines = list(islice(_lines(text), _MAX_LINES + 1))
+def is_transcript(source: Source) -> bool:
+    return bool(_turn_starts(_outline(source)[2], sure=False))
+
+
+def read_transcript(source: Source) -> Iterator[ConversationPart]:
+    title, at, body = _outline(source)
+    starts = _turn_starts(body, sure=source.options.format == "transcript")
+    if not starts:
+        raise InputError("no line starts with a speaker, as in `Ana: Hello`; is it notes?")
+    turns = [turn for turn in _transcript(source.text, body, starts, at) if turn.text]
+    yield ConversationPart("line 1", turns or _notes(source.text, body), title=title, at=at)
+
+
+def read_notes(source: Source) -> Iterator[ConversationPart]:
+    title, at, body = _outline(source)
+    if source.options.format != "notes":
+        _check_is_no_chat(body)
+    yield ConversationPart("line 1", _notes(source.text, body), title=title, at=at)
+
+
+def _check_is_no_chat(lines: list[Line]) -> None:
+    """As notes, a chat log of an unknown kind would give everyone's words to the user."""
+    logged = [(line, log[1]) for line in lines if (log := _LOGGED.match(line.text))]
+    logged = [(line, name) for line, name in logged if is_name(name)]
+    if 2 * len(logged) >= len(lines) and len({name for _, name in logged}) > 1:
+        raise InputError(
+            f"line {logged[0][0].number}: this looks like a chat, but not as an app exports it. "
+            "Remove any lines above it, and write its times as in `2024-03-14 09:30 - Ana: Hello`; "
+            "or, if the words are all your own, name the format `notes`"
+        )
+
+
+def _outline(source: Source) -> tuple[str | None, str | None, list[Line]]:
+    """A file's title, its date and its other lines."""
+    lines = list(islice(_lines(source.text), _MAX_LINES + 1))
     limits.check("the text so far", len(lines), _MAX_LINES, "lines")
     title, at, body = _title_and_date(lines)
-    if at is None and (day := re.search(r"(?<!\d)\d{4}-\d\d-\d\d(?!\d)(?=[^/\\]*$)", name)):
-        at = day[0] if _is_date(day[0]) else None
-    starts = [] if format == "notes" else _turn_starts(body, sure=format == "transcript")
-    if format == "transcript" and not starts:
-        raise InputError("no line starts with a speaker, as in `Ana: Hello`; is it notes?")
-    turns = [turn for turn in _transcript(text, body, starts, at) if turn.text] if starts else []
-    turns = turns or [turn for turn in _notes(text, body) if turn.text]
-    yield ConversationPart("line 1", turns, title=title, at=at)
+    return title, at or source.day, body
 
 
 def _lines(text: str) -> Iterator[Line]:
@@ -124,17 +143,7 @@ def _is_moment(stamp: str | None) -> bool:
 
 def _stamp(text: str | None) -> str | None:
     """The text, if it is meant as a time. An impossible one is reported when it is parsed."""
-    return text if text and (re.fullmatch(_STAMP, text) or _is_date(text)) else None
-
-
-def _is_date(text: str) -> bool:
-    """Whether this names a day, rather than a year, a month or something else."""
-    if len(re.findall(r"\d+", text)) < 2:
-        return False
-    try:
-        return parse_time(text).date() == parse_time(text, last=True).date()
-    except InputError as error:
-        return isinstance(error, AmbiguousDateError)
+    return text if text and (re.fullmatch(_STAMP, text) or is_day(text)) else None
 
 
 def _title_and_date(lines: list[Line]) -> tuple[str | None, str | None, list[Line]]:
@@ -149,7 +158,7 @@ def _title_and_date(lines: list[Line]) -> tuple[str | None, str | None, list[Lin
             in_matter = index == 0
         elif key == "title" and not title:
             title = value
-        elif key != "title" and not at and _is_date(value.strip("#* ")):
+        elif key != "title" and not at and is_day(value.strip("#* ")):
             at = value.strip("#* ")
         elif line.text.startswith("# ") and not (role_named(line.name) or _date_heading(line)):
             if title not in (None, heading := line.text[2:].strip()):
@@ -164,7 +173,7 @@ def _title_and_date(lines: list[Line]) -> tuple[str | None, str | None, list[Lin
 
 def _turn_starts(lines: list[Line], *, sure: bool) -> list[Line]:
     """The lines that open a turn. Notes have labels too ("Goal: ..."), so it takes evidence."""
-    labelled = [line for line in lines if line.name and fold(line.name) not in _NOT_PEOPLE]
+    labelled = [line for line in lines if line.name and fold(line.name) not in HEADINGS]
     if not labelled:
         return []
     opens = labelled[0] is lines[0]
@@ -199,18 +208,22 @@ def _turn_starts(lines: list[Line], *, sure: bool) -> list[Line]:
     all_speak = (
         len(speech) == len(named) > 1 and named[0] is lines[0] and named[0].style != "heading"
     )
-    if speech and (all_speak or len(named) == len(lines)) and all(_is_name(n.name) for n in named):
+    if (
+        speech
+        and (all_speak or len(named) == len(lines))
+        and all(_is_capitalised(n.name) for n in named)
+    ):
         return named
     if sure or ("assistant" in spelling and opens and _is_dialogue(named)):
         return named
-    named = [line for line in named if line.style != "heading" and _is_name(line.name)]
+    named = [line for line in named if line.style != "heading" and _is_capitalised(line.name)]
     near_top = named and named[0].number <= lines[min(3, len(lines) - 1)].number
     return (
         named if near_top and _is_dialogue(named) and (speech or len(named) == len(lines)) else []
     )
 
 
-def _is_name(name: str) -> bool:
+def _is_capitalised(name: str) -> bool:
     return " " not in name or not name.rpartition(" ")[2][:1].islower()
 
 
@@ -225,7 +238,7 @@ def _date_heading(line: Line) -> str | None:
     """The day in a line such as `## 2024-03-10` or `--- 10 March 2024 ---`."""
     text = line.text.strip("#*=-—[] ")
     marked = line.text[:1] in "#*=-—[" and not line.text.startswith(("- ", "* "))
-    return text if marked and _is_date(text) else None
+    return text if marked and is_day(text) else None
 
 
 def _transcript(text: str, lines: list[Line], starts: list[Line], day: str | None) -> list[RawTurn]:
