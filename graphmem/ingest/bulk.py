@@ -12,6 +12,7 @@ from graphmem.background import on_daemon_thread
 from graphmem.errors import InputError, ModelError, NotFoundError
 from graphmem.ingest.pipeline import Pipeline
 from graphmem.ingest.proposals import name_of
+from graphmem.ingest.readers.users import of_one_user
 from graphmem.ingest.receipts import Tally
 from graphmem.ingest.sessions import Transcript
 from graphmem.model import Conversation, Metadata, Receipt, Visibility
@@ -42,22 +43,26 @@ class Bulk:
         single = isinstance(conversations, str | bytes | Mapping | Conversation)
         if single or not isinstance(conversations, Iterable):
             raise InputError("add_many takes a list of conversations; for one, use add")
-        pipeline, author = self.pipeline, self.pipeline.ledger.author
+        author = self.pipeline.ledger.author
 
         def store(messages: object) -> Tally:
-            head, at, name = pipeline.head(), said, None
+            pipeline, at, name, tags = self.pipeline, said, None, metadata
             if isinstance(given := messages, Conversation):
                 messages, name = given.messages, given.id
                 timed = given.messages and given.messages[0].at
                 at = None if timed else arguments.moment("at", given.at) or said
-            transcript = Transcript.of(messages, at, now(head), name, author, visibility, metadata)
+                space = arguments.optional_name("space", given.space)
+                pipeline = self._pipeline(space or pipeline.ledger.space)
+                tags = {**given.metadata, **(metadata or {})}
+            head = pipeline.head()
+            transcript = Transcript.of(messages, at, now(head), name, author, visibility, tags)
             if not name and not transcript.dated:  # So that running it again adds nothing.
                 transcript = replace(transcript, session_id=transcript.fingerprint)
             # Two files may use one id for different conversations; each still counts once.
             key = name and digest("add_many", name, transcript.fingerprint)
             return pipeline.store(transcript, head, wait and not pipeline.uses_model, key)
 
-        return self._extract(map(store, conversations), wanted=wait)
+        return self._extract(map(store, of_one_user(conversations)), wanted=wait)
 
     def flush(self) -> list[Receipt]:
         head, ledger = self.pipeline.head(), self.pipeline.ledger
@@ -78,6 +83,9 @@ class Bulk:
             everything = read_sessions(ledger.store.read, head.id, statuses=["pending", "done"])
             chosen = [s for s in everything if s.extractor != name_of(self.pipeline.extractor)]
         return self._extract(self._tallies(chosen, head), again=True)
+
+    def _pipeline(self, space: str) -> Pipeline:
+        return replace(self.pipeline, ledger=replace(self.pipeline.ledger, space=space))
 
     def _tallies(self, sessions: list[SessionRecord], head: SpaceRecord) -> Iterator[Tally]:
         mine = (session for session in sessions if session.visible_to(self.pipeline.ledger.author))
@@ -106,14 +114,14 @@ class Bulk:
             except ModelError as error:
                 errors.append(error)
                 in_a_row += not isinstance(error, Declined)
-            receipts.append(self.pipeline.receipt(tally))
+            receipts.append(self._pipeline(tally.head.id).receipt(tally))
             if self.progress:
                 self.progress(receipts[-1])
 
         try:
             for tally in stored:
                 due = wanted and tally.pending and in_a_row < _FAILURES_IN_A_ROW
-                extract = partial(self.pipeline.extract, tally, again=again)
+                extract = partial(self._pipeline(tally.head.id).extract, tally, again=again)
                 running.append((tally, on_daemon_thread(extract) if due else None))
                 while running and (len(running) >= self.concurrency or running[0][1] is None):
                     finish_oldest()
