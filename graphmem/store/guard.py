@@ -17,17 +17,14 @@ _TOKEN = re.compile(
 _ESCAPE = re.compile(r"\\u+([0-9a-fA-F]{4})")
 _WRITES = {"CREATE", "INSERT", "MERGE", "SET", "REMOVE", "DELETE", "DETACH", "FOREACH", "DROP"}
 _ADMINISTRATION = {"SHOW", "TERMINATE", "ALTER", "GRANT", "DENY", "REVOKE", "USE"}
-_OPENERS = {"MATCH", "OPTIONAL", "WITH", "UNWIND", "RETURN", "CALL", "EXPLAIN", "PROFILE", "CYPHER"}
+_OPENERS = {
+    *("MATCH", "OPTIONAL", "WITH", "UNWIND", "RETURN", "CALL", "EXPLAIN", "PROFILE", "CYPHER"),
+    *("LET", "FILTER", "FOR", "WHEN", "{"),  # Cypher 25
+}
 _PROCEDURES = {"db.labels", "db.relationshiptypes", "db.propertykeys", "db.schema.visualization"}
 _FUNCTIONS = {
-    "date",
-    "datetime",
-    "duration",
-    "localdatetime",
-    "localtime",
-    "time",
-    "point",
-    "vector",
+    *("date", "datetime", "duration", "localdatetime", "localtime", "time", "point", "vector"),
+    *("coll", "string", "uuid"),  # Cypher 25
 }
 _CLOSERS = {":", ",", ")", ".", "]", "}", "=", ""}
 
@@ -68,7 +65,7 @@ def _check(tokens: list[str]) -> None:
             if library not in _FUNCTIONS:
                 _refuse(f"the function {name} is not built into Cypher")
     if words[1] not in _OPENERS:
-        _refuse(f"a query starts with MATCH, WITH, UNWIND or RETURN, not {tokens[0][:40]}")
+        _refuse(f"a query starts with MATCH, WITH, UNWIND, LET or RETURN, not {tokens[0][:40]}")
 
 
 def _dotted(words: list[str], start: int) -> tuple[str, str]:
