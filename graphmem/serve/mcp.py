@@ -8,7 +8,7 @@ from contextlib import suppress
 from importlib.metadata import version
 from typing import Any, NamedTuple
 
-from mcp import types
+from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 from mcp.server.transport_security import TransportSecuritySettings
@@ -120,6 +120,10 @@ def _server(caller_of: Callable[[Any], _Client]) -> Server[Any]:
         context: ServerRequestContext[Any], call: types.CallToolRequestParams
     ) -> types.CallToolResult:
         caller = caller_of(context.request)
+        if call.name not in TOOLS:
+            known = ", ".join(caller.tools)
+            message = f"there is no tool {call.name!r:.80}; the tools are {known}"
+            raise MCPError(types.INVALID_PARAMS, message)
         try:
             text, failed = await run_in_threadpool(_answer, caller, call), False
         except GraphmemError as error:
@@ -151,7 +155,7 @@ def _listed(name: str, tool: Tool) -> types.Tool:
 
 
 def _answer(caller: _Client, call: types.CallToolRequestParams) -> str:
-    if call.name in TOOLS and call.name not in caller.tools:
+    if call.name not in caller.tools:
         raise ForbiddenError(f"this token may only read; `{call.name}` needs a writer's")
     return answer(caller.memory, caller.tools, call.name, call.arguments)
 

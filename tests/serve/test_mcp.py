@@ -12,7 +12,7 @@ from subprocess import PIPE
 
 import httpx2
 import pytest
-from mcp import Client, StdioServerParameters
+from mcp import Client, MCPError, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
 from graphmem import Memory, StoreError, limits
@@ -67,7 +67,9 @@ def test_a_session_over_stdio(embedded_folder, space):
             await text(client, "end", fact_id=handoff)
             assert "already ended" in await text(client, "end", fact_id=handoff, fails=True)
             for withheld in ("forget", "erase", "cypher"):
-                assert "no tool" in await text(client, withheld, fails=True)
+                with pytest.raises(MCPError, match=r"no tool.*the tools are add") as refused:
+                    await client.call_tool(withheld, {})
+                assert refused.value.code == -32602
 
     asyncio.run(main())
     assert faults == []
