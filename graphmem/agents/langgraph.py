@@ -80,7 +80,7 @@ def _batch(reader: Reader, ops: list[Op]) -> list[Result]:
     for (namespace, key), op in puts.items():
         memory, value = _writable(reader), values.get((namespace, key))
         if value is not None:
-            items.write(memory, namespace, key, value, _text(op, value))
+            items.write(memory, namespace, key, value, _text(op, value.plain))
             continue
         for fact in memory.facts(*items.slot(namespace, key)):
             with suppress(ConflictError):  # Another writer has just replaced or deleted it.

@@ -2,6 +2,8 @@
 
 import operator
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from datetime import date, time, timedelta
 from typing import Any
 
 from graphmem.errors import InputError
@@ -28,19 +30,20 @@ def _meets(value: Any, wanted: Any) -> bool:
             return all(_compares(value, name, other) for name, other in wanted.items())
         return isinstance(value, dict) and passes(value, wanted)
     if isinstance(wanted, list | tuple):
-        same_shape = isinstance(value, list) and len(value) == len(wanted)
+        same_shape = isinstance(value, list | tuple) and len(value) == len(wanted)
         return same_shape and all(map(_meets, value, wanted))
     return bool(value == wanted)
 
 
 def _compares(value: Any, name: str, other: Any) -> bool:
-    """Order is numeric where both sides can be numbers, and else holds between two strings."""
+    """Order is numeric where both sides can be numbers, and else is of strings or of times."""
     if name in _EQUALITIES:
         return _EQUALITIES[name](value, other)
     if name not in _ORDERS:
         known = ", ".join([*_EQUALITIES, *_ORDERS])
         raise InputError(f"a filter has no operator {name!r}; the operators are {known}")
-    try:
+    with suppress(TypeError, ValueError, OverflowError):
         return bool(_ORDERS[name](float(value), float(other)))
-    except (TypeError, ValueError, OverflowError):
-        return isinstance(value, str) and isinstance(other, str) and _ORDERS[name](value, other)
+    with suppress(TypeError):
+        return isinstance(value, str | date | time | timedelta) and _ORDERS[name](value, other)
+    return False

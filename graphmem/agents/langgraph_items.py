@@ -11,6 +11,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
 from graphmem import limits
+from graphmem.agents.langgraph_values import from_json, to_json
 from graphmem.errors import InputError
 from graphmem.language.redact import redact
 from graphmem.memory import Memory
@@ -23,6 +24,13 @@ Namespace = tuple[str, ...]
 _ITEM, _CHILD = "item_", "child_"
 _EPOCH, _MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
 _TIMES_CHARS = 40
+
+
+class Checked(NamedTuple):
+    """A value as it will be stored: see `langgraph_values`."""
+
+    plain: dict[str, Any]
+    marks: str
 
 
 class StoredItem(NamedTuple):
@@ -53,10 +61,10 @@ def labels(namespace: Namespace, *, indexed: bool = True) -> dict[str, Scalar]:
 
 
 def stored(fact: Fact) -> StoredItem:
-    key, value, *times = json.loads(fact.value or "")
+    key, plain, created, updated, *marks = json.loads(fact.value or "")
     namespace = (str(fact.metadata[f"namespace{i}"]) for i in range(len(fact.metadata) - 1))
-    created, updated = (_EPOCH + time * _MICROSECOND for time in times)
-    return StoredItem(tuple(namespace), key, value, created, updated)
+    created, updated = (_EPOCH + time * _MICROSECOND for time in (created, updated))
+    return StoredItem(tuple(namespace), key, from_json(plain, "".join(marks)), created, updated)
 
 
 def is_item(fact: Fact) -> bool:
@@ -71,26 +79,26 @@ def walk(reader: Reader, namespace: Namespace) -> Iterator[tuple[Namespace, list
         yield from walk(reader, (*namespace, label))
 
 
-def checked(key: str, value: object) -> dict[str, Any]:
-    """The value as it will be stored: as JSON gives it back, without credentials."""
+def checked(key: str, value: object) -> Checked:
+    """The value without credentials, if it can be stored."""
     if not isinstance(value, Mapping):
         raise InputError(f"the value of {key!r:.80} must be a mapping, not {type(value).__name__}")
     try:
-        body = _body(key, _redacted(json.loads(json.dumps(dict(value)))), _EPOCH, _EPOCH)
+        plain, marks = to_json(value)
+        body = _body(key, Checked(_redacted(plain), marks), _EPOCH, _EPOCH)
     except (TypeError, ValueError, RecursionError) as error:
         raise InputError(f"the value of {key!r:.80} cannot be stored as JSON: {error}") from None
     body = redact(body)
     limits.check(f"the item {key!r:.80}, as JSON,", len(body), limits.FACT_CHARS - _TIMES_CHARS)
     with suppress(ValueError):
         kept_key, kept, *_ = json.loads(body)
-        if kept_key == key:
-            return dict(kept)
+        # A credential that spans several strings leaves fewer, and the marks would not line up.
+        if kept_key == key and (not marks or _size(kept) == _size(plain)):
+            return Checked(kept, marks)
     raise InputError("the item holds a credential that cannot be redacted: in its key, or a number")
 
 
-def write(
-    memory: Memory, namespace: Namespace, key: str, value: dict[str, Any], text: str | None
-) -> None:
+def write(memory: Memory, namespace: Namespace, key: str, value: Checked, text: str | None) -> None:
     """Put a checked value. With no `text`, a query does not rank it."""
     (entity, predicate), now = slot(namespace, key), datetime.now(UTC)
     old = memory.facts(entity, predicate)
@@ -118,10 +126,18 @@ def _register(memory: Memory, namespace: Namespace) -> None:
             )
 
 
-def _body(key: str, value: dict[str, Any], created: datetime, updated: datetime) -> str:
+def _body(key: str, value: Checked, created: datetime, updated: datetime) -> str:
     """A fact's value. Queries match its words, so it has none but the item's own."""
     times = [(time - _EPOCH) // _MICROSECOND for time in (created, updated)]
-    return json.dumps([key, value, *times], ensure_ascii=False)
+    marks = [value.marks] if value.marks else []
+    return json.dumps([key, value.plain, *times, *marks], ensure_ascii=False)
+
+
+def _size(value: Any) -> int:
+    children = (
+        value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    )
+    return 1 + sum(map(_size, children))
 
 
 def _redacted(value: Any) -> Any:

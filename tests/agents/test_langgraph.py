@@ -4,7 +4,11 @@ import asyncio
 import random
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
+from decimal import Decimal
 from typing import TypedDict
+from uuid import UUID
+from zoneinfo import ZoneInfo
 
 import pytest
 from langgraph.graph import START, StateGraph
@@ -117,6 +121,47 @@ def test_values_come_back_as_they_went_in(items):
     assert (item.namespace, item.key, item.value) == (("é 🐝", "it's"), "", value)
 
 
+def test_python_types_come_back_as_themselves(items):
+    order = UUID("9f1c2b7e-3d4a-4c55-8e21-0a6b7c8d9e0f")
+    value = {
+        "times": [
+            datetime(2024, 10, 27, 2, 30, fold=1, tzinfo=ZoneInfo("Europe/Oslo")),
+            datetime(2024, 3, 1, 9, 0, 0, 5, tzinfo=UTC),
+            datetime.fromisoformat("2024-03-01T09:00"),
+            date(2024, 3, 1),
+            time(9, 30),
+            timedelta(days=-2, microseconds=1),
+        ],
+        order: (Decimal("1.10"), {order}, frozenset([(1, 2)])),
+        7: {None: True, 2.5: "7"},
+        "as text": ["2024-03-01T09:00:00", str(order), {"@": "#"}],
+    }
+    items.put(ANA, "typed", value)
+    items.put(ANA, "other", {"note": "nothing"})
+    assert repr(items.get(ANA, "typed").value) == repr(value)
+    assert repr(items.history(ANA, "typed")[0].value) == repr(value)
+    assert keys(items.search(ANA, query=str(order), limit=1)) == ["typed"]
+
+
+def test_a_filter_compares_times_and_ids(items):
+    for day in (1, 2, 3):
+        value = {"due": datetime(2024, 3, day, tzinfo=UTC), "id": UUID(int=day), "at": (day, 0)}
+        items.put(ANA, str(day), value)
+    second = datetime(2024, 3, 2, tzinfo=UTC)
+    assert keys(items.search(ANA, filter={"due": {"$gte": second}})) == ["2", "3"]
+    assert keys(items.search(ANA, filter={"id": UUID(int=1), "at": (1, 0)})) == ["1"]
+    assert items.search(ANA, filter={"due": {"$gte": "soon"}}) == []
+
+
+def test_a_credential_is_redacted_whatever_its_type(items, memory):
+    secret, since = UUID("9f1c2b7e-3d4a-4c55-8e21-0a6b7c8d9e0f"), date(2024, 3, 1)
+    items.put(ANA, "k", {"api_key": secret, "keys": ("sk-" + "A1b2" * 10,), "since": since})
+    redacted = {"api_key": "[REDACTED]", "keys": ("[REDACTED]",), "since": since}
+    assert items.get(ANA, "k").value == redacted
+    shown = str(memory.context("api key since"))
+    assert "2024-03-01" in shown and "9f1c2b7e" not in shown and "A1b2" not in shown
+
+
 def test_credentials_are_redacted(items):
     items.put(ANA, "k", {"note": "Key:\nsk-" + "A1b2" * 10, "password": "hunter22", "n": 1})
     redacted = {"note": "Key:\n[REDACTED]", "password": "[REDACTED]", "n": 1}
@@ -126,7 +171,9 @@ def test_credentials_are_redacted(items):
 @pytest.mark.parametrize(
     ("value", "error", "cause"),
     [
-        ({"x": {1}}, InputError, "JSON"),
+        ({"x": object()}, InputError, "JSON"),
+        ({1: "a", "1": "b"}, InputError, "same text"),
+        ({(1, 2): "a"}, InputError, "cannot be a key"),
         ("text", InputError, "mapping"),
         ({"x": "y" * 100_000}, LimitError, "limit"),
         ({"password": 12345678}, InputError, "credential"),
