@@ -2,9 +2,11 @@
 UNWIND range($first, $last) AS revision
 MATCH (n:Fact {space: $space, revision: revision})
 WHERE coalesce(n.embeddedBy, '') <> $embedder AND (n.action = 'assert' OR n.targetId IS NULL)
-RETURN n.id AS id, n.text AS text, null AS role
+RETURN n.id AS id, n.text AS text, null AS role,
+  n.sessionId AS sessionId, n.author AS author, n.visibility AS visibility
 UNION ALL
 UNWIND range($first, $last) AS revision
 MATCH (n:Chunk {space: $space, revision: revision})
 WHERE coalesce(n.embeddedBy, '') <> $embedder
-RETURN n.id AS id, n.text AS text, n.role AS role
+RETURN n.id AS id, n.text AS text, n.role AS role,
+  n.sessionId AS sessionId, n.author AS author, n.visibility AS visibility

@@ -1,217 +1,67 @@
-"""The built-in embedders and the reranker. Each loads on first use, so naming one costs nothing."""
+"""Embedders and rerankers by name. Each loads on first use, so naming one costs nothing."""
 
 import functools
-import os
 import threading
-import time
-from collections.abc import Callable, Sequence
-from typing import Any, Generic, TypeVar
+from collections.abc import Sequence
+from typing import Any
 
-from graphmem.errors import ConfigError, GraphmemError, ModelError
+from graphmem.errors import ConfigError
 from graphmem.protocols import Embedder
+from graphmem.providers import minilm
+from graphmem.providers.embedder_spec import EmbedderSpec
+from graphmem.providers.embedding_model import EmbeddingModel
+from graphmem.providers.hosted_embedder import HostedEmbedder
+from graphmem.providers.local_models import LocalEmbedder, Reranker
 
-DEFAULT = "all-MiniLM-L6-v2"
+__all__ = ["DEFAULT", "Named", "Reranker", "can_serve", "for_space", "load", "load_reranker"]
 
-_REPOSITORY = "Xenova/all-MiniLM-L6-v2"
-_MAX_TOKENS = 256
-_BATCH_TOKENS = 1024
-_RERANKED_CHARS = 1000
-_HOSTED_BATCH = 64
-_RERANKED_BATCH = 4
-"""A batch is padded to its longest text, so on a CPU small ones take half the time."""
-_HUB_TIMEOUT = 5.0
-_RETRY_AFTER = 60.0
-"""Seconds for which a failed load is remembered, so that an outage does not slow every call."""
-
-T = TypeVar("T")
+DEFAULT = minilm.NAME
 
 
-class _LazyModel(Generic[T]):
-    """A model, loaded once by whichever thread needs it first."""
+class Named:
+    """`st:MODEL` or `openai:MODEL`. Each space decides the options that the name leaves open."""
 
-    def __init__(self, name: str, build: Callable[[], T]) -> None:
-        self._name = name
-        self._build = build
-        self._lock = threading.Lock()
-        self._model: T | None = None
-        self._failure = ""
-        self._retry_at = 0.0
-
-    def get(self) -> T:
-        with self._lock:
-            if self._model is None:
-                if time.monotonic() < self._retry_at:
-                    raise ModelError(self._failure)
-                try:
-                    self._model = self._build()
-                except GraphmemError:
-                    raise
-                except Exception as error:
-                    self._failure = f"cannot load the model {self._name}: {brief(error)}"
-                    self._retry_at = time.monotonic() + _RETRY_AFTER
-                    raise ModelError(self._failure) from error
-            return self._model
-
-
-def brief(error: Exception) -> str:
-    """An error's type and the first line of its message."""
-    return f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0][:200]}"
-
-
-def _hub_file(filename: str) -> str:
-    """The path of one of the default model's files, downloaded only if it is not cached."""
-    import huggingface_hub as hub
-
-    cached = hub.try_to_load_from_cache(_REPOSITORY, filename)
-    if isinstance(cached, str):
-        return cached
-    # A download retries for minutes when the hub is unreachable; this one request does not.
-    hub.get_hf_file_metadata(hub.hf_hub_url(_REPOSITORY, filename), timeout=_HUB_TIMEOUT)
-    return str(hub.hf_hub_download(_REPOSITORY, filename))
-
-
-def _tokenizer(path: str) -> Any:
-    """The file pads and cuts every text to 128 tokens, which the model does not need."""
-    import tokenizers
-
-    tokenizer: Any = tokenizers.Tokenizer.from_file(path)
-    if tokenizers.__version__.startswith("0."):  # What sentence-transformers installs.
-        tokenizer.no_padding()
-        tokenizer.enable_truncation(_MAX_TOKENS)
-        return tokenizer
-    tokenizer.padding = None
-    tokenizer.truncation = tokenizers.Truncation(max_length=_MAX_TOKENS)
-    return tokenizer.compile()
-
-
-class _MiniLM:
-    """all-MiniLM-L6-v2 on ONNX Runtime."""
-
-    name = DEFAULT
-
-    def __init__(self) -> None:
-        self._model = _LazyModel(DEFAULT, self._load)
-
-    @staticmethod
-    def _load() -> tuple[Any, Any]:
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-        import onnxruntime
-
-        onnxruntime.disable_telemetry_events()
-        tokenizer = _tokenizer(_hub_file("tokenizer.json"))
-        options = onnxruntime.SessionOptions()
-        options.log_severity_level = 3
-        # Threads that spin between calls take the cores from the ranking and the database.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        session = onnxruntime.InferenceSession(
-            _hub_file("onnx/model.onnx"), options, providers=["CPUExecutionProvider"]
-        )
-        return tokenizer, session
+    def __init__(self, name: str, spec: EmbedderSpec, url: str | None) -> None:
+        self.name, self.spec, self._url = name, spec, url
+        self._models: dict[str | None, EmbeddingModel] = {}
 
     def embed(self, texts: Sequence[str]) -> Any:
-        import numpy as np
+        return self.as_recorded(None).embed(texts)
 
-        tokenizer, session = self._model.get()
-        tokens = [tokenizer.encode(text).ids for text in texts]
-        vectors = np.zeros((len(texts), 384), np.float32)
-        # Texts of one length share a batch: no work goes on padding, and the mask is all ones.
-        by_length: dict[int, list[int]] = {}
-        for row, ids in enumerate(tokens):
-            by_length.setdefault(len(ids), []).append(row)
-        for length, rows in by_length.items():
-            step = _BATCH_TOKENS // length
-            for start in range(0, len(rows), step):
-                batch = rows[start : start + step]
-                inputs = np.array([tokens[row] for row in batch], np.int64)
-                feed = {
-                    "input_ids": inputs,
-                    "attention_mask": np.ones_like(inputs),
-                    "token_type_ids": np.zeros_like(inputs),
-                }
-                vectors[batch] = session.run(None, feed)[0].mean(axis=1)
-        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+    def as_recorded(self, name: str | None) -> EmbeddingModel:
+        if name not in self._models:
+            recorded = EmbedderSpec.parse(name or "")
+            self._models[name] = (
+                LocalEmbedder(recorded or LocalEmbedder.complete(self.spec))
+                if self.spec.provider == "st"
+                else HostedEmbedder(recorded or self.spec.with_prompts(), self._url)
+            )
+        return self._models[name]
 
 
-def _sentence_transformers(kind: str, model: str) -> Any:
-    try:
-        import sentence_transformers
-    except ImportError as error:
-        raise ConfigError(
-            f"the model {model} needs sentence-transformers: "
-            'pip install ".[sentence-transformers]" in a clone of graphmem'
-        ) from error
-    build = getattr(sentence_transformers, kind)
-    try:
-        return build(model, local_files_only=True)
-    except OSError:
-        return build(model)
-
-
-class _SentenceTransformer:
-    """Any sentence-transformers model, on a GPU if there is one."""
-
-    def __init__(self, model: str) -> None:
-        self.name = f"st:{model}"
-        self._model = _LazyModel(
-            model, lambda: _sentence_transformers("SentenceTransformer", model)
-        )
-        self._running = threading.Lock()
+class _UsersOwn(EmbeddingModel):
+    def __init__(self, embedder: Embedder) -> None:
+        self.name, self._embedder = embedder.name, embedder
 
     def embed(self, texts: Sequence[str]) -> Any:
-        model = self._model.get()
-        with self._running:
-            return model.encode(list(texts), show_progress_bar=False)
+        return self._embedder.embed(texts)
 
 
-class _HostedEmbedder:
-    """A model behind an OpenAI-compatible `/embeddings` route."""
-
-    def __init__(self, model: str, url: str | None) -> None:
-        self.name = f"openai:{model}"
-        self._model = model
-        self._url = url
-        self._client = _LazyModel(self.name, self._connect)
-
-    def _connect(self) -> Any:
-        import openai
-
-        from graphmem.settings import Settings
-
-        # OpenAI's key goes only to OpenAI's own address, or the one that OPENAI_BASE_URL names.
-        key = Settings().embedder_key.get_secret_value() or ("none" if self._url else None)
-        return openai.OpenAI(base_url=self._url, api_key=key, timeout=30.0, max_retries=1)
-
-    def embed(self, texts: Sequence[str]) -> Any:
-        import openai
-
-        client = self._client.get()
-        vectors: list[list[float]] = []
-        for start in range(0, len(texts), _HOSTED_BATCH):
-            batch = [text or " " for text in texts[start : start + _HOSTED_BATCH]]
-            try:
-                reply = client.embeddings.create(
-                    model=self._model, input=batch, encoding_format="float"
-                )
-            except openai.APIStatusError as error:  # Its body may repeat the key.
-                raise ModelError(f"{self.name} answered HTTP {error.status_code}") from None
-            vectors += [item.embedding for item in sorted(reply.data, key=lambda item: item.index)]
-        return vectors
+def can_serve(embedder: Embedder, recorded: str | None) -> bool:
+    """Whether it can make the vectors of a space that has recorded this name, or none yet."""
+    if recorded is None or recorded == embedder.name:
+        return True
+    if not isinstance(embedder, Named) or not recorded.startswith(embedder.name.partition("?")[0]):
+        return False
+    spec = EmbedderSpec.parse(recorded)
+    return spec is not None and embedder.spec.allows(spec)
 
 
-class Reranker:
-    """A sentence-transformers cross-encoder, which reads the query and a text together."""
-
-    def __init__(self, model: str) -> None:
-        self._model = _LazyModel(model, lambda: _sentence_transformers("CrossEncoder", model))
-        self._running = threading.Lock()
-
-    def score(self, query: str, texts: Sequence[str]) -> list[float]:
-        """One score per text; higher is more relevant."""
-        model = self._model.get()
-        pairs = [(query[:_RERANKED_CHARS], text[:_RERANKED_CHARS]) for text in texts]
-        with self._running:
-            scores = model.predict(pairs, batch_size=_RERANKED_BATCH, show_progress_bar=False)
-        return [float(score) for score in scores]
+def for_space(embedder: Embedder, recorded: str | None) -> EmbeddingModel:
+    """The model for a space that the embedder can serve. For a new space, this may load it."""
+    if isinstance(embedder, Named):
+        return embedder.as_recorded(recorded)
+    return embedder if isinstance(embedder, EmbeddingModel) else _UsersOwn(embedder)
 
 
 _creating = threading.Lock()
@@ -219,13 +69,10 @@ _creating = threading.Lock()
 
 @functools.cache
 def _create(name: str, url: str | None) -> Embedder:
-    provider, _, model = name.partition(":")
     if name == DEFAULT:
-        return _MiniLM()
-    if provider == "st" and model:
-        return _SentenceTransformer(model)
-    if provider == "openai" and model:
-        return _HostedEmbedder(model, url)
+        return minilm.MiniLM()
+    if spec := EmbedderSpec.parse(name):
+        return Named(name, spec, url)
     raise ConfigError(f"unknown embedder {name!r}: use {DEFAULT!r}, 'st:MODEL' or 'openai:MODEL'")
 
 

@@ -7,11 +7,8 @@ from operator import or_
 
 import numpy as np
 
-from graphmem.errors import ModelError
 from graphmem.language.tokens import alphanumeric_runs
 from graphmem.language.words import terms
-from graphmem.protocols import Embedder
-from graphmem.providers.stored_vectors import quantised
 from graphmem.search.index import CLAIM, NONE
 from graphmem.search.question import Question
 from graphmem.search.tables import Array
@@ -24,37 +21,6 @@ _CAPITALISED = re.compile(r"\b[A-Z]\w*(?: (?:[a-z]{1,3} ){0,2}[A-Z]\w*)+")
 _READ_CHARS = 1000
 _NAME_WORTH = 2
 _FEW = 5
-_UNRELATED, _SYNONYMS = 0.15, 0.75
-"""The cosines between two words at which their likeness is 0 and 1."""
-_MOST_WORDS = 20_000
-
-
-class WordVectors:
-    """The vectors of single words and predicates, each embedded once."""
-
-    def __init__(self, embedder: Embedder) -> None:
-        self._embedder = embedder
-        self._known: dict[str, Array] = {}
-
-    def likeness(self, these: Sequence[str], those: Sequence[str]) -> Array:
-        """From 0 to 1, with a row for each of `these`. All 0 if the embedder fails."""
-        known = self._known = self._known if len(self._known) < _MOST_WORDS else {}
-        if new := [word for word in dict.fromkeys([*these, *those]) if word not in known]:
-            try:
-                blank, *vectors = quantised(self._embedder, [" ", *new]).astype(np.float32)
-            except ModelError:
-                return np.zeros((len(these), len(those)))
-            # Short texts all resemble the blank one. Without that part, only meaning is left.
-            for word, vector in zip(new, vectors, strict=True):
-                vector -= blank * (vector @ blank) / max(blank @ blank, 1)
-                known[word] = vector / max(np.linalg.norm(vector), 1)
-        rows, columns = (np.array([known[word] for word in words]) for words in (these, those))
-        cosines = np.einsum("ik,jk->ij", rows, columns).round(3)
-        likeness: Array = ((cosines - _UNRELATED) / (_SYNONYMS - _UNRELATED)).clip(0, 1)
-        return likeness
-
-    def clear(self) -> None:
-        self._known = {}
 
 
 class Cues:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from graphmem.language.words import terms
 from graphmem.model import Period
-from graphmem.search.tables import Array
+from graphmem.search.meaning import Query
 from graphmem.temporal import phrases
 
 _READ_CHARS = 2000
@@ -62,7 +62,7 @@ _LAST_WORDS = re.compile(
 class Question:
     text: str
     asked_at: datetime
-    vector: Array | None = None
+    embedded: Query | None = None
 
     def at(self, local_time: datetime) -> "Question":
         """The same question, with its days counted in the zone of `local_time`."""

@@ -9,6 +9,7 @@ import numpy as np
 from graphmem.model import Period
 from graphmem.search.corpus import Corpus
 from graphmem.search.index import CLAIM, NONE, REPLY, TURN
+from graphmem.search.meaning import RELATED
 from graphmem.search.question import Question
 from graphmem.search.signals import Signals
 from graphmem.search.tables import DAY, Array, micros
@@ -21,8 +22,6 @@ _PARTLY, _NEARBY = 0.7, 0.6
 """The pull on an item that is in a period only in some sense, and the most on one outside it."""
 _SOON = 30 * DAY
 """A plan that is so far off has lost a quarter of its pull."""
-_RELATED = 0.2
-"""Below this cosine, and with no word in common, an item has nothing to do with the question."""
 _LINKED = 10
 """How many of the best items pass their score to their neighbours."""
 _LAST_TURNS = 4
@@ -94,7 +93,7 @@ class Ranking:
 
     def is_relevant(self, rows: int | Array | slice) -> Array:
         """Whether items have anything to do with the question, however well they rank."""
-        near = self._cosine is not None and self._cosine[rows] >= _RELATED
+        near = self._cosine is not None and self._cosine[rows] >= RELATED
         relevant: Array = near | (self.words[rows] > 0) | self._named[rows]
         return relevant
 
@@ -146,17 +145,17 @@ class Ranking:
         return items, sessions / (session_weight or 1)
 
     def _by_meaning(self, question: Question) -> Array | None:
-        """The question's cosine with each vector."""
-        index, vector = self._index, question.vector
-        if vector is None or not self._corpus.has_vectors:
+        """The question's cosine with each vector, on the default model's scale."""
+        if question.embedded is None or not self._corpus.has_vectors:
             return None
+        index, vector = self._index, question.embedded.vector
         if len(vector) != index.vectors["vector"].shape[1] or not vector.any():
             return None
         products = numkong.cdist(vector[None], index.vectors["vector"], metric="dot")
         cosines: Array = np.asarray(products)[0].astype(np.float32)
         cosines *= index.vectors["scale"]
         cosines /= np.float32(np.linalg.norm(vector))
-        return cosines
+        return question.embedded.rescaled(cosines)
 
     def _nearest(self, cosines: Array) -> Array:
         """For each item, the best cosine among its vectors."""

@@ -11,12 +11,12 @@ from graphmem import limits
 from graphmem.errors import ModelError
 from graphmem.model import Context, Fact, Hit, Metadata
 from graphmem.protocols import Embedder
-from graphmem.providers import embedders, stored_vectors
+from graphmem.providers import embedders
 from graphmem.query.scope import Scope
 from graphmem.search.cache import IndexCache
 from graphmem.search.context import Composer
-from graphmem.search.cues import WordVectors
 from graphmem.search.index import CLAIM
+from graphmem.search.meaning import Meaning
 from graphmem.search.profile import profile
 from graphmem.search.question import Question
 from graphmem.search.ranking import Ranking
@@ -44,7 +44,7 @@ class Searcher:
         self._embedder = embedder
         self._reranker = embedders.load_reranker(reranker) if reranker else None
         self._indexes = IndexCache()
-        self._words = WordVectors(embedder) if embedder else None
+        self._meanings: dict[str, Meaning] = {}
         self._warned: set[str] = set()
 
     def search(
@@ -121,21 +121,29 @@ class Searcher:
     def drop(self, store: Store, space: str) -> None:
         """After an erasure: keep nothing of the space, in memory or on disk."""
         self._indexes.drop(store, space)
-        if self._words:
-            self._words.clear()
+        self._meanings = {}
 
     def close(self) -> None:
         """Save what is worth saving. Call it before the store closes."""
         self._indexes.close()
 
     def _question(self, scope: Scope, query: str) -> Question:
-        embedder, question = self._embedder, Question(query, scope.valid_at)
-        if embedder and embedder.name == scope.head.embedder and query.strip():
+        question = Question(query, scope.valid_at)
+        if query.strip() and (meaning := self._meaning(scope.head.embedder)):
             try:
-                question.vector = stored_vectors.quantised(embedder, [question.topic])[0]
+                question.embedded = meaning.query(question.topic)
             except ModelError as error:
                 self._warn("searching by words alone", error)
         return question
+
+    def _meaning(self, recorded: str | None) -> Meaning | None:
+        """That of the model which made a space's vectors, if this is its embedder."""
+        embedder, known = self._embedder, self._meanings
+        if not (recorded and embedder and embedders.can_serve(embedder, recorded)):
+            return None
+        if recorded not in known:
+            known[recorded] = Meaning(embedders.for_space(embedder, recorded))
+        return known[recorded]
 
     def _results(
         self,
@@ -146,8 +154,8 @@ class Searcher:
         most_chains: int | None = None,
     ) -> Iterable[Result]:
         """The ranked results, and the chains of facts that the walk finds."""
-        words = self._words if question.vector is not None else None
-        chains = Walk(ranking, question, words).chains() if self.signals.walk else Chains()
+        meaning = question.embedded.meaning if question.embedded else None
+        chains = Walk(ranking, question, meaning).chains() if self.signals.walk else Chains()
         chains = chains._replace(facts=chains.facts[:most_chains])
         return with_chains(ranking, self._reranked(direct, ranking, question, history), chains)
 

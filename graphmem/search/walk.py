@@ -12,9 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphmem.search.cues import MOST_CUES, USER, Cues, WordVectors
+from graphmem.search.cues import MOST_CUES, USER, Cues
 from graphmem.search.graph import NOWHERE
 from graphmem.search.index import NONE
+from graphmem.search.meaning import Meaning
 from graphmem.search.question import Question
 from graphmem.search.ranking import Ranking
 from graphmem.search.tables import Array, micros
@@ -79,8 +80,8 @@ class _Routes:
 
 
 class Walk:
-    def __init__(self, ranking: Ranking, question: Question, vectors: WordVectors | None) -> None:
-        self._view, self._ranking, self._vectors = ranking.view, ranking, vectors
+    def __init__(self, ranking: Ranking, question: Question, meaning: Meaning | None) -> None:
+        self._view, self._ranking, self._meaning = ranking.view, ranking, meaning
         ends = [period.end for period in question.periods]
         if ends and max(ends) <= question.asked_at:  # "Where was her firm based in 2023?"
             self._view = self._view.holding_at(micros(max(ends)) - 1, ranking.eligible)
@@ -220,9 +221,9 @@ class Walk:
         cues, known = self._cues, self._likeness
         if new := [label for label in dict.fromkeys(labels) if label not in known]:
             table, columns = np.zeros((len(new), len(cues.words))), np.flatnonzero(~cues.is_a_name)
-            if self._vectors and len(columns):
+            if self._meaning and len(columns):
                 words = [cues.words[column] for column in columns]
-                table[:, columns] = _LIKE_A_WORD * self._vectors.likeness(new, words)
+                table[:, columns] = _LIKE_A_WORD * self._meaning.likeness(new, words)
             known.update(zip(new, table, strict=True))
         return np.array([known[label] for label in labels])
 

@@ -1,4 +1,4 @@
-"""The default model, other embedders, the reranker, and changing or losing an embedder."""
+"""The default model, users' own embedders, and changing or losing an embedder."""
 
 import sys
 from types import SimpleNamespace
@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 from graphmem import ConfigError, ModelError
-from graphmem.providers import embedders
+from graphmem.providers import embedders, local_models
+from graphmem.providers import minilm as default_model
 from tests.support.machine import missing
-from tests.support.scripted_model import Failure, ScriptedModel
 from tests.support.toy_models import ToyEmbedder
 
 CAR, DOCTOR = "The car needs new tyres.", "The doctor rang twice."
@@ -20,6 +20,7 @@ CAR, DOCTOR = "The car needs new tyres.", "The doctor rang twice."
 def _no_shared_models(monkeypatch):
     monkeypatch.setattr(embedders, "_create", embedders._create.__wrapped__)
     monkeypatch.setattr(embedders, "load_reranker", embedders.load_reranker.__wrapped__)
+    monkeypatch.setattr(local_models, "_loaded", {})
 
 
 @pytest.fixture(scope="module")
@@ -54,11 +55,37 @@ def test_a_vector_does_not_depend_on_its_batch(minilm):
     assert np.allclose(together, [minilm.embed([text])[0] for text in texts], atol=1e-5)
 
 
+def test_the_end_of_a_text_that_is_too_long_for_the_model_is_found(open_memory, minilm):
+    memory = open_memory(embedder=minilm)
+    readings = " ".join(f"{n % 10}," for n in range(150))  # Two tokens each.
+    memory.add(f"Gauge: {readings}. The greyhound sleeps on the porch.")
+    assert "greyhound" in str(memory.context("dog"))
+
+
+@pytest.mark.parametrize("changed", [False, True])
+def test_a_mirror_with_only_the_main_branch_serves_if_its_files_are_the_same(
+    minilm, monkeypatch, tmp_path, changed
+):
+    real = {name: default_model._pinned_file(name) for name in default_model._SHA256}
+    (other := tmp_path / "model.onnx").write_bytes(b"other weights")
+    files = real | {"onnx/model.onnx": str(other)} if changed else real
+
+    def only_main(filename, revision):
+        return {"main": files}[revision][filename]
+
+    monkeypatch.setattr(default_model, "_hub_file", only_main)
+    if changed:
+        with pytest.raises(ModelError, match=default_model._REVISION):
+            embedders.load(embedders.DEFAULT).embed([CAR])
+    else:
+        assert np.allclose(embedders.load(embedders.DEFAULT).embed([CAR]), minilm.embed([CAR]))
+
+
 def test_a_model_that_cannot_be_downloaded_loses_nothing(open_memory, monkeypatch, caplog):
     def unreachable(*_, **__):
         raise ConnectionError("no route")
 
-    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_: None)
+    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_, **__: None)
     monkeypatch.setattr(huggingface_hub, "get_hf_file_metadata", unreachable)
     memory = fill(open_memory(embedder=None))
     assert [hit.text for hit in memory.search("tyres")] == [CAR]
@@ -101,23 +128,30 @@ def test_a_failed_reindex_leaves_the_space_as_it_was(open_memory):
     assert memory.search("automobile")[0].text == CAR
 
 
-def test_an_openai_compatible_endpoint(open_memory, monkeypatch, caplog):
-    with ScriptedModel(dimensions=64) as model:
-        monkeypatch.setenv("GRAPHMEM_EMBEDDER_URL", model.url)
-        monkeypatch.setenv("GRAPHMEM_EMBEDDER", "openai:small")
-        memory = fill(open_memory(embedder=None))
-        by_both = memory.search("tyres")
-        assert [hit.text for hit in by_both] == [CAR, DOCTOR]
-        assert (model.embedded[-1]["model"], model.embedded[-1]["input"]) == ("small", ["tyres"])
+def test_an_own_embedder_that_refuses_long_texts_gets_them_in_parts(open_memory):
+    def embed(texts):
+        if max(map(len, texts)) > 100:
+            raise ValueError("too long")
+        return ToyEmbedder().embed(texts)
 
-        model.embedding_steps.append(Failure(401, "bad key sk-secret"))
-        assert [hit.text for hit in memory.search("tyres")] == [CAR]
-        assert "answered HTTP 401" in caplog.text and "sk-secret" not in caplog.text
+    memory = fill(open_memory(embedder=SimpleNamespace(name="short", embed=embed)))
+    memory.remember("It is so. " * 40 + "A physician called.")
+    assert not memory.info().unembedded
+    assert {hit.text[-7:] for hit in memory.search("doctor", limit=2)} == {"called.", " twice."}
 
 
-def test_an_unknown_name_lists_the_choices(open_memory):
-    with pytest.raises(ConfigError, match=r"unknown embedder 'bert'.*st:MODEL"):
-        open_memory(embedder="bert")
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("bert", r"unknown embedder 'bert'.*st:MODEL"),
+        ("st:?query=a", "unknown embedder"),
+        ("openai:small?revision=1", "no option 'revision', only query, passage"),
+        ("st:any?revision=main", "whole commit hash"),
+    ],
+)
+def test_a_wrong_name_is_refused_with_the_choices(name, cause):
+    with pytest.raises(ConfigError, match=cause):
+        embedders.load(name)
 
 
 def test_a_missing_extra_names_its_install_command(open_memory, monkeypatch):
@@ -126,22 +160,3 @@ def test_a_missing_extra_names_its_install_command(open_memory, monkeypatch):
         open_memory(embedder="st:any").add(CAR)
     with pytest.raises(ConfigError, match="sentence-transformers"):
         fill(open_memory(reranker="any")).search("car")
-
-
-def test_sentence_transformers_embed_and_rerank(open_memory, monkeypatch):
-    library = SimpleNamespace(
-        SentenceTransformer=lambda *_, **__: SimpleNamespace(
-            encode=lambda texts, **_: ToyEmbedder().embed(texts)
-        ),
-        CrossEncoder=lambda *_, **__: SimpleNamespace(
-            predict=lambda pairs, **_: [float("bus" in text) for _, text in pairs]
-        ),
-    )
-    monkeypatch.setitem(sys.modules, "sentence_transformers", library)
-    memory = fill(open_memory(embedder="st:any"))
-    assert memory.search("automobile")[0].text == CAR
-    memory.add("The bus needs very new tyres.")
-    assert memory.search("needs tyres")[0].text == CAR
-    reranked = open_memory(embedder="st:any", reranker="any").search("needs tyres")
-    assert "bus" in reranked[0].text
-    assert reranked == sorted(reranked, key=lambda hit: -hit.score)
