@@ -60,11 +60,7 @@ def passage_text(role: Role, text: str) -> str | None:
 def quantised(
     embedder: Embedder, texts: Sequence[str], *, as_queries: bool = False
 ) -> "NDArray[np.int8]":
-    """Embed texts as rows of signed bytes, each scaled so that its largest part is 127.
-
-    Only the direction counts, and rounding moves a cosine by about 0.001. Products of
-    integers are exact, so a score does not depend on the machine or on the other rows.
-    """
+    """Embed texts in one call, as `rounded` rows."""
     import numpy as np
 
     embed = embedder.embed
@@ -78,9 +74,20 @@ def quantised(
         )
     if not np.isfinite(vectors).all():
         raise ModelError(f"the embedder {embedder.name} returned numbers that are not finite")
-    peaks = np.abs(vectors).max(axis=1, keepdims=True)
-    rounded: NDArray[np.int8] = np.rint(vectors / np.where(peaks, peaks, 1) * 127).astype(np.int8)
-    return rounded
+    return rounded(vectors)
+
+
+def rounded(vectors: "NDArray[np.floating]") -> "NDArray[np.int8]":
+    """Vectors as signed bytes, each scaled so that its largest part is 127.
+
+    Only the direction counts, and rounding moves a cosine by about 0.001. Products of
+    integers are exact, so a score does not depend on the machine or on the other rows.
+    """
+    import numpy as np
+
+    peaks = np.abs(vectors).max(axis=-1, keepdims=True)
+    whole: NDArray[np.int8] = np.rint(vectors / np.where(peaks, peaks, 1) * 127).astype(np.int8)
+    return whole
 
 
 def encode(model: EmbeddingModel, texts: Sequence[str]) -> Iterator[tuple[str, str | ModelError]]:

@@ -1,6 +1,6 @@
 """Text on no particular subject, by which `meaning` measures a model. No two share a topic."""
 
-SENTENCES = (
+ENGLISH = (
     "The gutter on the north wall leaks after heavy rain.",
     "I finally finished knitting the green scarf last night.",
     "Can you explain why the compiler warns about an unused variable?",
@@ -17,7 +17,10 @@ SENTENCES = (
     "I'm planning to repaint the fence next month.",
     "How long does it take for lava to cool into basalt?",
     "I recently bought a brass sundial for about forty dollars.",
-    # Some models put two texts nearer for being in one language.
+)
+
+# Some models put two texts nearer for being in one language.
+OTHER_LANGUAGES = (
     "Я вчера потерял ключ от почтового ящика.",
     "Почему у меня опять не заводятся настенные часы?",
     "Мы с соседом весь вечер кололи дрова.",

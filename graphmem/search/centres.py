@@ -28,10 +28,17 @@ class Centres:
         self._measure(index, changed[self._sessions].nonzero()[0])
         _measured[index] = stamps, self._lengths
 
-    def cosines(self, of_vectors: Array) -> Array:
-        """A question's cosine with each session, from its cosine with each vector."""
+    def cosines(self, of_vectors: Array, shared: float) -> Array:
+        """A question's cosine with each session, from its cosine with each vector.
+
+        Those leave out what is `shared` by all of a model's vectors, so the lengths must too.
+        """
+        lengths = self._lengths
+        if shared:
+            counts = np.bincount(self._sessions, minlength=len(lengths)).clip(1)
+            lengths = np.sqrt(np.maximum((lengths**2 - shared * counts**2) / (1 - shared), counts))
         sums = np.bincount(self._sessions, of_vectors[self._vectors], len(self._lengths))
-        cosines: Array = sums / self._lengths
+        cosines: Array = sums / lengths
         return cosines
 
     def _measure(self, index: Index, members: Array) -> None:

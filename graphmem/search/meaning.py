@@ -1,10 +1,11 @@
 """Puts any model's cosines on the default model's scale, for which search's weights are set.
 
-To some models, unrelated texts have a cosine of 0.05, and to others 0.75. How much a model gives
-for nothing is measured against arbitrary sentences and words, and taken off.
+To some models, unrelated texts have a cosine of 0.05, and to others 0.75. What a model's vectors
+have in common is measured on arbitrary sentences and words, and taken off.
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -12,17 +13,18 @@ import numpy as np
 from graphmem.errors import ModelError
 from graphmem.providers import embedders
 from graphmem.providers.embedding_model import EmbeddingModel
-from graphmem.providers.stored_vectors import vectors_of
+from graphmem.providers.stored_vectors import rounded, vectors_of
 from graphmem.search import arbitrary
 from graphmem.search.tables import Array
 
-RELATED = 0.2
-"""Below this cosine, and with no word in common, an item has nothing to do with the question."""
 _UNRELATED_WORDS, _SYNONYMS = 0.15, 0.75
 """The cosines between two words at which their likeness is 0 and 1."""
-_HIGHEST_ZERO = 0.95
+_USUAL, _SECOND_NEAREST = 0.08, 0.15
+"""The default's cosine between arbitrary sentences, and a question's with the second nearest."""
+_CROWDED = 0.25, 0.98
+"""If a model's usual cosine is below these, it needs no help. Above, it tells nothing apart."""
 _TRACE = 0.01
-"""The share of a cosine that is kept at least, so that poor matches stay in order."""
+"""Poor matches are kept in order, below this cosine."""
 _MOST_WORDS = 20_000
 
 
@@ -31,11 +33,28 @@ class Query(NamedTuple):
 
     meaning: "Meaning"
     vector: Array
-    zero: float
-    """The model's cosine that counts as 0."""
+    gain: float = 1.0
+    offset: float = 0.0
+    shared: float = 0.0
+    """The part of the cosine between any two stored vectors that says nothing about them."""
 
     def rescaled(self, cosines: Array) -> Array:
-        return _rescaled(cosines, self.zero)
+        if not self.shared:
+            return cosines
+        cosines = self.gain * cosines + self.offset
+        rescaled: Array = np.maximum(cosines, _TRACE * (1 + cosines).clip(0))
+        return rescaled
+
+
+class _Crowd(NamedTuple):
+    """Where a model puts the arbitrary sentences, if that is close together."""
+
+    passages: Array
+    spread: float
+    """Their mean distance from their centre."""
+    query: Array
+    """Their centre as queries: what all queries have in common."""
+    shared: float
 
 
 class Meaning:
@@ -43,35 +62,36 @@ class Meaning:
 
     def __init__(self, model: EmbeddingModel) -> None:
         self._model = model
-        self._needs_rescaling = model.name != embedders.DEFAULT
-        self._sentences: Array | None = None
-        self._zero_of_words: float | None = None
+        self._is_measured = model.name == embedders.DEFAULT
+        self._crowd: _Crowd | None = None
+        self._shared_by_words: float | None = None
         self._words: dict[str, Array] = {}
 
     def query(self, text: str) -> Query:
-        """To be related, an item must be as near as the nearest arbitrary sentences are."""
         vector = vectors_of(self._model, [text], as_queries=True)[0]
-        if not self._needs_rescaling:
-            return Query(self, vector, 0.0)
-        if self._sentences is None:
-            try:
-                self._sentences = _unit(vectors_of(self._model, arbitrary.SENTENCES))
-            except ModelError:
-                return Query(self, vector, 0.0)
-        # The very nearest may share the question's topic, by chance.
-        second = np.sort(np.einsum("ij,j->i", self._sentences, _unit(vector)))[-2]
-        return Query(self, vector, _zero(second, counts_as=RELATED))
+        if not self._is_measured:
+            with suppress(ModelError):  # The next question tries again.
+                self._crowd, self._is_measured = _measure(self._model), True
+        if (crowd := self._crowd) is None or not vector.any():
+            return Query(self, vector)
+        # Some passages are near every query. Without the common part, only the question is left.
+        vector = rounded(_unit(vector) - crowd.query)
+        # The very nearest sentence may share the question's topic, by chance.
+        second = float(np.sort(np.einsum("ij,j->i", crowd.passages, _unit(vector)))[-2])
+        gain = 1 / crowd.spread
+        return Query(self, vector, gain, _SECOND_NEAREST - gain * second, crowd.shared)
 
     def likeness(self, these: Sequence[str], those: Sequence[str]) -> Array:
         """From 0 to 1, with a row for each of `these`. All 0 if the embedder fails."""
         try:
             cosines = self._between_words(these, those)
-            if self._needs_rescaling and self._zero_of_words is None:
+            if self._crowd and self._shared_by_words is None:
                 usual = np.median(self._between_words(arbitrary.WORDS[::2], arbitrary.WORDS[1::2]))
-                self._zero_of_words = _zero(usual, counts_as=_UNRELATED_WORDS)
+                self._shared_by_words = _excess(float(usual), _UNRELATED_WORDS)
         except ModelError:
             return np.zeros((len(these), len(those)))
-        cosines = _rescaled(cosines, self._zero_of_words or 0.0)
+        shared = self._shared_by_words or 0.0
+        cosines = (cosines - shared) / (1 - shared)
         likeness: Array = ((cosines - _UNRELATED_WORDS) / (_SYNONYMS - _UNRELATED_WORDS)).clip(0, 1)
         return likeness
 
@@ -90,13 +110,20 @@ class Meaning:
         return cosines
 
 
-def _zero(cosine: float, counts_as: float) -> float:
-    """Where a scale starts, if it ends at 1 and has this cosine at `counts_as`."""
-    return round(float(np.clip((cosine - counts_as) / (1 - counts_as), 0, _HIGHEST_ZERO)), 4)
+def _measure(model: EmbeddingModel) -> _Crowd | None:
+    passages = _unit(vectors_of(model, arbitrary.ENGLISH + arbitrary.OTHER_LANGUAGES))
+    english = passages[: len(arbitrary.ENGLISH)]
+    usual = float(np.median(np.einsum("ik,jk->ij", english, english)))
+    if not _CROWDED[0] < usual < _CROWDED[1]:
+        return None
+    spread = float(np.linalg.norm(passages - passages.mean(axis=0), axis=1).mean())
+    queries = _unit(vectors_of(model, arbitrary.ENGLISH, as_queries=True))
+    return _Crowd(passages, spread, queries.mean(axis=0), _excess(usual, _USUAL))
 
 
-def _rescaled(cosines: Array, zero: float) -> Array:
-    return np.maximum((cosines - zero) / (1 - zero), _TRACE * cosines) if zero else cosines
+def _excess(cosine: float, usual: float) -> float:
+    """What to take off a scale that ends at 1, to bring a cosine down to the usual one."""
+    return float(np.clip((cosine - usual) / (1 - usual), 0, _CROWDED[1]))
 
 
 def _unit(vectors: Array) -> Array:

@@ -9,7 +9,6 @@ import numpy as np
 from graphmem.model import Period
 from graphmem.search.corpus import Corpus
 from graphmem.search.index import CLAIM, NONE, REPLY, TURN
-from graphmem.search.meaning import RELATED
 from graphmem.search.question import Question
 from graphmem.search.signals import Signals
 from graphmem.search.tables import DAY, Array, micros
@@ -22,6 +21,8 @@ _PARTLY, _NEARBY = 0.7, 0.6
 """The pull on an item that is in a period only in some sense, and the most on one outside it."""
 _SOON = 30 * DAY
 """A plan that is so far off has lost a quarter of its pull."""
+_RELATED = 0.2
+"""Below this cosine, and with no word in common, an item has nothing to do with the question."""
 _LINKED = 10
 """How many of the best items pass their score to their neighbours."""
 _LAST_TURNS = 4
@@ -43,9 +44,9 @@ class Ranking:
 
         own = np.float32(signals.words) * self.words
         session = signals.words * session_words
-        if cosines is not None and self._cosine is not None:
+        if cosines is not None and self._cosine is not None and question.embedded:
             own += np.float32(signals.meaning) * self._cosine
-            session += signals.meaning * corpus.centres.cosines(cosines)
+            session += signals.meaning * corpus.centres.cosines(cosines, question.embedded.shared)
         score = own.copy()
         if signals.session:
             # A fact that was stated on its own is a session of one.
@@ -93,7 +94,7 @@ class Ranking:
 
     def is_relevant(self, rows: int | Array | slice) -> Array:
         """Whether items have anything to do with the question, however well they rank."""
-        near = self._cosine is not None and self._cosine[rows] >= RELATED
+        near = self._cosine is not None and self._cosine[rows] >= _RELATED
         relevant: Array = near | (self.words[rows] > 0) | self._named[rows]
         return relevant
 

@@ -37,7 +37,7 @@ def test_a_context_holds_only_what_is_related(squeezed):
     ]
     assert "Nothing relevant is known" in str(squeezed.context("Who wrote Middlemarch?"))
     scores = [hit.score for hit in squeezed.search("Who wrote Middlemarch?")]
-    assert len(set(scores)) == 3 and max(scores) < 0.4
+    assert 0 < scores[-1] < scores[0] < 0.4
 
 
 def test_the_walk_takes_only_steps_that_are_asked_for(squeezed):
