@@ -43,7 +43,7 @@ class HostedEmbedder(EmbeddingModel):
         address, _, query_string = (self._url or settings.openai_base_url).strip().partition("?")
         query = dict(parse_qsl(query_string, keep_blank_values=True))
         return openai.OpenAI(
-            base_url=address or None,
+            base_url=address.rstrip("/").removesuffix("/embeddings") or None,
             api_key=key or None,
             default_query=query,
             default_headers={"api-key": key} if "api-version" in query else None,  # Azure

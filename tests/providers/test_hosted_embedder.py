@@ -146,10 +146,13 @@ def test_a_model_gets_its_prompts(open_memory, server, model, query, passage):
     assert [texts for _, _, texts in server.requests[:2]] == [[passage + CAR], [query + "tyres"]]
 
 
-@pytest.mark.parametrize("variable", ["GRAPHMEM_EMBEDDER_URL", "OPENAI_BASE_URL"])
-def test_an_address_with_a_query_string(open_memory, server, monkeypatch, variable):
+@pytest.mark.parametrize(
+    ("variable", "route"), [("GRAPHMEM_EMBEDDER_URL", "/embeddings"), ("OPENAI_BASE_URL", "")]
+)
+def test_an_address_with_a_query_string(open_memory, server, monkeypatch, variable, route):
     monkeypatch.delenv("GRAPHMEM_EMBEDDER_URL")
-    monkeypatch.setenv(variable, f"{server.url}/openai/deployments/small?api-version=2024-10-21")
+    address = f"{server.url}/openai/deployments/small{route}?api-version=2024-10-21"
+    monkeypatch.setenv(variable, address)
     monkeypatch.setenv("GRAPHMEM_EMBEDDER_KEY", "azure-key")
     open_memory(embedder="openai:small").remember(CAR)
     ((path, headers, _),) = server.requests
