@@ -21,6 +21,8 @@ _UNRELATED_WORDS, _SYNONYMS = 0.15, 0.75
 """The cosines between two words at which their likeness is 0 and 1."""
 _USUAL, _SECOND_NEAREST = 0.08, 0.15
 """The default's cosine between arbitrary sentences, and a question's with the second nearest."""
+_SPREAD = 0.9
+"""How far from their centre the arbitrary sentences are to lie, once stretched."""
 _CROWDED = 0.25, 0.98
 """If a model's usual cosine is below these, it needs no help. Above, it tells nothing apart."""
 _TRACE = 0.01
@@ -78,7 +80,7 @@ class Meaning:
         vector = rounded(_unit(vector) - crowd.query)
         # The very nearest sentence may share the question's topic, by chance.
         second = float(np.sort(np.einsum("ij,j->i", crowd.passages, _unit(vector)))[-2])
-        gain = 1 / crowd.spread
+        gain = _SPREAD / crowd.spread
         return Query(self, vector, gain, _SECOND_NEAREST - gain * second, crowd.shared)
 
     def likeness(self, these: Sequence[str], those: Sequence[str]) -> Array:
