@@ -162,6 +162,13 @@ def test_a_credential_is_redacted_whatever_its_type(items, memory):
     assert "2024-03-01" in shown and "9f1c2b7e" not in shown and "A1b2" not in shown
 
 
+def test_a_cursor_is_kept_beside_a_token_that_is_not(items):
+    cursor = "CiAKGjBpNDd2Nmp2Zml2cXRwYjBpOXA"
+    value = {"next_page_token": cursor, "pages": [{"nextPageToken": cursor}]}
+    items.put(ANA, "k", value | {"access_token": "Zx81Lm04Qp77Rt52Vb19"})
+    assert items.get(ANA, "k").value == value | {"access_token": "[REDACTED]"}
+
+
 def test_credentials_are_redacted(items):
     items.put(ANA, "k", {"note": "Key:\nsk-" + "A1b2" * 10, "password": "hunter22", "n": 1})
     redacted = {"note": "Key:\n[REDACTED]", "password": "[REDACTED]", "n": 1}
