@@ -81,12 +81,12 @@ class Embedding:
         if ledger.space not in self._caught_up:
             self._embed_missing(ledger)
 
-    def flush(self, ledger: Ledger, receipts: list[Receipt]) -> list[Receipt]:
-        """Try everything again. The receipts then count what is left, of what the author sees."""
+    def flush(self, ledger: Ledger) -> list[Receipt]:
+        """Try everything again. The receipts count what is still left, of what the author sees."""
         self._embed_missing(ledger)
         head = read_head(ledger.store, ledger.space)
         if self.embedder is None or not head.unembedded:
-            return receipts
+            return []
         left = Counter(
             row["sessionId"] or ""
             for _, rows in _missing(ledger.store, head, head.embedder or self.embedder.name)
@@ -95,10 +95,7 @@ class Embedding:
         )
         if left:
             log.warning("texts with no vector yet, found by their words alone: %d", left.total())
-        counted = [r.model_copy(update={"unembedded": left.pop(r.session_id, 0)}) for r in receipts]
-        return counted + [
-            Receipt(session_id=name, unembedded=n) for name, n in sorted(left.items())
-        ]
+        return [Receipt(session_id=name, unembedded=n) for name, n in sorted(left.items())]
 
     def _embed_missing(self, ledger: Ledger) -> None:
         if self.embedder and self.checked_head(ledger.store, ledger.space).unembedded:
