@@ -12,7 +12,7 @@ from graphmem.errors import ConfigError, InputError, StoreError
 from graphmem.ingest import vocabulary as vocabularies
 from graphmem.ledger.forgetting import UseLog
 from graphmem.ledger.upgrade import upgrade_store
-from graphmem.ledger.vectors import Embedding, embed_missing
+from graphmem.ledger.vectors import Embedding, reindex
 from graphmem.ledger.write import Ledger
 from graphmem.model import Hit
 from graphmem.protocols import Embedder, Extractor
@@ -148,7 +148,7 @@ class Engine:
         embedder = load_embedder(choice)
         if embedder is None:
             raise InputError("name the embedder to reindex with")
-        count = embed_missing(ledger, embedder, switch=True)
+        count = reindex(ledger, embedder)
         with self._lock:
             searcher, self._searcher, self.embedding.embedder = self._searcher, None, embedder
         if searcher:

@@ -174,7 +174,8 @@ class Memory(SpaceHandle, Reader):
         from graphmem.ingest.statements import Statement, state
 
         statement = Statement(**locals())
-        vocabulary, vectors = self._engine.vocabulary, self._engine.embedding.vectors([text])
+        vocabulary = self._engine.vocabulary
+        vectors = self._engine.embedding.vectors(self._ledger(), [text])
         return self._fact(
             "remember", lambda w: state(w, statement, vocabulary, vectors), key, recorded_at
         )
@@ -234,8 +235,8 @@ class Memory(SpaceHandle, Reader):
             return self._fact("promote", lambda w: lifecycle.promote(w, fact_id), key)
         scope = self._scope()
         lesson = lifecycle.in_force(scope.reading(), self._actor, fact_id, "lesson", scope.valid_at)
-        vectors, key = self._engine.embedding.vectors([lesson.text]), key or f"promote {lesson.id}"
-        other = self.in_space(space)
+        other, key = self.in_space(space), key or f"promote {lesson.id}"
+        vectors = self._engine.embedding.vectors(other._ledger(), [lesson.text])
         return other._fact("promote", lambda w: lifecycle.adopt(w, lesson, vectors), key)
 
     @call("writer")

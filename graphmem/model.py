@@ -263,6 +263,8 @@ class Receipt(Value):
     turns: int = 0
     """How many turns were new."""
     pending: bool = False
+    unembedded: int = 0
+    """From `flush`: its facts and passages with no vector yet. Session "" is `remember`'s facts."""
     added: list[Fact] = []
     replaced: list[Fact] = []
     rejected: list[Rejection] = []

@@ -5,14 +5,15 @@ import hashlib
 import sqlite3
 import threading
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from graphmem import Embedder
-from graphmem.providers.embedders import Reranker
+from graphmem.providers.embedders import Reranker, for_space
+from graphmem.providers.embedding_model import EmbeddingModel
 
 
 class Cache:
@@ -45,13 +46,13 @@ def _digest(kind: str, key: str) -> bytes:
     return hashlib.sha256(f"{kind}\0{key}".encode(errors="surrogatepass")).digest()[:16]
 
 
-class CachedEmbedder:
+class CachedEmbedder(EmbeddingModel):
     """An embedder that embeds each text once."""
 
     def __init__(self, embedder: Embedder, cache: Cache) -> None:
-        self.name = embedder.name
+        self._embedder, self._cache = for_space(embedder, None), cache
+        self.name, self.batch_size = self._embedder.name, self._embedder.batch_size
         self.cpu_seconds = 0.0
-        self._embedder, self._cache = embedder, cache
         self._bypassed = False
 
     @contextlib.contextmanager
@@ -64,13 +65,24 @@ class CachedEmbedder:
             self._bypassed = False
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        return self._cached("vector", self._embedder.embed, texts)
+
+    def embed_queries(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        return self._cached("query vector", self._embedder.embed_queries, texts)
+
+    def fits(self, text: str) -> bool:
+        return self._embedder.fits(text)
+
+    def _cached(
+        self, what: str, embed: Callable[[Sequence[str]], object], texts: Sequence[str]
+    ) -> NDArray[np.float32]:
         if self._bypassed:
-            return np.asarray(self._embedder.embed(texts), np.float32)
-        kind = f"vector {self.name}"
+            return np.asarray(embed(texts), np.float32)
+        kind = f"{what} {self.name}"
         found = {text: kept for text in texts if (kept := self._cache.get(kind, text))}
         if missing := [text for text in dict.fromkeys(texts) if text not in found]:
             started = time.process_time()
-            vectors = np.asarray(self._embedder.embed(missing), np.float32)
+            vectors = np.asarray(embed(missing), np.float32)
             self.cpu_seconds += time.process_time() - started
             fresh = {text: row.tobytes() for text, row in zip(missing, vectors, strict=True)}
             self._cache.put(kind, fresh.items())

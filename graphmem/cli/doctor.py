@@ -1,6 +1,7 @@
 """`graphmem doctor`: checks each part of the set-up, and says how to mend it."""
 
 import os
+import shlex
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import closing
@@ -138,12 +139,13 @@ def _space(run: Run, memory: Memory) -> Iterator[Finding]:
         embedder = load_embedder(run.obj.embedder)
     except GraphmemError:
         return  # The embedder's own check says so.
-    if embedder and info.embedder not in (None, embedder.name):
+    if embedder and not embedders.can_serve(embedder, info.embedder):
+        name = shlex.quote(info.embedder or "")
         yield Finding(
             check="space",
             status="fail",
             detail=f"it was embedded with {info.embedder}, not {embedder.name}",
-            fix=f"Set GRAPHMEM_EMBEDDER={info.embedder}, or run `graphmem reindex`.",
+            fix=f"Set GRAPHMEM_EMBEDDER={name}, or run `graphmem reindex`.",
         )
     elif embedder and info.unembedded:
         detail = "some text has no vector, and is found by its words alone"

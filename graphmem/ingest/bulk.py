@@ -63,8 +63,7 @@ class Bulk:
         head, ledger = self.pipeline.head(), self.pipeline.ledger
         pending = read_sessions(ledger.store.read, head.id, statuses=["pending"])
         receipts = self._extract(self._tallies(pending, head))
-        self.pipeline.embedding.catch_up(ledger)
-        return receipts
+        return receipts + self.pipeline.embedding.flush(ledger)
 
     def reextract(self, session_id: str | None) -> list[Receipt]:
         head, ledger = self.pipeline.head(), self.pipeline.ledger

@@ -101,7 +101,9 @@ class Pipeline:
                 except ModelError as error:
                     failure = error
         passages = [passage_text(chunk.role, chunk.text) for chunk in chunks]
-        vectors = self.embedding.vectors([*passages, *(proposal.texts if proposal else ())])
+        vectors = self.embedding.vectors(
+            self.ledger, [*passages, *(proposal.texts if proposal else ())]
+        )
         rejected: list[Rejection] = []
 
         def work(write: Write) -> dict[str, Any]:
@@ -174,7 +176,7 @@ class Pipeline:
         run = list(takewhile(lambda chunk: chunk.author == chunks[0].author, chunks))
         reached = chunks[len(run)].position if len(run) < len(chunks) else end
         proposal = self._propose(head, session, run) if run else None
-        vectors = self.embedding.vectors(proposal.texts if proposal else ())
+        vectors = self.embedding.vectors(self.ledger, proposal.texts if proposal else ())
         rejected: list[Rejection] = []
 
         def work(write: Write) -> dict[str, Any] | None:
