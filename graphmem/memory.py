@@ -180,7 +180,7 @@ class Memory(SpaceHandle, Reader):
 
         statement = Statement(**locals())
         vocabulary = self._engine.vocabulary
-        vectors = self._engine.embedding.vectors([statement.text])
+        vectors = self._engine.embedding.vectors(self._ledger(), [statement.text])
         return self._fact(
             "remember", lambda w: state(w, statement, vocabulary, vectors), key, recorded_at
         )
@@ -240,8 +240,8 @@ class Memory(SpaceHandle, Reader):
             return self._fact("promote", lambda w: lifecycle.promote(w, fact_id), key)
         scope = self._scope()
         lesson = lifecycle.in_force(scope.reading(), self._actor, fact_id, "lesson", scope.valid_at)
-        vectors, key = self._engine.embedding.vectors([lesson.text]), key or f"promote {lesson.id}"
-        other = self.in_space(space)
+        other, key = self.in_space(space), key or f"promote {lesson.id}"
+        vectors = self._engine.embedding.vectors(other._ledger(), [lesson.text])
         return other._fact("promote", lambda w: lifecycle.adopt(w, lesson, vectors), key)
 
     @call("writer")

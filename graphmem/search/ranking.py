@@ -44,9 +44,9 @@ class Ranking:
 
         own = np.float32(signals.words) * self.words
         session = signals.words * session_words
-        if cosines is not None and self._cosine is not None:
+        if cosines is not None and self._cosine is not None and question.embedded:
             own += np.float32(signals.meaning) * self._cosine
-            session += signals.meaning * corpus.centres.cosines(cosines)
+            session += signals.meaning * corpus.centres.cosines(cosines, question.embedded.shared)
         score = own.copy()
         if signals.session:
             # A fact that was stated on its own is a session of one.
@@ -146,17 +146,17 @@ class Ranking:
         return items, sessions / (session_weight or 1)
 
     def _by_meaning(self, question: Question) -> Array | None:
-        """The question's cosine with each vector."""
-        index, vector = self._index, question.vector
-        if vector is None or not self._corpus.has_vectors:
+        """The question's cosine with each vector, on the default model's scale."""
+        if question.embedded is None or not self._corpus.has_vectors:
             return None
+        index, vector = self._index, question.embedded.vector
         if len(vector) != index.vectors["vector"].shape[1] or not vector.any():
             return None
         products = numkong.cdist(vector[None], index.vectors["vector"], metric="dot")
         cosines: Array = np.asarray(products)[0].astype(np.float32)
         cosines *= index.vectors["scale"]
         cosines /= np.float32(np.linalg.norm(vector))
-        return cosines
+        return question.embedded.rescaled(cosines)
 
     def _nearest(self, cosines: Array) -> Array:
         """For each item, the best cosine among its vectors."""
