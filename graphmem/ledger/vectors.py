@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any
 
 from graphmem.errors import ConfigError, ModelError
+from graphmem.language.redact import redact
 from graphmem.ledger.write import Ledger, Write, lock
 from graphmem.model import Receipt
 from graphmem.protocols import Embedder
@@ -157,7 +158,8 @@ def _missing(store: Store, head: SpaceRecord, name: str) -> Iterator[tuple[int, 
     for first in range(1, head.revision + 1, _REVISIONS_A_PAGE):
         last = min(first + _REVISIONS_A_PAGE - 1, head.revision)
         rows = store.read("read/unembedded", space=head.id, first=first, last=last, embedder=name)
-        texts = (passage_text(r["role"], r["text"]) if r["role"] else r["text"] for r in rows)
+        stored = ((row["role"], redact(row["text"])) for row in rows)  # Rules may have changed.
+        texts = (passage_text(role, text) if role else text for role, text in stored)
         yield last, [row | {"text": text} for row, text in zip(rows, texts, strict=True) if text]
 
 

@@ -240,10 +240,7 @@ class Composer:
         found = hit(self._view, result, self._scope.valid_at, self._history)
         fact = found.fact
         assert fact is not None and result.fact is not None
-        # An event with no date of its own is another occurrence each time that it is told.
-        when = tuple(fact.event_dates) or (fact.kind == "event" and fact.document_date)
-        key = normalise(fact.text), fact.subject, fact.value, fact.status, when
-        if key in self._shown or result.fact in self._chained:
+        if (key := _sameness(fact)) in self._shown:
             return None
         heading, section = self._section(result.fact, fact)
         if heading == REQUESTS and result.passage:
@@ -280,6 +277,7 @@ class Composer:
             for row, (found, line) in lines.items():
                 self._page.add(_CHAINS, line, found, section=(-0.5,))
                 self._chained.add(row)
+                self._shown.update(map(_sameness, filter(None, [found.fact])))
 
     def _in_own_words(self, fact: Fact, passage: Passage) -> Fact:
         """A request as the person put it, if the fact only turns that into the third person."""
@@ -405,6 +403,12 @@ class Composer:
         rows = rows[self._view.standing[rows] == CURRENT]
         best: list[int] = rows[np.argsort(-ranking.own[rows], kind="stable")].tolist()
         return best
+
+
+def _sameness(fact: Fact) -> tuple[object, ...]:
+    """An event with no date of its own is another occurrence each time that it is told."""
+    when = tuple(fact.event_dates) or (fact.kind == "event" and fact.document_date)
+    return normalise(fact.text), fact.subject, fact.value, fact.status, when
 
 
 def _length_at(rank: int) -> int:

@@ -50,6 +50,14 @@ def test_a_chain_enters_a_context_whole_or_not_at_all(memory):
     assert whole == {False, True}
 
 
+def test_a_link_that_was_said_twice_is_shown_once(memory):
+    family(memory)
+    for text, triple in (CHAIN[1], "Priya|employer|Kestrel"), (CHAIN[0], "user|sibling|Priya"):
+        tell(memory, text, triple, at="2024-03-10")
+    shown = lines(memory.context(OFFICE))
+    assert [shown.count(text) for text in CHAIN] == [1, 1, 1]
+
+
 def test_the_walk_follows_what_holds_on_both_clocks(memory):
     first = family(memory)
     tell(memory, "Priya works at Firm3.", "Priya|employer|Firm3", at="2025-01-10")
