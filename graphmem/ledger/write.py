@@ -9,6 +9,7 @@ from typing import Any, Generic, TypeVar
 
 from graphmem.errors import ConflictError, InputError
 from graphmem.ledger.cardinality import Cardinality
+from graphmem.ledger.keys import Key
 from graphmem.model import Visibility
 from graphmem.store.aliases import Aliases
 from graphmem.store.base import Runner, Store
@@ -114,19 +115,22 @@ class Ledger:
         operation: str,
         work: Callable[[Write], T],
         *,
-        key: str | None = None,
+        key: Key | None = None,
         recorded_at: datetime | None = None,
     ) -> Committed[T]:
-        """Run `work` once per key. Its result is kept as JSON, so it holds ids and never text."""
+        """Run `work` once per key, and refuse another write under that key.
+
+        Its result is kept as JSON, so it holds ids and never text.
+        """
         # Without a caller's key, a random one still makes the driver's own retries safe.
-        revision_id = self.revision_id(key or uuid.uuid4().hex)
+        revision_id = self.revision_id(key.name if key else uuid.uuid4().hex)
 
         def transaction(run: Runner) -> Committed[T]:
             (row,) = run("write/lock", space=self.space, key=revision_id)
             head = SpaceRecord.model_validate(row["head"])
             if row["operation"] is not None:
-                if row["operation"] != operation:
-                    raise ConflictError(f"the key {key!r} was used for `{row['operation']}`")
+                if key:
+                    _check_retry(key, operation, row["operation"], row["request"])
                 return Committed(json.loads(row["result"]), head, None)
             if head.importing and operation != "erase":
                 raise ConflictError(
@@ -150,6 +154,7 @@ class Ledger:
                 operation=operation,
                 expired=write.expired,
                 result=json.dumps(result),
+                request=key.request if key else None,
             )
             write.put("Revision", revision)
             write.put("Space", head)
@@ -160,6 +165,16 @@ class Ledger:
 
     def revision_id(self, key: str) -> str:
         return digest(self.space, "revision", self.author, key)
+
+
+def _check_retry(key: Key, operation: str, first: str, request: str | None) -> None:
+    """Format 1 stored no `request`, so its keys take any call of the same name for a retry."""
+    if first != operation or request not in (None, key.request):
+        other = f"`{first}`" if first != operation else f"`{first}` with other arguments"
+        raise ConflictError(
+            f"the key {key.name!r} was used for {other}, so nothing was written: a retry must be "
+            "the same call, and another write needs a key of its own"
+        )
 
 
 def _system_time(head: SpaceRecord, backdated: datetime | None) -> datetime:
