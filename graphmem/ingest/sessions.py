@@ -1,73 +1,25 @@
 """Storing a transcript verbatim: which of its turns are new, and their chunks."""
 
 import json
-import uuid
-from dataclasses import dataclass
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import cached_property
-from itertools import accumulate
+from itertools import count, groupby
 
-from graphmem import arguments
-from graphmem.errors import InputError
 from graphmem.ingest.chunking import split
-from graphmem.ingest.readers import to_messages
-from graphmem.language.redact import redact
-from graphmem.ledger.erase import tombstones
-from graphmem.model import Message, Metadata, Visibility
+from graphmem.ingest.erased import Erased, find_erased
+from graphmem.ingest.resending import MISSING, Overlap, Sent, Stored, Words, overlap
+from graphmem.ingest.transcript import Transcript, as_stored, words_of
+from graphmem.language.redact import MARKER
+from graphmem.model import Message, Rejection
 from graphmem.store.base import Runner
-from graphmem.store.records import ChunkRecord, SessionRecord, SpaceRecord, audience_of
+from graphmem.store.records import ChunkRecord, SessionRecord, SpaceRecord
 from graphmem.store.sessions import read_sessions, read_turns, session_uid
 from graphmem.text import digest
 
-
-@dataclass(frozen=True)
-class Transcript:
-    """What one `add` was given: redacted messages, each with a time."""
-
-    messages: list[Message]
-    dated: bool
-    """Whether the caller gave the times, so that a repeat can be told from saying it again."""
-    session_id: str | None
-    author: str | None
-    visibility: Visibility
-    metadata: str
-
-    @classmethod
-    def of(
-        cls,
-        messages: object,
-        said: datetime | None,
-        default: datetime,
-        session_id: str | None,
-        author: str | None,
-        visibility: Visibility,
-        metadata: Metadata | None,
-    ) -> "Transcript":
-        """A message with no time takes the session's, else its predecessor's, else `default`."""
-        turns = to_messages(messages)
-        if not turns:
-            raise InputError("there is nothing to add: no message has any text")
-        at = said or next((turn.at for turn in turns if turn.at), None)
-        dated, timed = at is not None, []
-        for turn in turns:
-            at = turn.at or said or at or default
-            timed.append(turn.model_copy(update={"at": at, "content": redact(turn.content)}))
-        session_id = arguments.optional_name("session_id", session_id)
-        visibility = arguments.visibility(visibility, author)
-        return cls(timed, dated, session_id, author, visibility, arguments.metadata(metadata))
-
-    @cached_property
-    def fingerprint(self) -> str:
-        times = [m.at.astimezone(UTC).isoformat() for m in self.messages if m.at and self.dated]
-        return digest(self.audience, self.metadata, chain(self.messages)[-1], *times)
-
-    @cached_property
-    def name(self) -> str:
-        return self.session_id or (self.fingerprint if self.dated else uuid.uuid4().hex[:20])
-
-    @property
-    def audience(self) -> str:
-        return audience_of(self.author, self.visibility)
+_OPENING_TURNS = 4
+_THREAD_TURNS = 64
 
 
 @dataclass(frozen=True)
@@ -75,67 +27,138 @@ class Plan:
     """The session as stored, if it is, and the turns that it lacks."""
 
     session: SessionRecord | None
-    turns: list[Message]
+    turns: list[Sent] = field(default_factory=list)
+    thread: list[int] = field(default_factory=list)
+    held_back: int = 0
+    """How many turns are left out, or cut, because they have been erased."""
+
+    @property
+    def rejected(self) -> list[Rejection]:
+        """It names none of the words, and is not stored."""
+        turns = f"{self.held_back} erased turn{'s' * (self.held_back > 1)}"
+        reason = "erased text that is sent again is not stored; a new session id and time store it"
+        return [Rejection(text=turns, check="erased", reason=reason)] if self.held_back else []
 
 
-def chain(messages: list[Message], start: str = "") -> list[str]:
-    """A digest of the conversation before its first turn, and after each."""
+def plan(run: Runner, head: SpaceRecord, transcript: Transcript, *, waits: bool) -> Plan:
+    """It reads a part of the session in proportion to the transcript, never the whole.
 
-    def extend(before: str, message: Message) -> str:
-        return digest(before, message.role, message.speaker, message.content)
-
-    return list(accumulate(messages, extend, initial=start))
-
-
-def plan(run: Runner, head: SpaceRecord, transcript: Transcript) -> Plan:
-    repeatable = transcript.dated and not transcript.session_id
+    A call that `waits` for its facts, in a session that is still pending, may be the retry of one
+    that failed, however long ago.
+    """
+    unnamed = not transcript.session_id and transcript.timed_by != "clock"
+    names = transcript.fingerprints if unnamed else [transcript.name]
     found = read_sessions(
         run,
         head.id,
-        uids=[session_uid(head.id, transcript.audience, transcript.name)],
-        fingerprints=[digest(head.id, transcript.fingerprint)] if repeatable else [],
+        uids=[session_uid(head.id, transcript.audience, name) for name in names],
+        fingerprints=[digest(head.id, name) for name in names if unnamed and transcript.dated],
     )
     session = found[0] if found else None
-    if session and repeatable:
-        return Plan(session, [])
-    fresh = _after_stored(run, session, transcript, transcript.messages)
-    if not head.erasures:
-        return Plan(session, transcript.messages if fresh is None else fresh)
-    if fresh is not None:
-        return Plan(session, _unerased(run, head.id, transcript, fresh))
-    # What is stored may be this transcript less the turns that were erased from it.
-    kept = _unerased(run, head.id, transcript, transcript.messages)
-    fresh = _after_stored(run, session, transcript, kept)
-    return Plan(session, kept if fresh is None else fresh)
+    if session and unnamed:
+        return Plan(session)
+    erased = find_erased(run, head.id, transcript) if head.erasures else {}
+    sent = transcript.sent
+    if waits and session and session.status == "pending" and not transcript.dated:
+        sent = [turn._replace(timed_by="nothing") for turn in sent]
+    for reach in 2 * len(sent) + 16, 20 * len(sent) + 1000:
+        log = _recent_turns(run, session, transcript, reach) if session else []
+        planned, may_be_older = compare(sent, session, log, erased)
+        if not (may_be_older and session and session.turns > reach):
+            break
+    return planned
 
 
-def _after_stored(
-    run: Runner, session: SessionRecord | None, transcript: Transcript, messages: list[Message]
-) -> list[Message] | None:
-    """The turns that follow the stored ones, or None if the transcript does not repeat them."""
-    if session is None or not messages:
-        return None
-    digests = chain(messages)
-    if len(messages) >= session.turns:
-        return messages[session.turns :] if digests[session.turns] == session.chain else None
-    if transcript.dated:  # An earlier copy of a session that has since grown.
-        last = read_turns(run, session.uid, len(messages) - 1, len(messages) - 1)
-        if last and (last[0].chain, last[0].document_date) == (digests[-1], messages[-1].at):
-            return []
-    return None
+def compare(
+    sent: list[Sent], session: SessionRecord | None, log: list[Stored], erased: dict[int, Erased]
+) -> tuple[Plan, bool]:
+    """Also returns whether a turn that seems new may be stored before the start of `log`."""
+    stored = {turn.words for turn in log}
+    spoken = [i for i, turn in enumerate(sent) if turn.words.role != "system"]
+    asked = [i for i in spoken if sent[i].words.role == "user"]
+    alone = len(spoken) <= 2 and len(asked) <= 1 and len(erased.keys() & spoken) == 1
+    turns = dict(enumerate(sent))
+    cut = {i for i in erased if not erased[i].is_said_anew(sent[i], session, alone=alone)}
+    for i in cut:
+        if sent[i].words not in stored:  # Else it has been said anew since.
+            turns[i] = sent[i]._replace(words=sent[i].words._replace(text=erased[i].rest))
+
+    compared = [i for i in spoken if turns[i].words.text]
+    thread = _thread(session, log) if session else []
+    said = [turn for turn in log if turn.words.role != "system"]
+    found = overlap([turns[i] for i in compared], said, thread, cut=compared != spoken)
+    known = {compared[i]: position for i, position in found.known.items()}
+    known |= {i: MISSING for i in turns.keys() - spoken if turns[i].words in stored}
+
+    # What follows the last stored turn is being said now, whatever has been erased.
+    live = len(sent)
+    if found.news_from:
+        live = max(compared[found.news_from - 1] + 1, *asked[-1:], 0)
+    held = {i for i in cut - known.keys() if i < live or erased[i].same_time or erased[i].rest}
+    for i in cut - known.keys():
+        text = erased[i].rest if i in held else sent[i].words.text
+        turns[i] = sent[i]._replace(words=sent[i].words._replace(text=text))
+    new = [i for i, turn in turns.items() if i not in known and turn.words.text]
+
+    places = known | dict(zip(new, count(session.turns if session else 0)))
+    following = [places.get(i, MISSING) for i in spoken]
+    thread = _next_thread(thread, found, following, several=len(asked) > 1)
+    last = max(known.keys() & spoken, default=0)
+    end = max((turn.at for turn in log), default=None)
+    may_be_older = any(i < last or (end and sent[i].at < end) for i in set(new) & set(spoken))
+    return Plan(session, [turns[i] for i in new], thread, len(held)), may_be_older
 
 
-def _unerased(
-    run: Runner, space: str, transcript: Transcript, messages: list[Message]
-) -> list[Message]:
-    def marks(message: Message, text: str) -> list[str]:
-        return tombstones(space, transcript.audience, transcript.name, message.at, text)
+def _thread(session: SessionRecord, log: list[Stored]) -> list[int]:
+    ends_erased = not log or log[-1].position < session.turns - 1
+    return session.thread or [MISSING] * ends_erased
 
-    parts = [(message, split(message.content)) for message in messages]
-    ids = [mark for message, texts in parts for text in texts for mark in marks(message, text)]
-    erased = {row["id"] for row in run("read/tombstones", ids=ids)}
-    kept = [(m, "".join(t for t in texts if erased.isdisjoint(marks(m, t)))) for m, texts in parts]
-    return [message.model_copy(update={"content": text}) for message, text in kept if text.strip()]
+
+def _next_thread(
+    thread: list[int], found: Overlap, following: list[int], *, several: bool
+) -> list[int]:
+    """A session keeps none until its client resends a transcript, or its end is erased."""
+    if not following:
+        return thread
+    if not (thread or (found.resent and several) or following[-1] == MISSING):
+        return []
+    earlier = [place for place in (*found.before, *following[:-1]) if place != MISSING]
+    return [*earlier, following[-1]][-_THREAD_TURNS:]
+
+
+def _recent_turns(
+    run: Runner, session: SessionRecord, transcript: Transcript, reach: int
+) -> list[Stored]:
+    """The last `reach` turns, and the first few, which a client's window may keep."""
+    first = max(0, session.turns - reach)
+    chunks = read_turns(run, session.uid, 0, min(_OPENING_TURNS, first) - 1)
+    chunks += read_turns(run, session.uid, first, session.turns - 1)
+    sent = {turn.words for turn in transcript.sent}
+    log: list[Stored] = []
+    outdated = []
+    for position, (chunk, *rest) in groupby(chunks, key=lambda chunk: chunk.position):
+        words = Words(chunk.role, chunk.speaker, "".join(part.text for part in (chunk, *rest)))
+        if chunk.chain and words not in sent:
+            outdated.append(len(log))
+        log.append(Stored(words, chunk.document_date, position, chunk.author))
+    unmatched: dict[tuple[str, str], list[Words]] = defaultdict(list)
+    for words in sorted(sent - {turn.words for turn in log}) if outdated else ():
+        unmatched[words.role, words.speaker].append(words)
+    for i in outdated:
+        log[i] = log[i]._replace(words=_as_sent_now(log[i].words, unmatched))
+    return log
+
+
+def _as_sent_now(old: Words, unmatched: dict[tuple[str, str], list[Words]]) -> Words:
+    """A turn of format 1, whose redaction both missed secrets and took other words for them."""
+    (message,) = as_stored([Message(role=old.role, speaker=old.speaker, content=old.text)])
+    words = words_of(message)
+    candidates = unmatched[words.role, words.speaker]
+    if MARKER not in old.text or words in candidates:
+        return words
+    first, *pieces = map(re.escape, f"{words.text}\0".split(MARKER))
+    pattern = re.compile(first + "".join(rf"(?>\S+?{piece})" for piece in pieces))
+    return next((sent for sent in candidates if pattern.fullmatch(f"{sent.text}\0")), words)
 
 
 def records(
@@ -149,39 +172,36 @@ def records(
             "id": transcript.name,
             "uid": session_uid(space, transcript.audience, transcript.name),
             "fingerprint": digest(space, transcript.fingerprint),
-            **_dated(planned.turns[0]),
+            **_dated(planned.turns[0].at),
             **said,
         }
     )
     metadata = json.loads(session.metadata) | json.loads(transcript.metadata)
     encoded = json.dumps(metadata, ensure_ascii=False, sort_keys=True)
-    digests = chain(planned.turns, session.chain)
     chunks = [
         ChunkRecord.model_validate(
             {
-                "id": digest(session.uid, session.turns + i, part, digests[i + 1]),
+                "id": digest(session.uid, position, part, text),
                 "text": text,
                 "metadata": encoded,
                 "session_id": session.id,
                 "session_uid": session.uid,
-                "role": message.role,
-                "speaker": message.speaker or message.role,
-                "position": session.turns + i,
+                "role": turn.words.role,
+                "speaker": turn.words.speaker,
+                "position": position,
                 "part": part,
-                "chain": digests[i + 1],
-                **_dated(message),
+                **_dated(turn.at),
                 **said,
             }
         )
-        for i, message in enumerate(planned.turns)
-        for part, text in enumerate(split(message.content))
+        for position, turn in enumerate(planned.turns, session.turns)
+        for part, text in enumerate(split(turn.words.text))
     ]
-    grown = {"turns": session.turns + len(planned.turns), "chain": digests[-1]}
+    grown = {"turns": session.turns + len(planned.turns), "thread": planned.thread}
     return session.model_copy(update={"status": "pending", "metadata": encoded, **grown}), chunks
 
 
-def _dated(message: Message) -> dict[str, object]:
-    assert message.at is not None
-    offset = message.at.utcoffset()
+def _dated(at: datetime) -> dict[str, object]:
+    offset = at.utcoffset()
     seconds = int(offset.total_seconds()) if offset else 0
-    return {"document_date": message.at.astimezone(UTC), "utc_offset": seconds}
+    return {"document_date": at.astimezone(UTC), "utc_offset": seconds}
