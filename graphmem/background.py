@@ -33,10 +33,14 @@ class Background:
         self._jobs: dict[Hashable, tuple[float, Callable[[], object]]] = {}
         self._threads: list[threading.Thread] = []
         self._closed = False
+        self.closing = False
+        """Set once `close` is waiting: a long job should stop at the end of its present step."""
 
     def later(self, key: Hashable, seconds: float, job: Callable[[], object]) -> None:
         """Run `job` after a delay, in place of any that is waiting under the same key."""
         with self._changed:
+            if self.closing:
+                return
             new = key not in self._jobs
             self._jobs[key] = time.monotonic() + seconds, job
             self._threads = [thread for thread in self._threads if thread.is_alive()]  # if forked
@@ -46,11 +50,29 @@ class Background:
                 thread.start()
             self._changed.notify_all()
 
-    def close(self) -> None:
-        """Drop what is waiting. Every job can be done again from what is stored."""
+    def is_waiting(self, key: Hashable) -> bool:
+        return key in self._jobs
+
+    def reschedule(self, key: Hashable, seconds: float) -> None:
+        """Give a new delay to the job that waits under this key, if there is one."""
         with self._changed:
-            self._closed = True
+            if key in self._jobs:
+                self.later(key, seconds, self._jobs[key][1])
+
+    def close(self, patience: float) -> None:
+        """Give the jobs that are running or due some seconds to finish, and drop the others.
+
+        Every job can be done again from what is stored.
+        """
+        with self._changed:
+            self.closing, now = True, time.monotonic()
+            self._jobs = {key: job for key, job in self._jobs.items() if job[0] <= now}
+            self._threads = [thread for thread in self._threads if thread.is_alive()]
             self._changed.notify_all()
+            try:
+                self._changed.wait_for(lambda: not self._threads, patience)
+            finally:
+                self._closed = True
 
     def _work(self) -> None:
         while job := self._next():
@@ -69,4 +91,5 @@ class Background:
                     return self._jobs.pop(key)[1]
                 self._changed.wait(delay)
             self._threads.remove(threading.current_thread())
+            self._changed.notify_all()
             return None

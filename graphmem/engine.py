@@ -2,6 +2,7 @@
 
 import logging
 import os
+import sys
 import threading
 from collections.abc import Iterable
 from functools import cached_property
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Literal
 from graphmem.background import Background
 from graphmem.errors import ConfigError, InputError, StoreError
 from graphmem.ingest import vocabulary as vocabularies
+from graphmem.ingest.resuming import Resumer
 from graphmem.ledger.forgetting import UseLog
 from graphmem.ledger.upgrade import upgrade_store
 from graphmem.ledger.vectors import Embedding, embed_missing
@@ -33,6 +35,7 @@ log = logging.getLogger("graphmem")
 LLMChoice = str | Extractor | Literal[False] | None
 EmbedderChoice = str | Embedder | Literal[False] | None
 _USE_DELAY_SECONDS = 30
+_CLOSING_SECONDS = 20
 
 
 def is_off(choice: object) -> bool:
@@ -62,11 +65,13 @@ class Engine:
         embedder: EmbedderChoice,
         reranker: str | None,
         vocabulary: str | os.PathLike[str] | None,
+        resume: bool,
     ) -> None:
         from graphmem.settings import Settings
 
         settings = Settings()
         llm = settings.llm if llm is None else llm
+        self._offline_by_choice = llm is False or (isinstance(llm, str) and is_off(llm))
         self._llm = None if not llm or is_off(llm) else llm
         if self._llm is not None and not isinstance(self._llm, str | Extractor):
             raise ConfigError("llm must be a model's name, False, or an object with `extract`")
@@ -75,6 +80,7 @@ class Engine:
         vocabulary = vocabulary or settings.vocabulary
         self.vocabulary = vocabularies.load(None if vocabulary is None else os.fspath(vocabulary))
         self.background = Background()
+        self._resumer = Resumer(self.background, offline=self._llm is None) if resume else None
         self._lock = threading.Lock()
         self._searcher: Searcher | None = None
         self._use_log = UseLog()
@@ -94,7 +100,16 @@ class Engine:
         return self._store
 
     def head(self, space: str) -> SpaceRecord:
-        return self.embedding.checked_head(self.store, space)
+        """Every use of a space starts here."""
+        head = self.embedding.checked_head(self.store, space)
+        if self._resumer:
+            self._resumer.notice(self.store, space, self._resume)
+        return head
+
+    def _resume(self, space: str) -> None:
+        from graphmem.ingest.bulk import Bulk
+
+        Bulk(self.pipeline(Ledger(self.store, space, None)), 1, None).resume()
 
     @cached_property
     def chat(self) -> "Chat | None":
@@ -138,6 +153,7 @@ class Engine:
             ledger,
             self.extractor,
             uses_model,
+            uses_model or self._offline_by_choice,
             self.vocabulary,
             self.embedding,
             self.searcher if uses_model else self._searcher,
@@ -166,7 +182,13 @@ class Engine:
     def close(self) -> None:
         if self._store is None:
             return
-        self.background.close()
+        interrupted = isinstance(sys.exception(), KeyboardInterrupt)
+        try:
+            self.background.close(0 if interrupted else _CLOSING_SECONDS)
+        finally:
+            self._release()
+
+    def _release(self) -> None:
         try:
             self.save_use()
         except StoreError as error:
@@ -175,5 +197,5 @@ class Engine:
             self._searcher.close()
         if chat := vars(self).get("chat"):
             chat.close()
-        store, self._store = self._store, None
+        store, self._store = self.store, None
         store.close()

@@ -1,5 +1,6 @@
 """The one way in for text: store its turns, extract facts from them, commit those."""
 
+import logging
 import threading
 import weakref
 from dataclasses import dataclass, replace
@@ -10,16 +11,18 @@ from typing import TYPE_CHECKING, Any
 
 from graphmem.background import Background
 from graphmem.errors import ModelError
-from graphmem.ingest import sessions
+from graphmem.ingest import resuming, sessions
 from graphmem.ingest.applying import apply
 from graphmem.ingest.proposals import Proposal, name_of, propose
 from graphmem.ingest.receipts import Tally
-from graphmem.ingest.sessions import Transcript
+from graphmem.ingest.transcript import Transcript
 from graphmem.ingest.vocabulary import Vocabulary
+from graphmem.ledger.keys import Key, keyed
 from graphmem.ledger.vectors import Embedding, Vectors
 from graphmem.ledger.write import Ledger, Write
-from graphmem.model import Receipt, Rejection
-from graphmem.protocols import Extractor
+from graphmem.model import Receipt, Rejection, Usage
+from graphmem.protocols import Extraction, Extractor
+from graphmem.providers.chat import Declined
 from graphmem.providers.stored_vectors import passage_text
 from graphmem.query.scope import Scope
 from graphmem.store.head import now
@@ -29,12 +32,22 @@ from graphmem.store.sessions import read_sessions, read_turns, session_uid
 if TYPE_CHECKING:
     from graphmem.search.searcher import Searcher
 
+log = logging.getLogger("graphmem")
+
 _QUIET_SECONDS = 60
 _BATCH_TURNS = 40
 _RUN_TURNS = 500
 """A longer session is committed run by run, so that a failure late in it wastes little."""
+_LEFT_FOR_A_MODEL = (
+    "session %r of space %r was left for a model, and none is named, so it stays pending: flush "
+    "with a model, or with llm=False (--llm none) to extract it offline"
+)
 _busy: weakref.WeakValueDictionary[str, "threading.RLock"] = weakref.WeakValueDictionary()
 _busy_lock = threading.Lock()
+
+
+class _Refusal(Proposal):
+    """A model would not read the turns. It has no facts, and one rejection that says so."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +58,8 @@ class Pipeline:
     extractor: Extractor
     uses_model: bool
     """Whether extraction is slow, can fail, and is shown the facts that are known."""
+    chosen: bool
+    """Whether the user chose the extractor. If not, it takes nothing that was left for a model."""
     vocabulary: Vocabulary
     embedding: Embedding
     searcher: "Searcher | None"
@@ -63,34 +78,46 @@ class Pipeline:
         recorded_at: datetime | None,
     ) -> Receipt:
         """Store the new turns. Extract what the session has pending now, or in the background."""
-        at_once = wait and (recorded_at is not None or not self.uses_model)
-        tally = self.store(transcript, head, at_once, key, recorded_at)
-        if wait and tally.pending:
-            self.extract(tally)
+        request = {"transcript": transcript.fingerprint, "session_id": transcript.session_id}
+        once = keyed(key, **request, recorded_at=recorded_at) if key else None
+        with resuming.afterwards(self.background, head.id):
+            tally = self.store(transcript, head, wait, once, recorded_at)
+            if wait and tally.pending:
+                self.extract(tally)
+            self._schedule(tally)
+        return self.receipt(tally)
+
+    def is_scheduled(self, uid: str) -> bool:
+        """Whether a chat that this process is hearing will be extracted when it pauses."""
+        return self.background.is_waiting((uid, False))
+
+    def _schedule(self, tally: Tally) -> None:
         if tally.pending:
             # A chat is extracted once it pauses, or once these turns fill a batch.
             full = tally.backlog % _BATCH_TURNS < tally.turns
             job = partial(self.extract, Tally(tally.session_id, tally.uid, tally.head))
             self.background.later((tally.uid, full), 0 if full else _QUIET_SECONDS, job)
         if tally.head.unembedded and self.embedding.embedder and not self.embedding.failed:
-            job_key = "vectors", head.id
+            job_key = "vectors", tally.head.id
             self.background.later(job_key, 0, partial(self.embedding.catch_up, self.ledger))
-        return self.receipt(tally)
 
     def store(
         self,
         transcript: Transcript,
         head: SpaceRecord,
-        with_facts: bool,
-        key: str | None,
+        wait: bool,
+        key: Key | None,
         recorded_at: datetime | None = None,
     ) -> Tally:
         """Commit the new turns, so that they are safe and searchable while a model works.
 
-        `with_facts` extracts them first, and makes one revision of the text and its facts.
+        With `wait`, an offline or backdated write extracts them first, and makes one revision of
+        the text and its facts.
         """
+        with_facts = wait and (recorded_at is not None or not self.uses_model)
+        plan_for = partial(sessions.plan, transcript=transcript, waits=wait)
         space = self.ledger.space
-        planned = sessions.plan(self.ledger.store.read, head, transcript)
+        planned = plan_for(self.ledger.store.read, head)
         chunks: list[ChunkRecord] = []
         proposal = failure = None
         if planned.turns:
@@ -103,17 +130,21 @@ class Pipeline:
         passages = [passage_text(chunk.role, chunk.text) for chunk in chunks]
         vectors = self.embedding.vectors([*passages, *(proposal.texts if proposal else ())])
         rejected: list[Rejection] = []
+        held_back: list[Rejection] = []
 
         def work(write: Write) -> dict[str, Any]:
             unchanged = write.head.revision == head.revision
-            plan = planned if unchanged else sessions.plan(write.run, write.head, transcript)
+            plan = planned if unchanged else plan_for(write.run, write.head)
             name = plan.session.id if plan.session else transcript.name
             result: dict[str, Any] = {"session_id": name, "turns": len(plan.turns)}
+            held_back[:] = plan.rejected
             if not plan.turns:
                 return result
             session, chunks = sessions.records(
                 space, transcript, plan, write.revision, write.recorded_at
             )
+            if self.uses_model or session.extracted == chunks[0].position:
+                session.left_for = "model" if self.uses_model else "offline"
             write.visibility = session.visibility
             write.put("Session", session)
             for chunk in chunks:
@@ -133,6 +164,7 @@ class Pipeline:
             found = read_sessions(self.ledger.store.read, space, uids=[uid])
             pending = any(session.status == "pending" for session in found)
             tally = Tally(done.result["session_id"], uid, done.head, pending=pending)
+        tally.rejected += held_back
         if proposal:
             tally.usage, tally.extractor = proposal.extraction.usage, proposal.extractor
         if failure:
@@ -152,6 +184,9 @@ class Pipeline:
                     position = found[0].extracted
                 if not found or position is None or position >= found[0].turns:
                     tally.pending = False
+                    return
+                if found[0].left_for == "model" and not (self.chosen or again):
+                    log.warning(_LEFT_FOR_A_MODEL, tally.session_id, self.ledger.space)
                     return
                 try:
                     reached = self._extract_run(found[0], position, tally)
@@ -185,7 +220,8 @@ class Pipeline:
             write.visibility = found[0].visibility
             return self._commit(write, found[0], proposal, vectors, rejected, reached)
 
-        done = self.ledger.commit("extract", work)
+        ledger = replace(self.ledger, author=session.author) if tally.hidden else self.ledger
+        done = ledger.commit("extract", work)
         if proposal:
             tally.usage += proposal.extraction.usage
         if done.result is None:
@@ -195,6 +231,9 @@ class Pipeline:
         tally.added += done.result["added"]
         tally.replaced += done.result["replaced"]
         tally.rejected += rejected
+        if isinstance(proposal, _Refusal):
+            where = tally.session_id, self.ledger.space
+            log.warning("the model refused session %r of space %r, so it is set aside", *where)
         return reached
 
     def _propose(
@@ -204,7 +243,15 @@ class Pipeline:
         reader = session.author if session.visibility == "private" else None
         scope = Scope.present(self.ledger.store, head, reader)
         searcher = self.searcher if self.uses_model else None
-        return propose(self.extractor, self.vocabulary, scope, searcher, session, chunks)
+        try:
+            return propose(self.extractor, self.vocabulary, scope, searcher, session, chunks)
+        except Declined as error:
+            first, last = chunks[0].position + 1, chunks[-1].position + 1
+            turns = f"turn {first}" if first == last else f"turns {first} to {last}"
+            reason = f"{str(error).rstrip('.')}. The text is searchable; reextract tries it again"
+            rejection = Rejection(text=turns, check="refused", reason=reason)
+            nothing = Extraction(usage=Usage(calls=1))
+            return _Refusal(chunks, nothing, [rejection], name_of(self.extractor))
 
     def _commit(
         self,
@@ -221,6 +268,14 @@ class Pipeline:
         """
         added: list[str] = []
         replaced: list[str] = []
+        if isinstance(proposal, _Refusal):  # Turns that were read before keep their facts.
+            unread = [chunk for chunk in proposal.chunks if chunk.position >= session.extracted]
+            session.refused = sorted({*session.refused, *(chunk.position for chunk in unread)})
+            rejected[:] = proposal.rejected
+            proposal = replace(proposal, chunks=unread) if unread else None
+        elif proposal:
+            read = {chunk.position for chunk in proposal.chunks}
+            session.refused = [position for position in session.refused if position not in read]
         if proposal:
             added, replaced, rejected[:] = apply(write, session, proposal, self.vocabulary, vectors)
         session.extracted = max(session.extracted, reached or session.turns)

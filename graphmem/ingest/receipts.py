@@ -20,6 +20,8 @@ class Tally:
     pending: bool = False
     backlog: int = 0
     """How many turns wait for extraction."""
+    hidden: bool = False
+    """Whether the session is private to another actor, so that the receipt must not quote it."""
     added: list[str] = field(default_factory=list)
     replaced: list[str] = field(default_factory=list)
     rejected: list[Rejection] = field(default_factory=list)
@@ -37,11 +39,12 @@ class Tally:
             replaced = [fact for fact in replaced if fact != was.get(fact.id)]
         return Receipt(
             session_id=self.session_id,
+            space=self.head.id,
             turns=self.turns,
             pending=self.pending,
             added=added,
             replaced=replaced,
-            rejected=self.rejected,
+            rejected=[] if self.hidden else self.rejected,
             extractor=self.extractor,
             revision=self.revision,
             **self.usage.model_dump(),

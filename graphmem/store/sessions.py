@@ -27,6 +27,11 @@ def read_sessions(
     return sorted(found.values(), key=lambda session: session.revision)
 
 
+def has_pending(run: Runner, space: str, *, offline: bool) -> bool:
+    """With `offline`, only a session that was left for the offline extractor counts."""
+    return bool(run("read/pending", space=space, offline=offline))
+
+
 def sessions_named(
     run: Runner, space: str, session_id: str, reader: str | None
 ) -> list[SessionRecord]:

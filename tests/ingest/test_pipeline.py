@@ -273,15 +273,14 @@ def test_an_interrupted_import_resumes_without_paying_twice(memory, model):
     model.script(reads_belongings, hang := Hang())
 
     def interrupted():
-        yield from sessions(1)
-        yield sessions(2)[1]
+        yield from sessions(2)
         assert hang.reached.wait(30)
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):  # It does not wait for the call in flight.
-        memory.add_many(interrupted(), concurrency=3)
+        memory.add_many(interrupted(), at="2024-01-10", concurrency=3)
     hang.release.set()
-    memory.add_many(sessions(4))
+    memory.add_many(sessions(4), at="2024-01-10")
     assert (len(model.requests), len(owned(memory)), stored(memory, "Session")) == (4, 4, 4)
 
 
@@ -296,8 +295,8 @@ def test_an_import_stops_calling_a_model_that_is_down_but_stores_everything(memo
 
 def test_sessions_that_a_model_refuses_hold_up_no_others(memory, model):
     model.script(*[Reply(None, refusal="No.")] * 3)
-    with pytest.raises(ModelError, match="3 sessions are still pending"):
-        memory.add_many(sessions(4), concurrency=1)
+    receipts = memory.add_many(sessions(4), concurrency=1)
+    assert [[r.check for r in receipt.rejected] for receipt in receipts] == [["refused"]] * 3 + [[]]
     assert owned(memory) == ["kayak 3"]
 
 
