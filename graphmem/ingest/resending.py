@@ -64,7 +64,7 @@ def overlap(
 ) -> Overlap:
     """`log` may be a part of the session, and `thread` is empty until the client resends.
 
-    `cut` is that erased turns have been taken out of `sent`.
+    `cut` is that erased turns have been taken out of `sent`, which shows that it is resent.
     """
     by_position = {turn.position: turn for turn in log}
     line = [by_position[position] for position in thread if position in by_position]
@@ -86,7 +86,7 @@ def overlap(
         path = other if other.weight > path.score else path
 
     found = Overlap([turn.position for turn in line])
-    if path.places and _is_resent(sent, path, habit=bool(thread), cut=cut):
+    if path.places and (cut or _is_resent(sent, path, habit=bool(thread))):
         found.resent = True
         found.known = {i: path.line[place].position for i, place in path.places.items()}
         first, last = min(path.places), max(path.places)
@@ -174,11 +174,11 @@ class _Path:
         return self.weight + (2 if self.nears_end else self.places.get(0) == 0)
 
 
-def _is_resent(sent: Sequence[Sent], path: _Path, *, habit: bool, cut: bool) -> bool:
+def _is_resent(sent: Sequence[Sent], path: _Path, *, habit: bool) -> bool:
     """Whether the match is more than chance. `habit` is that this client has resent before."""
     count, first, last = len(path.places), min(path.places), max(path.places)
     spoken = sum(turn.words.role == "user" for turn in sent)
-    if spoken <= 1 and count <= _EXCHANGE_TURNS and not (cut or (habit and len(sent) > 2)):
+    if spoken <= 1 and count <= _EXCHANGE_TURNS and not (habit and len(sent) > 2):
         return first == 0 and _is_same_exchange(sent, path, habit=habit)
     if count >= 3 and 2 * count > last:
         return True

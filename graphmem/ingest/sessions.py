@@ -79,9 +79,11 @@ def compare(
     alone = len(spoken) <= 2 and len(asked) <= 1 and len(erased.keys() & spoken) == 1
     turns = dict(enumerate(sent))
     cut = {i for i in erased if not erased[i].is_said_anew(sent[i], session, alone=alone)}
+    # Erased words may have been said anew and stored since, but not ahead of all that is kept.
+    first_kept = next((i for i in spoken if i not in cut and sent[i].words in stored), 0)
     for i in cut:
-        if sent[i].words not in stored:  # Else it has been said anew since.
-            turns[i] = sent[i]._replace(words=sent[i].words._replace(text=erased[i].rest))
+        if sent[i].words not in stored or (i < first_kept and not erased[i].rest):
+            turns[i] = _with_text(sent[i], erased[i].rest)
 
     compared = [i for i in spoken if turns[i].words.text]
     thread = _thread(session, log) if session else []
@@ -96,8 +98,8 @@ def compare(
         live = max(compared[found.news_from - 1] + 1, *asked[-1:], 0)
     held = {i for i in cut - known.keys() if i < live or erased[i].same_time or erased[i].rest}
     for i in cut - known.keys():
-        text = erased[i].rest if i in held else sent[i].words.text
-        turns[i] = sent[i]._replace(words=sent[i].words._replace(text=text))
+        turns[i] = _with_text(sent[i], erased[i].rest) if i in held else sent[i]
+    held -= {i for i in held if i < first_kept and sent[i].words in stored}
     new = [i for i, turn in turns.items() if i not in known and turn.words.text]
 
     places = known | dict(zip(new, count(session.turns if session else 0)))
@@ -107,6 +109,10 @@ def compare(
     end = max((turn.at for turn in log), default=None)
     may_be_older = any(i < last or (end and sent[i].at < end) for i in set(new) & set(spoken))
     return Plan(session, [turns[i] for i in new], thread, len(held)), may_be_older
+
+
+def _with_text(turn: Sent, text: str) -> Sent:
+    return turn._replace(words=turn.words._replace(text=text))
 
 
 def _thread(session: SessionRecord, log: list[Stored]) -> list[int]:

@@ -180,6 +180,13 @@ def test_an_erased_last_turn_stays_erased_until_it_is_said_after_others(memory):
     assert send(memory, chat[:3], chat, [*chat, HOME], [*chat, HOME]) == [0, 3, 1, 0]
 
 
+def test_erased_words_that_were_said_again_do_not_shift_a_resent_transcript(memory):
+    memory.add([INSULIN, NOTED], session_id="s", at="2023-01-01")
+    memory.erase(session_id="s")
+    chat = [INSULIN, NOTED, HOME, NICE, BEES, NICE, INSULIN, NOTED]
+    assert send(memory, chat[:6], chat, [*chat, PASTA]) == [4, 2, 1]
+
+
 DOCUMENT = "\n\n".join(f"Clause{i} applies to every order. " * 100 for i in range(3))
 
 
