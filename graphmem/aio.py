@@ -219,6 +219,7 @@ class AsyncMemory(SpaceHandle, _AsyncReader):
     add = _threaded(Memory.add)
     add_many = _stoppable(Memory.add_many)
     flush = _stoppable(Memory.flush)
+    flush_all = _stoppable(Memory.flush_all)
     reextract = _stoppable(Memory.reextract)
     remember = _threaded(Memory.remember)
     end = _threaded(Memory.end)

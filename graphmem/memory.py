@@ -6,7 +6,7 @@ from typing import IO, TYPE_CHECKING, Annotated, Self, TypeVar
 
 from graphmem import annotations as arg
 from graphmem import arguments
-from graphmem.calls import About, call
+from graphmem.calls import About, arguments_of, call
 from graphmem.display import Rows
 from graphmem.engine import EmbedderChoice, Engine, LLMChoice
 from graphmem.errors import ConflictError, InputError
@@ -22,6 +22,7 @@ from graphmem.ledger import (
     snapshots,
     verify,
 )
+from graphmem.ledger.keys import Key, keyed
 from graphmem.ledger.write import Committed, Ledger, Write
 from graphmem.model import Erasure, Fact, Receipt, Snapshot, Visibility
 from graphmem.query import audit, erasure, info, lookup
@@ -45,7 +46,8 @@ class Memory(SpaceHandle, Reader):
 
     `store` is a folder, ":memory:", or a neo4j:// or bolt:// address. `llm` is a model's name or
     an `Extractor`, and `embedder` a name or an `Embedder`; False means offline extraction, or
-    search by words alone. Each default also comes from a GRAPHMEM_* variable.
+    search by words alone. Each default also comes from a GRAPHMEM_* variable. With
+    `resume=False`, what earlier processes left pending waits for `flush`.
     """
 
     def __init__(
@@ -58,9 +60,10 @@ class Memory(SpaceHandle, Reader):
         embedder: EmbedderChoice = None,
         reranker: str | None = None,
         vocabulary: str | os.PathLike[str] | None = None,
+        resume: bool = True,
     ) -> None:
         super().__init__(space, actor)
-        self._engine = Engine(store, self._space, llm, embedder, reranker, vocabulary)
+        self._engine = Engine(store, self._space, llm, embedder, reranker, vocabulary, resume)
 
     @call("writer")
     def add(
@@ -77,11 +80,11 @@ class Memory(SpaceHandle, Reader):
     ) -> Receipt:
         """Store a string or a list of messages, said `at`, and extract facts from them.
 
-        Under one `session_id`, a transcript that starts with what is stored adds only its new
-        turns, and anything else is appended. With `wait=False` this returns once the text is
+        Under one `session_id`, a transcript that is sent again, grown or changed, adds only its
+        new turns. With `wait=False` this returns once the text is
         durable and searchable; extraction follows in batches, or at `flush`.
         """
-        from graphmem.ingest.sessions import Transcript
+        from graphmem.ingest.transcript import Transcript
 
         said, backdated = arguments.moment("at", at), arguments.moment("recorded_at", recorded_at)
         head = self._engine.head(self._space)
@@ -117,7 +120,19 @@ class Memory(SpaceHandle, Reader):
         self, *, concurrency: arg.Concurrency = 4, progress: arg.Progress = None
     ) -> list[Receipt]:
         """Extract pending sessions, and embed whatever lacks a vector."""
-        return self._bulk(concurrency, progress).flush()
+        return self._bulk(concurrency, progress).flush([self._space], all_actors=False)
+
+    @call()
+    def flush_all(
+        self,
+        *,
+        space: Annotated[str | None, arg.Name("Only this space.")] = None,
+        concurrency: arg.Concurrency = 4,
+        progress: arg.Progress = None,
+    ) -> list[Receipt]:
+        """`flush` every space, with other actors' private sessions. It is an operator's call."""
+        spaces = [space] if space else self.spaces()
+        return self._bulk(concurrency, progress).flush(spaces, all_actors=True)
 
     @call("operator")
     def reextract(
@@ -175,8 +190,10 @@ class Memory(SpaceHandle, Reader):
 
         statement = Statement(**locals())
         vocabulary, vectors = self._engine.vocabulary, self._engine.embedding.vectors([text])
+        given = {name: getattr(statement, name) for name in arguments_of(Memory.remember)}
+        once = keyed(key, **given)
         return self._fact(
-            "remember", lambda w: state(w, statement, vocabulary, vectors), key, recorded_at
+            "remember", lambda w: state(w, statement, vocabulary, vectors), once, recorded_at
         )
 
     @call("writer")
@@ -194,7 +211,10 @@ class Memory(SpaceHandle, Reader):
         This is also how a hazard, debate or handoff is closed.
         """
         at = arguments.moment("at", at)
-        return self._fact("end", lambda w: lifecycle.end(w, fact_id, at, outcome), key, recorded_at)
+        once = keyed(key, fact_id=fact_id, at=at, outcome=outcome, recorded_at=recorded_at)
+        return self._fact(
+            "end", lambda w: lifecycle.end(w, fact_id, at, outcome), once, recorded_at
+        )
 
     @call("writer")
     def retract(
@@ -206,8 +226,9 @@ class Memory(SpaceHandle, Reader):
         recorded_at: arg.RecordedAt = None,
     ) -> Fact:
         """Record that a fact was never true. Views of earlier knowledge still show it."""
+        once = keyed(key, fact_id=fact_id, reason=reason, recorded_at=recorded_at)
         return self._fact(
-            "retract", lambda w: lifecycle.retract(w, fact_id, reason), key, recorded_at
+            "retract", lambda w: lifecycle.retract(w, fact_id, reason), once, recorded_at
         )
 
     @call("writer")
@@ -219,7 +240,8 @@ class Memory(SpaceHandle, Reader):
         key: arg.Key = None,
     ) -> Fact:
         """Take an open handoff in this actor's name. It stays open until it is ended."""
-        return self._fact("take", lambda w: lifecycle.take(w, fact_id, force=force), key)
+        once = keyed(key, fact_id=fact_id)
+        return self._fact("take", lambda w: lifecycle.take(w, fact_id, force=force), once)
 
     @call("writer")
     def promote(
@@ -231,12 +253,13 @@ class Memory(SpaceHandle, Reader):
     ) -> Fact:
         """Promote a lesson to lasting knowledge, in this actor's name."""
         if space is None or space == self._space:
-            return self._fact("promote", lambda w: lifecycle.promote(w, fact_id), key)
+            once = keyed(key, fact_id=fact_id)
+            return self._fact("promote", lambda w: lifecycle.promote(w, fact_id), once)
         scope = self._scope()
         lesson = lifecycle.in_force(scope.reading(), self._actor, fact_id, "lesson", scope.valid_at)
         vectors, key = self._engine.embedding.vectors([lesson.text]), key or f"promote {lesson.id}"
-        other = self.in_space(space)
-        return other._fact("promote", lambda w: lifecycle.adopt(w, lesson, vectors), key)
+        other, once = self.in_space(space), keyed(key, fact_id=lesson.id)
+        return other._fact("promote", lambda w: lifecycle.adopt(w, lesson, vectors), once)
 
     @call("writer")
     def merge(
@@ -247,7 +270,9 @@ class Memory(SpaceHandle, Reader):
         key: arg.Key = None,
     ) -> None:
         """Declare that two entities are one. Their timelines are joined."""
-        self._commit("merge", lambda w: entities.merge(w, name, into), key)
+        self._commit(
+            "merge", lambda w: entities.merge(w, name, into), keyed(key, name=name, into=into)
+        )
 
     @call("writer")
     def unmerge(
@@ -257,14 +282,16 @@ class Memory(SpaceHandle, Reader):
         key: arg.Key = None,
     ) -> None:
         """Undo a merge. Each fact returns to the name that it was said of."""
-        self._commit("unmerge", lambda w: entities.unmerge(w, name), key)
+        self._commit("unmerge", lambda w: entities.unmerge(w, name), keyed(key, name=name))
 
     @call("writer")
     def snapshot(
         self, name: Annotated[str, arg.Name("A name not used before.")], *, key: arg.Key = None
     ) -> Snapshot:
         """Name the present, to read it or compare with it later."""
-        done = self._commit("snapshot", lambda w: snapshots.snapshot(w, name), key)
+        done = self._commit(
+            "snapshot", lambda w: snapshots.snapshot(w, name), keyed(key, name=name)
+        )
         return audit.snapshot_named(self._scope(done.head), done.result)
 
     @call("operator")
@@ -285,7 +312,8 @@ class Memory(SpaceHandle, Reader):
             scope = self._scope()
             ids = forgetting.unused(scope.reading(), scope.valid_at, unused_for, limit)
             return list(lookup.by_id(scope, ids).values())
-        return self._facts("forget", lambda w: forgetting.forget(w, unused_for, limit), key)
+        once = keyed(key, unused_for=unused_for, limit=limit)
+        return self._facts("forget", lambda w: forgetting.forget(w, unused_for, limit), once)
 
     @call("operator")
     def restore(
@@ -295,7 +323,8 @@ class Memory(SpaceHandle, Reader):
         key: arg.Key = None,
     ) -> list[Fact]:
         """Bring forgotten facts back into recall."""
-        return self._facts("restore", lambda w: forgetting.restore(w, fact_id), key)
+        once = keyed(key, fact_id=fact_id)
+        return self._facts("restore", lambda w: forgetting.restore(w, fact_id), once)
 
     @call("operator")
     def erase(
@@ -376,7 +405,7 @@ class Memory(SpaceHandle, Reader):
         return bars(self._scope(), after, epoch)
 
     def close(self) -> None:
-        """Release the store. Sessions that are pending stay so, for a later `flush`."""
+        """Let extraction under way finish, and release the store. The rest resumes later."""
         if self._owner:
             self._engine.close()
 
@@ -399,13 +428,13 @@ class Memory(SpaceHandle, Reader):
         return Bulk(self._engine.pipeline(self._ledger()), concurrency, progress)
 
     def _commit(
-        self, name: str, work: Callable[[Write], T], key: str | None, at: When | None = None
+        self, name: str, work: Callable[[Write], T], key: Key | None, at: When | None = None
     ) -> Committed[T]:
         backdated = arguments.moment("recorded_at", at)
         return self._ledger().commit(name, work, key=key, recorded_at=backdated)
 
     def _fact(
-        self, name: str, work: Callable[[Write], str], key: str | None, at: When | None = None
+        self, name: str, work: Callable[[Write], str], key: Key | None, at: When | None = None
     ) -> Fact:
         done = self._commit(name, work, key, at)
         self._engine.written(scope := self._scope(done.head))
@@ -413,6 +442,6 @@ class Memory(SpaceHandle, Reader):
             return fact
         raise ConflictError("this write was made before, and its fact has since been erased")
 
-    def _facts(self, name: str, work: Callable[[Write], list[str]], key: str | None) -> list[Fact]:
+    def _facts(self, name: str, work: Callable[[Write], list[str]], key: Key | None) -> list[Fact]:
         done = self._commit(name, work, key)
         return list(lookup.by_id(self._scope(done.head), done.result).values())

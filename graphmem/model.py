@@ -235,7 +235,9 @@ class Rejection(Value):
     """A candidate that did not become a fact. `check` names the validator that refused it."""
 
     text: str
-    check: Literal["schema", "evidence", "specificity", "sensitivity", "contradiction"]
+    check: Literal[
+        "schema", "evidence", "specificity", "sensitivity", "contradiction", "refused", "erased"
+    ]
     reason: str
     session_id: str | None = None
     recorded_at: datetime | None = None
@@ -260,6 +262,7 @@ class Receipt(Value):
     """What adding or extracting one session did."""
 
     session_id: str
+    space: str = ""
     turns: int = 0
     """How many turns were new."""
     pending: bool = False

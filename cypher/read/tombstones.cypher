@@ -1,4 +1,4 @@
 // Which of these digests belong to erased text.
 UNWIND $ids AS id
 MATCH (t:Tombstone {id: id})
-RETURN t.id AS id
+RETURN properties(t) AS tombstone

@@ -4,4 +4,4 @@ MERGE (s:Space {id: $space})
 SET s.space = $space
 WITH s
 OPTIONAL MATCH (r:Revision {id: $key})
-RETURN properties(s) AS head, r.operation AS operation, r.result AS result
+RETURN properties(s) AS head, r.operation AS operation, r.result AS result, r.request AS request

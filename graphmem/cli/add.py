@@ -67,9 +67,10 @@ def add(
 
 @commands.calling(Memory.flush)
 def flush(run: Run, **given: Any) -> None:
-    memory = run.memory()
+    """Extract pending sessions, and embed whatever lacks a vector: in every space, or --space."""
+    memory, named = run.memory(), run.obj.space or os.environ.get("GRAPHMEM_SPACE")
     with _reporting(run, None) as report:
-        memory.flush(progress=report, **given)
+        memory.flush_all(space=memory.space if named else None, progress=report, **given)
 
 
 @commands.calling(Memory.reextract)
@@ -148,6 +149,8 @@ def _summary(receipts: list[Receipt]) -> str:
     sessions = count(len(receipts), "session")
     if len(receipts) == 1:
         sessions = f"Session {receipts[0].session_id}"
+    if len(spaces := {receipt.space for receipt in receipts}) > 1:
+        sessions += f" in {count(len(spaces), 'space')}"
     parts = [f"{count(sum(len(r.added) for r in receipts), 'fact')} added"]
     others = {
         "replaced": sum(len(r.replaced) for r in receipts),

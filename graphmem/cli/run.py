@@ -105,7 +105,10 @@ class Run(typer.Context):
         return pairs("--where", self.obj.where) or None
 
     def memory(self, *, create: bool = False, **overrides: Any) -> Memory:
-        """Open the store until the command ends. Only `create` makes one where there is none."""
+        """Open the store until the command ends. Only `create` makes one where there is none.
+
+        The commands that bring in text are also the only ones that resume pending extraction.
+        """
         chosen = {name: getattr(self.obj, name) for name in SETTINGS} | {"store": self.address}
         chosen = {name: value for name, value in (chosen | overrides).items() if value is not None}
         if not create and settings.is_absent(chosen["store"]):
@@ -113,7 +116,7 @@ class Run(typer.Context):
                 f"there is no store at {os.path.abspath(os.path.expanduser(chosen['store']))}: "
                 "name one with --store or GRAPHMEM_STORE, or start one with `graphmem add`"
             )
-        return self.with_resource(Memory(**chosen))
+        return self.with_resource(Memory(**chosen, resume=create))
 
     def clocks(self) -> dict[str, Any]:
         """The arguments of `as_of` that the options give."""

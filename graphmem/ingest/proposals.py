@@ -92,6 +92,7 @@ def propose(
     if first < session.extracted:
         known = _before(reading, session, chunks, known)
     earlier = read_turns(reading.run, session.uid, max(0, first - _EARLIER_TURNS), first - 1)
+    earlier = [chunk for chunk in earlier if chunk.position not in session.refused]
     if earlier and any(turn.role == "user" for turn in turns):  # It may correct the last facts.
         recent = extracted_from(reading.run, session, earlier)[-_RECENT_FACTS:]
         if not searcher:  # The grammar takes every constraint that it is shown to be in force.

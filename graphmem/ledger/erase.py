@@ -6,11 +6,11 @@ import uuid
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 
 from graphmem.errors import NotFoundError
 from graphmem.ledger.entities import USER
 from graphmem.ledger.replay import Replay, Survey, slots_of
+from graphmem.ledger.tombstones import leave_tombstones
 from graphmem.ledger.write import Write
 from graphmem.store.base import Row
 from graphmem.store.reading import Reading
@@ -19,27 +19,15 @@ from graphmem.store.records import (
     AliasRecord,
     ChunkRecord,
     EntityRecord,
-    Record,
     SessionRecord,
     audience_of,
 )
 from graphmem.store.sessions import read_sessions, sessions_named
-from graphmem.text import digest, normalise
+from graphmem.text import normalise
 
 _NOTES = ("rationale", "outcome")
 _PROSE = ("text", "subject", "value", "ifForgotten", "speaker", *_NOTES)
 _JSON = ("alternatives", "checks")
-
-
-def tombstones(
-    space: str, audience: str, session_id: str, said: datetime | None, text: str
-) -> list[str]:
-    """Digests by which an erased passage is known if it is sent again, under its id or its date."""
-    when = said and said.astimezone(UTC).isoformat()
-    return [
-        digest(space, audience, "in", session_id, text),
-        digest(space, audience, "at", when, text),
-    ]
 
 
 @dataclass
@@ -187,12 +175,7 @@ def _add_names(chosen: Selection) -> None:
 
 
 def remove(write: Write, chosen: Selection) -> None:
-    for chunk in chosen.passages():
-        marks = tombstones(
-            write.space, chunk.audience, chunk.session_id, chunk.document_date, chunk.text
-        )
-        for mark in marks:
-            write.put("Tombstone", Record(id=mark, space=write.space))
+    leave_tombstones(write, chosen.passages())
     write.changed = True
     write.head.erasures += 1
     write.head.epoch = uuid.uuid4().hex

@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from graphmem.ledger import erase
+from graphmem.ledger.keys import keyed
 from graphmem.ledger.write import Ledger, Write
 from graphmem.model import Erasure
 from graphmem.query.lookup import source
@@ -29,7 +30,7 @@ def commit(ledger: Ledger, target: Target, key: str | None) -> Erasure:
         erase.remove(write, chosen)
 
     with ledger.store.erasing():
-        ledger.commit("erase", work, key=key)
+        ledger.commit("erase", work, key=keyed(key, target=target))
     return report
 
 

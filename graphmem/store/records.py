@@ -94,6 +94,8 @@ class RevisionRecord(Said):
     """The Edges and Verdicts that it expired, so that an index can follow revision by revision."""
     result: str | None = None
     """What the write returned, as JSON, for a retry under the same key."""
+    request: str | None = None
+    """A digest of a keyed write's arguments: see `ledger.keys`."""
 
 
 class SessionRecord(Said):
@@ -109,10 +111,16 @@ class SessionRecord(Said):
     turns: int = 0
     extracted: int = 0
     """How many of the turns have been through an extractor."""
+    left_for: Literal["model", "offline"] | None = None
+    """The kind of extractor that its pending turns wait for. Format 1 did not record it."""
+    refused: list[int] = []
+    """The positions of the turns that a model would not read. They count as `extracted`."""
+    thread: list[int] = []
+    """The positions of the last turns as a resending client has them: see `ingest.resending`."""
     extractor: str | None = None
     metadata: str = "{}"
     chain: str = ""
-    """A digest of all its turns."""
+    """Only format 1 set it."""
     fingerprint: str | None = None
     """A digest of its first transcript with its dates, by which a repeat is known."""
 
@@ -139,7 +147,7 @@ class ChunkRecord(Embedded):
     part: int = 0
     utc_offset: int = 0
     chain: str = ""
-    """A digest of the session up to and including this turn."""
+    """Only format 1 set it, so it marks text that was redacted by other rules."""
 
 
 class SummaryRecord(Said):
@@ -374,6 +382,14 @@ class SnapshotRecord(Said):
     valid_at: datetime
     pending_sessions: int
     open_items: int
+
+
+class TombstoneRecord(Record):
+    """`id` is a digest of an erased passage. Format 1 recorded neither time."""
+
+    document_date: datetime | None = None
+    """Only the day is kept."""
+    erased_at: datetime | None = None
 
 
 class UseRecord(Record):

@@ -22,7 +22,7 @@ LABELS: dict[str, type[records.Record]] = {
     "Rejection": records.RejectionRecord,
     "Mark": records.MarkRecord,
     "Snapshot": records.SnapshotRecord,
-    "Tombstone": records.Record,
+    "Tombstone": records.TombstoneRecord,
     "Use": records.UseRecord,
 }
 RELATIONSHIPS = (

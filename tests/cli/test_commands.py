@@ -272,3 +272,11 @@ def test_the_graph_is_read(on_each_store):
     assert "2024-01-10" in ok("sessions")
     assert ok("session s").endswith("user, 2024-01-10\nI live in Oslo.\n")
     assert "no session 't'" in failure("session t")
+
+
+def test_an_undated_file_outranks_no_dated_one(embedded, tmp_path):
+    (tmp_path / "a.txt").write_text("I live in Lima.")
+    (tmp_path / "b 2021-03-04.txt").write_text("I live in Oslo.")
+    ok("add .")
+    assert values("facts") == ["Oslo"]
+    assert "2 sessions already stored" in ok("add .")

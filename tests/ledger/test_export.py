@@ -40,7 +40,8 @@ def test_a_copy_answers_alike_and_carries_on(source, open_memory, space, monkeyp
     assert (copy.history(), copy.log(), copy.verify()) == (source.history(), source.log(), [])
     assert copy.as_of(snapshot="then").facts() == source.as_of(snapshot="then").facts()
     assert copy.search("Rome") == source.search("Rome")
-    assert copy.add("I live in Oslo. I like jazz.", key="first").revision is None
+    retry = copy.add("I live in Oslo. I like jazz.", at="2023-01-01", session_id="a", key="first")
+    assert retry.revision is None
     assert [fact.value for fact in copy.add("I moved to Bern.").replaced] == ["Rome"]
     assert copy.verify() == []
 

@@ -168,6 +168,7 @@ def test_a_write_counts_once_under_its_key(caller):
     assert sent[0] == sent[1]
     assert len(ok(ana.get("log"))["items"]) == 1
     refused(ana.send("POST", "snapshot", headers=key, json={"name": "s"}), 409, "conflict")
+    refused(ana.send("POST", "remember", headers=key, json={"text": "Bye."}), 409, "conflict")
 
 
 def routes(client, space, fact_id="f"):
