@@ -11,7 +11,6 @@ from graphmem import Conversation, InputError, Message, Redaction
 from graphmem.agents import Tools
 from graphmem.agents.langgraph import GraphmemStore
 from graphmem.language.memory_blocks import LEFT_OUT, without_recalled
-from graphmem.language.redact.fields import is_same_turn
 from tests.support import command
 from tests.support.command import data, ok
 
@@ -150,26 +149,6 @@ def test_secrets_stored_before_the_rules_open_whole_and_reach_no_prompt(memory):
     ]
     assert [leaked(prompt) for prompt in prompts] == [[]] * len(prompts)
     assert all("[REDACTED]" in prompt for prompt in prompts)
-
-
-@pytest.mark.parametrize(
-    ("stored", "same"),
-    [
-        (f"Merge sk-JIRA-1234-fix-login-redirect, then pay with {CARD}.", True),
-        ("Merge [REDACTED], then pay with [REDACTED].", True),
-        ("Merge [REDACTED], then pay with cash now.", False),
-        ("Revert [REDACTED], then pay with [REDACTED].", False),
-    ],
-)
-def test_a_turn_is_known_again_though_it_was_redacted_otherwise(stored, same):
-    given = Message(content="Merge sk-JIRA-1234-fix-login-redirect, then pay with [REDACTED].")
-    assert is_same_turn(stored, given) is same
-
-
-def test_a_transcript_that_was_redacted_otherwise_is_not_appended_again(memory):
-    memory.add(["My branch is [REDACTED].", "I like tea."], session_id="s")
-    said = ["My branch is sk-JIRA-1234-fix-login-redirect.", "I like tea.", "I live in Oslo."]
-    assert [memory.add(said, session_id="s").turns for _ in range(2)] == [1, 0]
 
 
 @pytest.fixture

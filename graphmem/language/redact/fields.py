@@ -139,20 +139,6 @@ def fit_for_a_prompt(record: M) -> M:
     return record.model_copy(update=changes) if changes else record
 
 
-def is_same_turn(stored: str, given: Message) -> bool:
-    """Whether a redacted turn is a stored one, which other rules may have redacted more or less."""
-    (again,) = Redactor().messages([given.model_copy(update={"content": stored})])
-    old, new = again.content.split(), given.content.split()
-    return len(old) == len(new) and all(map(_is_same_word, old, new))
-
-
-def _is_same_word(one: str, other: str) -> bool:
-    return one == other or any(
-        MARKER in a and b.startswith(a.partition(MARKER)[0]) and b.endswith(a.rpartition(MARKER)[2])
-        for a, b in ((one, other), (other, one))
-    )
-
-
 def tallied(redactions: Iterable[Redaction]) -> str:
     """As in "password (2), card number"."""
     counts = Counter(redaction.kind for redaction in redactions)
