@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from pydantic import ValidationError
 
 from graphmem.errors import ConflictError, StoreError
-from graphmem.ledger.write import lock
 from graphmem.store.base import Row, Runner, Store
 from graphmem.store.head import latest, read_head
 from graphmem.store.records import Record, SpaceRecord, UpdateRecord
@@ -24,13 +23,14 @@ class Dump:
     def __init__(self, store: Store, space: str) -> None:
         def pin(run: Runner) -> tuple[SpaceRecord, list[Row]]:
             # Sessions and entities are edited in place, so writers wait while they are read.
-            return lock(run, space), run("dump/state", space=space)
+            (row,) = run("read/head", space=space)
+            return SpaceRecord.model_validate(row["head"]), run("dump/state", space=space)
 
         self._store, self.head = store, read_head(store, space)
         self.state: list[Labelled] = []
         """The nodes that are not found by revision."""
         if self.head.revision:
-            self.head, rows = store.write(pin)
+            self.head, rows = store.read_still(space, pin)
             self.state = self._records(rows)
 
     def revisions(self) -> Iterator[Labelled]:

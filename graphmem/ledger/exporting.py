@@ -50,6 +50,7 @@ def export(store: Store, spaces: Iterable[str], audience: str | None, file: File
                 line(label=label, properties=record.properties(mode="json"))
                 count += 1
             dump.check_whole()
+        store.check_files()
         line(records=count)
     return count
 

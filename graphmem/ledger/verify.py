@@ -1,7 +1,7 @@
 """Checks a space's graph against its invariants, and against a recomputation of its timelines."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 
 from graphmem.ledger import slots
@@ -25,6 +25,12 @@ from graphmem.temporal.claims import FOREVER
 _SLOTS_A_PAGE = 500
 _OUTLIVE_THEIR_TARGET = ("EXTRACTED_FROM", "EXTENDS")
 """A fact stays when the passage that it shares, or the fact that it extends, is erased."""
+
+
+def verify_store(store: Store, spaces: Iterable[str]) -> list[str]:
+    """What is wrong with the store as a whole, and in each of these spaces."""
+    problems = [f"the store: {fault}" for fault in store.faults()]
+    return problems + [problem for space in spaces for problem in verify(store, space)]
 
 
 def verify(store: Store, space: str) -> list[str]:

@@ -6,6 +6,7 @@ from collections import OrderedDict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from graphmem import forks
 from graphmem.errors import StoreError
 from graphmem.language import words
 from graphmem.query.scope import Scope
@@ -40,7 +41,11 @@ class CachedIndex:
         if index and feed.is_current(index, head):
             return index
         self.index, self.views = None, []  # A half-applied change must not be kept.
-        if index is None or index.epoch != head.epoch or not self._continues(index, head):
+        if (
+            index is None
+            or index.epoch != head.epoch
+            or not feed.belongs(index, self.store, self.space)
+        ):
             if index:
                 words.clear_cache()
             index = saved.load(self.store, self.space) or Index(head.epoch)
@@ -50,9 +55,6 @@ class CachedIndex:
         self.index = index
         self.save(at_least=index.items.size // 8)
         return index
-
-    def _continues(self, index: Index, head: SpaceRecord) -> bool:
-        return index.revision < head.revision or feed.belongs(index, self.store, self.space)
 
     def save(self, at_least: int = 0) -> None:
         if self.index and self.index.items.size - self.saved_items >= max(WORTH_SAVING, at_least):
@@ -72,9 +74,14 @@ class IndexCache:
     """Thread-safe: readers of one space take turns, and do not wait for other spaces."""
 
     def __init__(self) -> None:
-        self._lock = threading.Lock()
         self._held: OrderedDict[tuple[Store, str], CachedIndex] = OrderedDict()
-        self._bytes = 0
+        forks.per_process(self._start)
+
+    def _start(self) -> None:
+        """A forked child keeps the indexes that no thread was in the middle of."""
+        self._lock = threading.Lock()
+        self._held = OrderedDict(item for item in self._held.items() if not item[1].lock.locked())
+        self._bytes = sum(held.counted_bytes for held in self._held.values())
 
     @contextlib.contextmanager
     def open(self, scope: Scope) -> Iterator[Visible]:

@@ -10,7 +10,6 @@ import os
 import shutil
 import tempfile
 import zipfile
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,20 +18,15 @@ from graphmem.search.feed import belongs
 from graphmem.search.index import Index
 from graphmem.search.tables import Array, Codes, Table
 from graphmem.store.base import Store
-from graphmem.text import digest
 
 _FILE = "index-3.npz"
 """Its number changes with the index's columns and with how text becomes terms."""
 _log = logging.getLogger("graphmem")
 
 
-def _folder(store: Store, space: str) -> Path | None:
-    return store.cache_dir / f"search-{digest(space)}" if store.cache_dir else None
-
-
 def save(index: Index, store: Store, space: str) -> None:
     """Write the file, for its owner's eyes only. A full or read-only disk is no error."""
-    folder = _folder(store, space)
+    folder = store.cache_of(space)
     if folder is None:
         return
     arrays: dict[str, Any] = {}
@@ -45,7 +39,8 @@ def save(index: Index, store: Store, space: str) -> None:
         else:
             plain[name] = list(part) if isinstance(part, Codes) else part
     try:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for made in folder.parent, folder:
+            made.mkdir(mode=0o700, parents=True, exist_ok=True)
         for old in folder.iterdir():  # Earlier formats, and what a killed process left.
             old.unlink(missing_ok=True)
         with tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:
@@ -70,7 +65,7 @@ def check(index: Index, store: Store, space: str) -> None:
 
 def load(store: Store, space: str) -> Index | None:
     """The saved index, if there is one and the store still has the history behind it."""
-    folder = _folder(store, space)
+    folder = store.cache_of(space)
     if folder is None or not (folder / _FILE).exists():
         return None
     index = Index("")
@@ -103,7 +98,7 @@ def load(store: Store, space: str) -> Index | None:
 
 
 def remove(store: Store, space: str) -> None:
-    if folder := _folder(store, space):
+    if folder := store.cache_of(space):
         with contextlib.suppress(FileNotFoundError, NotADirectoryError):
             shutil.rmtree(folder)
 

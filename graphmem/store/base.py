@@ -1,12 +1,15 @@
 """What graphmem needs from a database."""
 
+import shutil
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
+
+from graphmem.text import digest
 
 Row = dict[str, Any]
 T = TypeVar("T")
@@ -47,6 +50,10 @@ class Store(ABC):
         """Run `work` in one durable transaction. It may be run again after a transient fault."""
 
     @abstractmethod
+    def read_still(self, space: str, work: Callable[[Runner], T]) -> T:
+        """Run reads between which the space does not change. The store need not be writable."""
+
+    @abstractmethod
     def cypher(
         self, text: str, params: Mapping[str, Any], *, timeout: float, limit: int | None
     ) -> list[Row]:
@@ -56,13 +63,32 @@ class Store(ABC):
     def create_schema(self) -> None:
         """Create whatever types, constraints and indexes are missing."""
 
+    @abstractmethod
     def missing_schema(self) -> list[str]:
         """The indexes and constraints that someone has dropped, or that are not yet usable."""
-        return []
 
-    def erasing(self) -> AbstractContextManager[None]:
-        """Wraps an erasure, and then purges deleted text from the files, where that can be done."""
-        return nullcontext()  # What a server keeps on disk is its operator's to purge.
+    def faults(self) -> list[str]:
+        """What is wrong with the store as a whole."""
+        missing = ", ".join(self.missing_schema())
+        return [f"these indexes are missing or not yet online: {missing}"] if missing else []
+
+    def check_files(self) -> None:  # noqa: B027
+        """Raise a `StoreError` if a file has lost data. A server checks its own."""
+
+    def cache_of(self, space: str) -> Path | None:
+        """Where a space's search index is saved."""
+        return self.cache_dir / f"search-{digest(space)}" if self.cache_dir else None
+
+    @contextmanager
+    def erasing(self, space: str | None = None) -> Iterator[None]:
+        """Wraps an erasure from one space, or from any, and purges the files that graphmem owns.
+
+        Saved indexes go first, so that a process that is killed leaves none behind.
+        """
+        if folder := self.cache_dir if space is None else self.cache_of(space):
+            with suppress(FileNotFoundError, NotADirectoryError):
+                shutil.rmtree(folder)
+        yield
 
     @abstractmethod
     def close(self) -> None: ...

@@ -4,8 +4,8 @@ import re
 import shutil
 import tempfile
 import weakref
-from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from functools import partial
 from itertools import islice
@@ -14,14 +14,13 @@ from pathlib import Path
 from typing import Any
 
 from graphmem.errors import InputError, StoreError
-from graphmem.store.arcade import Database, create_schema, engine
+from graphmem.store.arcade import Database, engine, plain, set_timeout
 from graphmem.store.base import Row, Runner, Store, T, query_text
 from graphmem.store.guard import check_read_only
 
 _PLAIN = (str, int, float, bool, type(None))
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)?")
 _TEXT_COLUMN = re.compile(r"(text|value|name|subject|summary|source)$|tostring", re.IGNORECASE)
-_JAVA_CLASS = re.compile(r"(Query failed: |(\w+\.)+\w+Exception: )+| \(caused by null\)")
 
 
 class EmbeddedStore(Store):
@@ -43,7 +42,7 @@ class EmbeddedStore(Store):
             return _run(handle.query, query, **params)
 
     def write(self, work: Callable[[Runner], T]) -> T:
-        with self._database.use() as handle:
+        with self._database.use(writing=True) as handle:
             try:
                 handle.begin()
                 result = work(partial(_run, handle.command))
@@ -53,13 +52,17 @@ class EmbeddedStore(Store):
                     handle.rollback()
             return result
 
+    def read_still(self, space: str, work: Callable[[Runner], T]) -> T:
+        with self._database.use():
+            return work(self.read)
+
     def cypher(
         self, text: str, params: Mapping[str, Any], *, timeout: float, limit: int | None
     ) -> list[Row]:
         check_read_only(text)
         with self._database.use() as handle:
             try:
-                _set_timeout(handle, timeout)
+                set_timeout(handle, timeout)
                 with handle.query("opencypher", text, dict(params)) as result:
                     rows = list(islice(result.iter_dicts(), limit))
             except (TypeError, ValueError, OverflowError) as error:
@@ -67,20 +70,69 @@ class EmbeddedStore(Store):
             except engine().ArcadeDBError as error:
                 if "TimeoutException" in str(error):
                     raise InputError(f"the query timed out after {timeout:g} s") from None
-                raise InputError(f"Cypher error: {_JAVA_CLASS.sub('', str(error))}") from None
+                raise InputError(f"Cypher error: {plain(error)}") from None
             finally:
-                _set_timeout(handle, 0)
+                set_timeout(handle, 0)
         return [_shown(_received(row), "") for row in rows]
 
     def create_schema(self) -> None:
-        with self._database.use() as handle:
-            create_schema(handle)
+        self._database.create_schema()
 
-    def erasing(self) -> AbstractContextManager[None]:
-        return self._database.erasing()
+    def missing_schema(self) -> list[str]:
+        return self._database.missing_schema()
+
+    def faults(self) -> list[str]:
+        self.check_files()
+        unpurged = ["the files are not yet purged of what was erased"] * self._database.unpurged()
+        return super().faults() + unpurged
+
+    def check_files(self) -> None:
+        with self._database.use():
+            if damaged := self._database.files.check():
+                self._database.hand_over()  # The next opening rebuilds it.
+                raise StoreError(f"graph/{damaged[0]} is damaged in {self.address}; try again")
+
+    @contextmanager
+    def erasing(self, space: str | None = None) -> Iterator[None]:
+        with self._database.erasing(), super().erasing(space):
+            yield
 
     def close(self) -> None:
         self._release()
+
+
+class ReadOnlyCopy(EmbeddedStore):
+    """A throwaway copy of a store, which `prepare` alone may write to. `cause` says why."""
+
+    def __init__(self, folder: Path, prepare: Callable[[Store], None], cause: str) -> None:
+        super().__init__(None)
+        self._refusal: str | None = None
+        try:
+            with closing(EmbeddedStore(folder)) as original:
+                original._database.copy_to(self._database.folder)
+            self.address, self._version = original.address, _version(folder)
+            prepare(self)
+        except BaseException:
+            self.close()
+            raise
+        self._refusal = f"this store is open only for reading, because {cause}"
+
+    def read(self, query: str, /, **params: Any) -> list[Row]:
+        if _version(Path(self.address)) != self._version:
+            raise StoreError(f"the store at {self.address} has been changed: open it again")
+        return super().read(query, **params)
+
+    def write(self, work: Callable[[Runner], T]) -> T:
+        if self._refusal:
+            raise StoreError(self._refusal)
+        return super().write(work)
+
+
+def _version(folder: Path) -> object:
+    """Changes when a process writes to the database, since that first makes a log."""
+    with suppress(OSError):
+        return (folder / "graph").stat().st_mtime_ns
+    return None
 
 
 def _release(database: Database, throwaway_of: int) -> None:
@@ -91,10 +143,6 @@ def _release(database: Database, throwaway_of: int) -> None:
     finally:
         if throwaway_of == getpid():
             shutil.rmtree(database.folder, ignore_errors=True)
-
-
-def _set_timeout(handle: Any, seconds: float) -> None:
-    handle.command("sql", f"ALTER DATABASE `arcadedb.command.timeout` {round(seconds * 1000)}")
 
 
 def _run(execute: Callable[..., Any], query: str, /, **params: Any) -> list[Row]:

@@ -1,9 +1,12 @@
 """The store's format version, and the numbered steps that bring an older store up to it."""
 
+import logging
 from collections.abc import Callable
 
 from graphmem.errors import StoreError
 from graphmem.store.base import Runner, Store
+
+log = logging.getLogger("graphmem")
 
 STEPS: dict[int, Callable[[Runner], object]] = {
     1: lambda run: None,
@@ -24,6 +27,7 @@ def prepare(store: Store) -> None:
     """Refuse a newer store and migrate an older one, all steps in one locked transaction."""
     rows = store.read("read/format")
     if _checked(store, rows[0]["format"] if rows else 0) == current_format():
+        _repair_schema(store)
         return
 
     def migrate(run: Runner) -> None:
@@ -34,6 +38,16 @@ def prepare(store: Store) -> None:
 
     store.create_schema()
     store.write(migrate)
+
+
+def _repair_schema(store: Store) -> None:
+    """A store that cannot be repaired still opens, to be read and exported."""
+    try:
+        if missing := store.missing_schema():
+            log.warning("creating what the schema of %s lacks: %s", store.address, missing)
+            store.create_schema()
+    except StoreError as error:
+        log.warning("the schema could not be repaired: %s", error)
 
 
 def _checked(store: Store, found: int) -> int:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import partial
 from itertools import islice
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -12,11 +13,13 @@ from urllib.parse import unquote, urlsplit
 import neo4j
 from neo4j import exceptions, graph
 
+from graphmem import forks
 from graphmem.errors import ConfigError, InputError, StoreError
 from graphmem.settings import Settings
 from graphmem.store.base import Row, Runner, Store, T, query_text
 from graphmem.store.guard import check_read_only
 from graphmem.store.interrupts import cancelling
+from graphmem.store.private import cache_folder
 from graphmem.text import digest
 
 _RETRY_SECONDS = 20.0
@@ -34,30 +37,43 @@ class Neo4jStore(Store):
         password = unquote(url.password or "") or settings.neo4j_password.get_secret_value()
         self._database = url.path.strip("/") or settings.neo4j_database
         self.address = f"{url.scheme}://{host}" + (f"/{self._database}" if self._database else "")
-        self.cache_dir = settings.cache_home / "index" / digest(self.address)
+        self.cache_dir = cache_folder("index") / digest(self.address)
+        self._connect = partial(
+            neo4j.GraphDatabase.driver,
+            f"{url.scheme}://{host}" + (f"?{url.query}" if url.query else ""),
+            auth=(self._user, password) if password else None,
+            connection_timeout=10.0,
+            max_transaction_retry_time=_RETRY_SECONDS,
+            initial_retry_delay=0.1,
+            notifications_min_severity="OFF",
+            telemetry_disabled=True,
+        )
+        self._seen: list[str] = []
+        self._closed = False
         try:
             _ = url.port  # The driver would take any word for the name of a service.
-            self._driver = neo4j.GraphDatabase.driver(
-                f"{url.scheme}://{host}" + (f"?{url.query}" if url.query else ""),
-                auth=(self._user, password) if password else None,
-                connection_timeout=10.0,
-                max_transaction_retry_time=_RETRY_SECONDS,
-                initial_retry_delay=0.1,
-                notifications_min_severity="OFF",
-                telemetry_disabled=True,
-            )
+            forks.per_process(self._start)
         except (ValueError, exceptions.DriverError):
             raise ConfigError(f"{url.scheme}://… is not a valid Neo4j host and port") from None
-        # Every session waits for the commits that any other has seen, on whichever member it lands.
-        self._bookmarks = neo4j.GraphDatabase.bookmark_manager()
         try:
             with self._errors():
                 self._driver.verify_connectivity()
         except BaseException as error:
-            self._driver.close()
+            self.close()
             if isinstance(error, ValueError):  # The driver's word for a host it cannot look up.
                 raise StoreError(f"cannot reach Neo4j at {self.address}: {error}") from None
             raise
+
+    def _start(self) -> None:
+        """A forked child that used its parent's sockets would read the parent's replies."""
+        if self._closed:
+            return
+        self._driver = self._connect()
+        # Every session waits for the commits that any other has seen, on whichever member it lands.
+        self._bookmarks = neo4j.GraphDatabase.bookmark_manager(
+            neo4j.Bookmarks.from_raw_values(self._seen),
+            bookmarks_consumer=partial(_keep, self._seen),
+        )
 
     def read(self, query: str, /, **params: Any) -> list[Row]:
         with self._errors(), self._session(neo4j.READ_ACCESS) as session:
@@ -75,6 +91,20 @@ class Neo4jStore(Store):
 
         with self._errors(), self._session(neo4j.WRITE_ACCESS) as session:
             return session.execute_write(transaction)
+
+    def read_still(self, space: str, work: Callable[[Runner], T]) -> T:
+        def locked(run: Runner) -> T:
+            run("write/lock", space=space, key="")
+            return work(run)
+
+        try:
+            return self.write(locked)
+        except StoreError:
+            # A database that takes no writes needs no lock, as long as it does stand still.
+            before, result = self.read("read/head", space=space), work(self.read)
+            if before != self.read("read/head", space=space):
+                raise
+            return result
 
     def cypher(
         self, text: str, params: Mapping[str, Any], *, timeout: float, limit: int | None
@@ -123,6 +153,7 @@ class Neo4jStore(Store):
         return sorted(set(re.findall(r"graphmem_\w+", query_text("schema/neo4j"))) - set(online))
 
     def close(self) -> None:
+        self._closed = True
         self._driver.close()
 
     def _session(self, mode: str) -> neo4j.Session:
@@ -152,6 +183,10 @@ class Neo4jStore(Store):
             raise StoreError(f"Neo4j at {self.address}: {error.message}") from None
         except exceptions.DriverError as error:
             raise StoreError(f"Neo4j at {self.address}: {error}") from None
+
+
+def _keep(seen: list[str], bookmarks: neo4j.Bookmarks) -> None:
+    seen[:] = bookmarks.raw_values
 
 
 def _run(
