@@ -8,29 +8,31 @@ another thread held it. So an object makes all such things in one method, which 
 """
 
 import ctypes
+import functools
 import os
+import sys
 import threading
+import time
 import weakref
 from collections.abc import Callable
 from itertools import count
 from types import MethodType
 
-_starts: dict[int, Callable[[], Callable[[], object] | None]] = {}
+_starts: dict[int, tuple[weakref.ref[object], Callable[..., object]]] = {}
 _keys = count()
+_IMPORT_SECONDS = 10
 
 
 def per_process(start: Callable[[], object]) -> None:
-    """Call a method or function now, and again in every forked child. It must not block or fail.
+    """Call a method now, and again in every forked child. It must not block or fail.
 
-    What a method replaces in the child is never finalised: that would close the parent's
+    What it replaces in the child is never finalised: that would close the parent's
     connections, or wait for threads that are not there.
     """
     start()
-    key, starts = next(_keys), _starts
-    if isinstance(start, MethodType):
-        starts[key] = weakref.WeakMethod(start, lambda _: starts.pop(key, None))
-    else:
-        starts[key] = lambda: start
+    assert isinstance(start, MethodType)
+    key, forget = next(_keys), _starts.pop
+    _starts[key] = weakref.ref(start.__self__, lambda _: forget(key)), start.__func__
 
 
 class Lock:
@@ -49,14 +51,35 @@ class Lock:
         self._lock.release()
 
 
+def _await_imports() -> None:
+    """A module that another thread is importing at the fork can never be imported in the child."""
+    locks = getattr(sys.modules["_frozen_importlib"], "_module_locks", {})
+    deadline, ours = time.monotonic() + _IMPORT_SECONDS, (None, threading.get_ident())
+    while time.monotonic() < deadline:
+        if all(getattr(lock(), "owner", None) in ours for lock in list(locks.values())):
+            return
+        time.sleep(0.01)
+
+
+def _free_cached_properties() -> None:
+    """Before Python 3.12, each `cached_property` computes under a lock that all instances share."""
+    for name, module in sys.modules.copy().items():
+        if name.partition(".")[0] == "graphmem":
+            for owner in (item for item in vars(module).values() if isinstance(item, type)):
+                for member in vars(owner).values():
+                    if isinstance(member, functools.cached_property):
+                        vars(member)["lock"] = threading.RLock()
+
+
 def _restart() -> None:
-    for reference in _starts.copy().values():
-        if start := reference():
-            if isinstance(start, MethodType):
-                # A reference from Python would be dropped as the interpreter exits.
-                ctypes.pythonapi.Py_IncRef(ctypes.py_object(vars(start.__self__).copy()))
-            start()
+    if sys.version_info < (3, 12):
+        _free_cached_properties()
+    for reference, start in _starts.copy().values():
+        if (owner := reference()) is not None:
+            # A reference from Python would be dropped as the interpreter exits.
+            ctypes.pythonapi.Py_IncRef(ctypes.py_object(vars(owner).copy()))
+            start(owner)
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_restart)
+    os.register_at_fork(before=_await_imports, after_in_child=_restart)

@@ -18,11 +18,14 @@ from graphmem.cli.run import WRITES, Commands, Run
 from graphmem.engine import is_off, load_embedder
 from graphmem.errors import GraphmemError, StoreError
 from graphmem.ingest import vocabulary
+from graphmem.ledger.opening import open_store
 from graphmem.memory import Memory
 from graphmem.model import Value
 from graphmem.providers import embedders, stored_vectors
 from graphmem.settings import Settings, variable
 from graphmem.store.arcade import engine
+from graphmem.store.head import latest, now, read_head
+from graphmem.store.records import SpaceRecord
 
 commands = Commands("Start")
 
@@ -95,7 +98,7 @@ def _settings(run: Run) -> Iterator[Finding]:
 
 def _store_fix(address: str) -> str:
     if "://" not in address:
-        return "Check --store or GRAPHMEM_STORE: it names a folder that you can write to."
+        return "Check --store or GRAPHMEM_STORE: it names a whole store that you can write to."
     return (
         "Check --store or GRAPHMEM_STORE, NEO4J_USERNAME, NEO4J_PASSWORD and NEO4J_DATABASE, and "
         "that the server is running: in a clone, `make neo4j` or `docker compose up` starts one."
@@ -117,13 +120,35 @@ def _store(run: Run, repair: bool) -> Iterator[Finding]:
     memory = run.memory(llm=False, embedder=False)
     info = memory.info()
     yield Finding(check="store", detail=info.address)
-    if missing := memory.missing_indexes(repair=repair):
-        detail = f"these indexes are missing or not yet online: {', '.join(missing)}"
-        fix = "Run `graphmem doctor --repair`."
-        yield Finding(check="schema", status="fail", detail=detail, fix=fix)
-    else:
+    if repair:
+        memory.missing_indexes(repair=True)
+    with closing(open_store(run.address)) as store:
+        faults, head = store.faults(), read_head(store, memory.space)
+        try:
+            store.write(lambda query: query("write/format", format=None))
+        except StoreError as error:
+            fix = "Make room or allow writing; `graphmem export --everything` works meanwhile."
+            yield Finding(check="store", status="fail", detail=str(error), fix=fix)
+    for fault in faults:
+        fix = "Make sure that the disk has room, and run `graphmem doctor --repair`."
+        yield Finding(check="schema", status="fail", detail=fault, fix=fix)
+    if not faults:
         yield Finding(check="schema", detail=f"format {info.format}")
     yield from _space(run, memory)
+    yield from _head(head)
+
+
+def _head(head: SpaceRecord) -> Iterator[Finding]:
+    if head.importing:
+        detail, fix = "an import has not finished", "Run it again, or erase the space."
+        yield Finding(check="space", status="fail", detail=detail, fix=fix)
+    if latest(head) > now(head):
+        yield Finding(
+            check="space",
+            status="note",
+            detail=f"its last write is stamped {latest(head):%Y-%m-%d %H:%M} UTC, in the future",
+            fix="Check the clock of every machine that writes, and the dates in `graphmem log`.",
+        )
 
 
 def _space(run: Run, memory: Memory) -> Iterator[Finding]:

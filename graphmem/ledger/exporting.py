@@ -11,6 +11,7 @@ from typing import IO, Any
 from graphmem.errors import InputError
 from graphmem.ledger.dump import Dump, Labelled
 from graphmem.store.base import Store
+from graphmem.store.graph_files import sync
 from graphmem.store.migrations import current_format
 from graphmem.store.records import (
     TEAM,
@@ -112,6 +113,7 @@ def _opened(file: File) -> Iterator[IO[str]]:
                 stream.flush()
                 os.fsync(handle)
             os.replace(draft, path)
+            sync(path.parent)
         finally:
             Path(draft).unlink(missing_ok=True)
     except OSError as error:

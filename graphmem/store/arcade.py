@@ -30,7 +30,10 @@ _ENGINE_OPTIONS = (
 _SHORTEST_TURN_SECONDS = 0.1
 _SPARE_BYTES = 8 * 2**20
 """A write that fits in the log but not in the files leaves a database that cannot be opened."""
-_OWN_NAMES = {"graph", "graph.new", "graph.old", "cache", "queue", "lock", "holder", "erasing"}
+_OWN_NAMES = {
+    *("graph", "cache", "queue", "lock", "holder"),
+    *("erasing", "rebuilding.new", "rebuilding.old"),
+}
 _SIGNS_OF_LOSS = (
     *("invalidLinks", "totalCorruptedRecords", "staleRecordCounters"),
     *("edgesMissingInReference", "edgesMissingOutReference"),
@@ -73,10 +76,10 @@ class Database:
     @classmethod
     def share(cls, folder: Path, *, durable: bool) -> "Database":
         with _registry:
-            if folder not in _open:
-                _open[folder] = cls(folder, durable)
-            _open[folder]._users += 1
-            return _open[folder]
+            database = _open.get(folder) or cls(folder, durable)
+            database._claim_folder()
+            database._users += 1
+            return _open.setdefault(folder, database)
 
     def __init__(self, folder: Path, durable: bool) -> None:
         self.folder, self.files = folder, GraphFiles(folder)
@@ -87,19 +90,20 @@ class Database:
         self._engine = engine()
         self._failures = self._engine.ArcadeDBError, OSError
         self._users = 0
-        self._existed = False
-        self._claim_folder()
+        self._in_use = False
+        """Whether it has been used since a `Memory` last opened it, and so is of this format."""
         self._folder_lock = FolderLock(folder)
         self._handle: Any = None
         forks.per_process(self._start)
 
     def _claim_folder(self) -> None:
+        self._in_use = False
         with suppress(FileExistsError):
             self.folder.mkdir(mode=0o700, parents=True)
         names = set(os.listdir(self.folder))
         # An erasure deletes `cache`, so it must not be somebody else's.
         taken = sorted(names & {"graph", "cache"}, reverse=True)
-        if taken and "queue" not in names and not any(self.files.path.glob("*.bucket")):
+        if taken and not names >= {"lock", "queue"} and not any(self.files.path.glob("*.bucket")):
             raise StoreError(
                 f"{self.folder} is not a graphmem store, and already holds {taken[0]!r}; "
                 "give the store a folder of its own"
@@ -129,6 +133,7 @@ class Database:
                     self.hand_over()
                 if self._handle is None:
                     self._take_turn()
+                self._in_use = True
                 if writing and (cause := self._unwritable()):
                     raise FolderError(
                         f"the store at {self.folder} can be read but not written: {cause}"
@@ -223,14 +228,15 @@ class Database:
         """Open the database, mending what a crash, an erasure or a bad copy has left."""
         self.files.tidy()
         if not self.files.path.exists():
-            if self._existed:
+            if self._in_use or (self.folder / "cache").exists():
                 raise self.files.damage("graph/ is missing")
             self._rebuild()
+        elif self._in_use and not self.files.have_sizes():
+            raise StoreError(f"the store at {self.folder} has been replaced: open it again")
         elif self.files.check() or not self.files.have_sizes():
             if not self.files.closed_cleanly():
                 self._open()  # That applies the log.
             self._rebuild()
-        self._existed = True
         self._open()
         if not self._marker.exists():
             self._purge_after = 0.0
@@ -251,6 +257,8 @@ class Database:
             except self._engine.ArcadeDBError:
                 raise error from None
         self._inode = self._identity()
+        if self.files.has_timeout():
+            set_timeout(self._handle, 0)
         self.files.restrict()
 
     def _close(self) -> None:
@@ -338,12 +346,20 @@ def _close_all() -> None:
             database.hand_over()
 
 
-def _forget_engine() -> None:
+def _before_fork() -> None:
+    """A child drops its parent's other threads at once, and detaching them would crash it."""
+    if native := sys.modules.get("arcadedb._native.lib"):
+        detach = vars(native).setdefault("detach_thread", native._Thread.__del__)
+        vars(native).update(pid=os.getpid())
+        native._Thread.__del__ = lambda self, pid=os.getpid: pid() == native.pid and detach(self)
+
+
+def _after_fork() -> None:
     """A child has none of the engine's threads, so it starts an engine of its own."""
     if native := sys.modules.get("arcadedb._native.lib"):
         vars(native).update(_lib=None, _lock=threading.Lock(), _pending_lock=threading.Lock())
-        vars(native).update(_local=threading.local(), _pending=[])
+        vars(native).update(_local=threading.local(), _pending=[], pid=os.getpid())
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_forget_engine)
+    os.register_at_fork(before=_before_fork, after_in_child=_after_fork)

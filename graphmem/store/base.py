@@ -21,6 +21,10 @@ def query_text(name: str) -> str:
     return files("graphmem.cypher").joinpath(f"{name}.cypher").read_text("utf-8")
 
 
+def _saved_name(space: str) -> str:
+    return f"search-{digest(space)}"
+
+
 class Runner(Protocol):
     """Runs a named query. In a `Store.write` it may write, and sees the transaction's writes.
 
@@ -77,7 +81,7 @@ class Store(ABC):
 
     def cache_of(self, space: str) -> Path | None:
         """Where a space's search index is saved."""
-        return self.cache_dir / f"search-{digest(space)}" if self.cache_dir else None
+        return self.cache_dir / _saved_name(space) if self.cache_dir else None
 
     @contextmanager
     def erasing(self, space: str | None = None) -> Iterator[None]:
@@ -85,10 +89,14 @@ class Store(ABC):
 
         Saved indexes go first, so that a process that is killed leaves none behind.
         """
-        if folder := self.cache_dir if space is None else self.cache_of(space):
+        for cache_dir in self._cache_dirs():
             with suppress(FileNotFoundError, NotADirectoryError):
-                shutil.rmtree(folder)
+                shutil.rmtree(cache_dir if space is None else cache_dir / _saved_name(space))
         yield
+
+    def _cache_dirs(self) -> list[Path]:
+        """Every folder on this machine that may hold this store's derived files."""
+        return [self.cache_dir] if self.cache_dir else []
 
     @abstractmethod
     def close(self) -> None: ...

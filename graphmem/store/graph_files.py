@@ -25,7 +25,7 @@ class GraphFiles:
 
     def __init__(self, store: Path) -> None:
         self.path = store / "graph"
-        self._draft, self._old = store / "graph.new", store / "graph.old"
+        self._draft, self._old = store / "rebuilding.new", store / "rebuilding.old"
 
     def exist(self) -> bool:
         return os.path.exists(self.path) or os.path.exists(self._old)
@@ -44,6 +44,11 @@ class GraphFiles:
             names |= {name, *(f"{name}.{key}" for key in kind["properties"])}
             names |= {f"{name}[{keys}]" for keys in indexes}
         return names
+
+    def has_timeout(self) -> bool:
+        """Whether a process was killed during a user's query, with the time limit still set."""
+        settings = (self._json("configuration.json", optional=True) or {}).get("configuration", {})
+        return bool(int(settings.get("command.timeout", 0)))
 
     def check(self) -> list[str]:
         """Refuse files that have lost data. Returns the damaged indexes, which can be rebuilt."""
@@ -135,7 +140,10 @@ class GraphFiles:
 def sync(*paths: Path) -> None:
     """Make files, or the names in a folder, outlast a power cut."""
     for path in paths if os.name == "posix" else ():
-        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            descriptor = os.open(path, os.O_RDONLY)
+        except PermissionError:  # A folder that may be written to and not listed.
+            continue
         try:
             os.fsync(descriptor)
         finally:

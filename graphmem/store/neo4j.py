@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import partial
 from itertools import islice
+from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
@@ -17,7 +18,9 @@ from graphmem import forks
 from graphmem.errors import ConfigError, InputError, StoreError
 from graphmem.settings import Settings
 from graphmem.store.base import Row, Runner, Store, T, query_text
+from graphmem.store.blocked import watching
 from graphmem.store.guard import check_read_only
+from graphmem.store.holders import lock_timeout
 from graphmem.store.interrupts import cancelling
 from graphmem.store.private import cache_folder
 from graphmem.text import digest
@@ -48,6 +51,7 @@ class Neo4jStore(Store):
             notifications_min_severity="OFF",
             telemetry_disabled=True,
         )
+        self._patience = lock_timeout()
         self._seen: list[str] = []
         self._closed = False
         try:
@@ -89,8 +93,12 @@ class Neo4jStore(Store):
         def transaction(tx: neo4j.ManagedTransaction) -> T:
             return work(lambda query, /, **params: _run(tx, query, params))
 
-        with self._errors(), self._session(neo4j.WRITE_ACCESS) as session:
-            return session.execute_write(transaction)
+        with (
+            watching(self._ask, f"a lock in Neo4j at {self.address}", self._patience) as metadata,
+            self._errors(),
+            self._session(neo4j.WRITE_ACCESS) as session,
+        ):
+            return session.execute_write(neo4j.unit_of_work(metadata=metadata)(transaction))
 
     def read_still(self, space: str, work: Callable[[Runner], T]) -> T:
         def locked(run: Runner) -> T:
@@ -100,7 +108,7 @@ class Neo4jStore(Store):
         try:
             return self.write(locked)
         except StoreError:
-            # A database that takes no writes needs no lock, as long as it does stand still.
+            # The database takes no writes, or the lock's holder has stopped. So it may stand still.
             before, result = self.read("read/head", space=space), work(self.read)
             if before != self.read("read/head", space=space):
                 raise
@@ -155,6 +163,15 @@ class Neo4jStore(Store):
     def close(self) -> None:
         self._closed = True
         self._driver.close()
+
+    def _cache_dirs(self) -> list[Path]:
+        """One database has many addresses: by name or by number, with routing or without."""
+        return list(cache_folder("index").glob("*"))
+
+    def _ask(self, text: str, **params: Any) -> list[Row]:
+        """Ask the member that takes the writes."""
+        with self._errors(), self._session(neo4j.WRITE_ACCESS) as session:
+            return session.run(text, params).data()
 
     def _session(self, mode: str) -> neo4j.Session:
         return self._driver.session(
