@@ -237,6 +237,8 @@ class Database:
             if not self.files.closed_cleanly():
                 self._open()  # That applies the log.
             self._rebuild()
+            with suppress(OSError):
+                self.files.wipe()  # The erasures of format 1 did not.
         self._open()
         if not self._marker.exists():
             self._purge_after = 0.0
@@ -297,10 +299,11 @@ class Database:
                 handle.command("sqlscript", _schema_script())
 
     def _purge(self) -> str | None:
-        """Deleted keys stay in the indexes, and all text in the log. Returns why it failed."""
+        """Deleted text stays in the log, the indexes and unused space. Returns why it failed."""
         began, cause = time.monotonic(), None
         try:
             self._rebuild()
+            self.files.wipe()
             self._marker.unlink()
             self._purge_after = 0.0
         except self._failures as error:

@@ -15,6 +15,7 @@ from typing import Any
 
 from graphmem.errors import StoreError
 from graphmem.store.private import restrict
+from graphmem.store.wipe import PATTERN, wipe
 
 _SIZES = "sizes.json"
 _PAGED = re.compile(r".+\.\d+\.(?P<page>\d+)\.v\d+\.\w+")
@@ -86,6 +87,13 @@ class GraphFiles:
             }
             if before and sizes != before and self.closed_cleanly():
                 _write_sizes(self.path, sizes)
+
+    def wipe(self) -> None:
+        """Overwrite what deleted nodes have left in the data files of a closed database."""
+        for kind in self._json("schema.json")["types"].values():
+            for bucket in kind["buckets"] if kind["type"] == "v" else ():
+                for file in self.path.glob(PATTERN.format(bucket=bucket)):
+                    wipe(file)
 
     def restrict(self) -> None:
         restrict(self.path, *self.path.iterdir())
