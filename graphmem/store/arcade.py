@@ -32,7 +32,7 @@ _SPARE_BYTES = 8 * 2**20
 """A write that fits in the log but not in the files leaves a database that cannot be opened."""
 _OWN_NAMES = {
     *("graph", "cache", "queue", "lock", "holder"),
-    *("erasing", "rebuilding.new", "rebuilding.old"),
+    *("erasing", "graph.rebuilding", "graph.retiring"),
 }
 _SIGNS_OF_LOSS = (
     *("invalidLinks", "totalCorruptedRecords", "staleRecordCounters"),

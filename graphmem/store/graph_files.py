@@ -25,8 +25,9 @@ class GraphFiles:
     """Whoever changes anything through this holds the folder's lock."""
 
     def __init__(self, store: Path) -> None:
-        self.path = store / "graph"
-        self._draft, self._old = store / "rebuilding.new", store / "rebuilding.old"
+        self._store, self.path = store, (store / "graph").resolve()  # It may be a link.
+        self._draft = self.path.with_name(f"{self.path.name}.rebuilding")
+        self._old = self.path.with_name(f"{self.path.name}.retiring")
 
     def exist(self) -> bool:
         return os.path.exists(self.path) or os.path.exists(self._old)
@@ -73,7 +74,7 @@ class GraphFiles:
 
     def damage(self, cause: str) -> StoreError:
         return StoreError(
-            f"the store at {self.path.parent} is damaged: {cause}. Copy it again from its source, "
+            f"the store at {self._store} is damaged: {cause}. Copy it again from its source, "
             "or import a backup into a new store"
         )
 

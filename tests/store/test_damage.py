@@ -84,7 +84,7 @@ def test_a_purge_that_is_killed_as_it_swaps_the_folders_is_finished_later(folder
     killed, rename = folder.with_name("killed"), Path.rename
 
     def copying_first(path, target):
-        if path.name == "rebuilding.new":
+        if path.name == "graph.rebuilding":
             shutil.copytree(folder, killed)
         return rename(path, target)
 
