@@ -3,7 +3,6 @@
 The file is only a cache: one that is missing, damaged or out of date is rebuilt from the graph.
 """
 
-import contextlib
 import json
 import logging
 import os
@@ -17,7 +16,7 @@ import numpy as np
 from graphmem.search.feed import belongs
 from graphmem.search.index import Index
 from graphmem.search.tables import Array, Codes, Table
-from graphmem.store.base import Store
+from graphmem.store.base import Store, remove_saved
 
 _FILE = "index-3.npz"
 """Its number changes with the index's columns and with how text becomes terms."""
@@ -98,9 +97,8 @@ def load(store: Store, space: str) -> Index | None:
 
 
 def remove(store: Store, space: str) -> None:
-    if folder := store.cache_of(space):
-        with contextlib.suppress(FileNotFoundError, NotADirectoryError):
-            shutil.rmtree(folder)
+    if store.cache_dir:
+        remove_saved(store.cache_dir, space)
 
 
 def _as_array(data: bytes) -> Array:

@@ -17,6 +17,7 @@ from typing import Any
 
 from graphmem import forks
 from graphmem.errors import ConfigError, StoreError
+from graphmem.store.base import remove_saved
 from graphmem.store.folder_lock import POLL_SECONDS, FolderLock
 from graphmem.store.graph_files import GraphFiles, sync
 from graphmem.store.private import cache_folder, restrict
@@ -243,7 +244,8 @@ class Database:
         if not self._marker.exists():
             self._purge_after = 0.0
         elif self._purge_after < time.monotonic() and not self._read_only:
-            shutil.rmtree(self.folder / "cache", ignore_errors=True)
+            with suppress(OSError):
+                remove_saved(self.folder / "cache")
             if cause := self._purge():
                 log.warning("%s is not yet purged of erased words: %s", self.folder, cause)
 

@@ -25,6 +25,13 @@ def _saved_name(space: str) -> str:
     return f"search-{digest(space)}"
 
 
+def remove_saved(cache_dir: Path, space: str | None = None) -> None:
+    """Delete the saved search index of one space, or of all."""
+    for folder in cache_dir.glob("search-*") if space is None else [cache_dir / _saved_name(space)]:
+        with suppress(FileNotFoundError, NotADirectoryError):
+            shutil.rmtree(folder)
+
+
 class Runner(Protocol):
     """Runs a named query. In a `Store.write` it may write, and sees the transaction's writes.
 
@@ -90,8 +97,7 @@ class Store(ABC):
         Saved indexes go first, so that a process that is killed leaves none behind.
         """
         for cache_dir in self._cache_dirs():
-            with suppress(FileNotFoundError, NotADirectoryError):
-                shutil.rmtree(cache_dir if space is None else cache_dir / _saved_name(space))
+            remove_saved(cache_dir, space)
         yield
 
     def _cache_dirs(self) -> list[Path]:

@@ -1,7 +1,7 @@
-"""Ctrl-C inside the Neo4j driver.
+"""Ctrl-C, or a SIGTERM whose handler exits, inside the Neo4j driver.
 
-The driver goes on using a connection that a `KeyboardInterrupt` left in the middle of a message,
-and then fails or hangs. On a `CancelledError` it discards the connection, so it is given one.
+The driver goes on using a connection that such an exception left in the middle of a message, and
+then fails or hangs. On a `CancelledError` it discards the connection, so it is given one.
 """
 
 import asyncio
@@ -18,27 +18,34 @@ class _Cancelled(KeyboardInterrupt, asyncio.CancelledError):
 
 @contextmanager
 def cancelling() -> Iterator[None]:
-    """The program's own handler still decides whether Ctrl-C interrupts."""
-    usual = signal.getsignal(signal.SIGINT)
-    if not callable(usual) or threading.current_thread() is not threading.main_thread():
+    """The program's own handlers still decide whether a signal interrupts, and with what."""
+    if threading.current_thread() is not threading.main_thread():
         yield
         return
+    found = {int(number): signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    usual = {number: handler for number, handler in found.items() if callable(handler)}
+    raised: list[BaseException] = []
 
     def handle(number: int, frame: FrameType | None) -> None:
         try:
-            usual(number, frame)
-        except KeyboardInterrupt:
+            usual[number](number, frame)
+        except BaseException as error:
+            raised.append(error)
             restore()  # It may strike before the `finally` below has done so.
             raise _Cancelled from None
 
     def restore() -> None:
-        if signal.getsignal(signal.SIGINT) is handle:
-            signal.signal(signal.SIGINT, usual)
+        for number, handler in usual.items():
+            if signal.getsignal(number) is handle:
+                signal.signal(number, handler)
 
     try:
-        signal.signal(signal.SIGINT, handle)
+        for number in usual:
+            signal.signal(number, handle)
         yield
-    except _Cancelled:
-        raise KeyboardInterrupt from None
+    except BaseException:
+        if raised:  # The driver may have failed in another way as it cleaned up.
+            raise raised[0] from None
+        raise
     finally:
         restore()

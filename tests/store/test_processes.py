@@ -192,6 +192,24 @@ def test_a_holder_that_is_at_work_is_waited_for(open_memory, store, space, monke
     holder.join()
 
 
+def test_a_sigterm_handler_that_exits_is_obeyed_inside_a_write(memory):
+    def terminated(run):
+        lock(run, memory.space)
+        signal.raise_signal(signal.SIGTERM)
+
+    def leave(*_):
+        sys.exit(3)
+
+    usual = signal.signal(signal.SIGTERM, leave)
+    try:
+        with pytest.raises(SystemExit, match="3"):
+            memory._engine.store.write(terminated)
+        assert signal.getsignal(signal.SIGTERM) is leave
+    finally:
+        signal.signal(signal.SIGTERM, usual)
+    assert memory.remember("Afterwards.") == memory.facts()[0]
+
+
 @pytest.mark.parametrize("seconds", ["soon", "0", "nan"])
 def test_the_time_to_wait_must_be_a_number(tmp_path, embedded_folder, monkeypatch, seconds):
     monkeypatch.setenv("GRAPHMEM_LOCK_TIMEOUT", seconds)
