@@ -11,6 +11,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from datetime import datetime
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
+from graphmem import forks
 from graphmem.errors import InputError, StoreError
 from graphmem.handle import DEFAULT_SPACE, SpaceHandle
 from graphmem.memory import Memory
@@ -35,8 +36,11 @@ class _Workers:
     """
 
     def __init__(self, open_memory: Callable[[], Memory]) -> None:
-        self._open, self._opening = open_memory, threading.Lock()
+        self._open, self._opening = open_memory, forks.Lock()
         self._memory: Memory | None = None
+        forks.per_process(self._start)
+
+    def _start(self) -> None:
         self._pool = ThreadPoolExecutor(_THREADS, "graphmem")
         self._pending_views: set[Future[View]] = set()
 

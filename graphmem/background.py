@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future
 
+from graphmem import forks
 from graphmem.errors import GraphmemError
 
 log = logging.getLogger("graphmem")
@@ -29,17 +30,19 @@ def on_daemon_thread(work: Callable[[], object]) -> Future[object]:
 
 class Background:
     def __init__(self) -> None:
+        self._closed = False
+        forks.per_process(self._start)
+
+    def _start(self) -> None:
         self._changed = threading.Condition()
         self._jobs: dict[Hashable, tuple[float, Callable[[], object]]] = {}
         self._threads: list[threading.Thread] = []
-        self._closed = False
 
     def later(self, key: Hashable, seconds: float, job: Callable[[], object]) -> None:
         """Run `job` after a delay, in place of any that is waiting under the same key."""
         with self._changed:
             new = key not in self._jobs
             self._jobs[key] = time.monotonic() + seconds, job
-            self._threads = [thread for thread in self._threads if thread.is_alive()]  # if forked
             if not self._threads or (new and len(self._threads) < _THREADS):
                 thread = threading.Thread(target=self._work, name="graphmem", daemon=True)
                 self._threads.append(thread)

@@ -2,16 +2,16 @@
 
 import logging
 import os
-import threading
 from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
+from graphmem import forks
 from graphmem.background import Background
 from graphmem.errors import ConfigError, InputError, StoreError
 from graphmem.ingest import vocabulary as vocabularies
 from graphmem.ledger.forgetting import UseLog
-from graphmem.ledger.upgrade import upgrade_store
+from graphmem.ledger.opening import open_store
 from graphmem.ledger.vectors import Embedding, embed_missing
 from graphmem.ledger.write import Ledger
 from graphmem.model import Hit
@@ -19,8 +19,6 @@ from graphmem.protocols import Embedder, Extractor
 from graphmem.providers import embedders
 from graphmem.query.scope import Scope
 from graphmem.store.base import Store
-from graphmem.store.connect import connect
-from graphmem.store.migrations import prepare
 from graphmem.store.records import SpaceRecord
 
 if TYPE_CHECKING:
@@ -75,13 +73,11 @@ class Engine:
         vocabulary = vocabulary or settings.vocabulary
         self.vocabulary = vocabularies.load(None if vocabulary is None else os.fspath(vocabulary))
         self.background = Background()
-        self._lock = threading.Lock()
+        self._lock = forks.Lock()
         self._searcher: Searcher | None = None
         self._use_log = UseLog()
-        self._store: Store | None = connect(settings.store if store is None else store)
+        self._store: Store | None = open_store(settings.store if store is None else store)
         try:
-            prepare(self._store)
-            upgrade_store(self._store)
             self.head(space)  # Refuses a space that another embedder has filled.
         except BaseException:
             self._store.close()

@@ -328,7 +328,7 @@ class Memory(SpaceHandle, Reader):
     def verify(self, *, all_spaces: bool = False) -> list[str]:
         """Check the graph against its invariants and a recomputation. Returns what is wrong."""
         store, spaces = self._engine.store, self.spaces() if all_spaces else [self._space]
-        return Rows(problem for space in spaces for problem in verify.verify(store, space))
+        return Rows(verify.verify_store(store, spaces))
 
     def export(self, file: str | os.PathLike[str] | IO[str], *, everything: bool = False) -> int:
         """Write this space, with both its clocks, as JSON Lines. Returns how many records.

@@ -288,6 +288,7 @@ class Snapshot(Value):
 
     name: str
     revision: int
+    valid_at: datetime
     recorded_at: datetime
     author: str | None = None
     pending_sessions: int

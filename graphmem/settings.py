@@ -28,6 +28,7 @@ class Settings(BaseSettings):
     space: str = "default"
     actor: str | None = None
     vocabulary: str | None = None
+    lock_timeout: str = "30"
     cache: str | None = None
     xdg_cache_home: str | None = None
     debug: str | None = None

@@ -77,9 +77,8 @@ class Reader(ABC):
             if known:
                 raise InputError("give known_at or snapshot, not both")
             name = snapshot.name if isinstance(snapshot, Snapshot) else snapshot
-            known = audit.snapshot_named(
-                replace(scope, known_at=latest(scope.head)), name
-            ).recorded_at
+            named = audit.snapshot_named(replace(scope, known_at=latest(scope.head)), name)
+            known, valid = named.recorded_at, valid or named.valid_at
         pinned = min(known, latest(scope.head)) if known else scope.known_at
         valid = valid or known or scope.valid_at
         return View(

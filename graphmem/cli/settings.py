@@ -4,10 +4,12 @@ import io
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from dotenv import dotenv_values
 
 from graphmem.ingest.readers.decoding import open_text
+from graphmem.store.graph_files import GraphFiles
 
 ENV_FILE = ".env"
 PREFIXES = ("GRAPHMEM_", "NEO4J_", "OPENAI_", "HF_")
@@ -44,4 +46,4 @@ def is_absent(address: str) -> bool:
     """Whether opening this address would make a new store on disk."""
     if "://" in address or address == ":memory:" or not address.strip():
         return False
-    return not os.path.exists(os.path.join(os.path.expanduser(address), "graph"))
+    return not GraphFiles(Path(address).expanduser()).exist()

@@ -8,6 +8,7 @@ from functools import partial
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
+from graphmem import forks
 from graphmem.background import Background
 from graphmem.errors import ModelError
 from graphmem.ingest import sessions
@@ -34,7 +35,8 @@ _BATCH_TURNS = 40
 _RUN_TURNS = 500
 """A longer session is committed run by run, so that a failure late in it wastes little."""
 _busy: weakref.WeakValueDictionary[str, "threading.RLock"] = weakref.WeakValueDictionary()
-_busy_lock = threading.Lock()
+_busy_lock = forks.Lock()
+forks.per_process(_busy.clear)
 
 
 @dataclass(frozen=True)

@@ -39,7 +39,7 @@ def state(write: Write, statement: Statement, vocabulary: Vocabulary, vectors: V
     chosen = s.visibility and arguments.visibility(s.visibility, write.author)
     write.visibility = "private" if hidden else chosen or inherited
 
-    draft = _draft(s, target, s.at or write.recorded_at)
+    draft = _draft(s, target, s.at or write.now)
     draft.fields = _fields(s) | vectors.fields(write, s.text)
     if draft.predicate:
         declared = None if s.many is None else CardinalityClaim(s.many, "declared")

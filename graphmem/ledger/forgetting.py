@@ -1,10 +1,10 @@
 """Hiding superseded facts that nobody recalls, and bringing them back."""
 
-import threading
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime, timedelta
 
+from graphmem import forks
 from graphmem.ledger.write import Write, lock, send
 from graphmem.model import Hit
 from graphmem.store.base import Runner, Store
@@ -42,7 +42,7 @@ def _timelines(reading: Reading) -> list[Reading]:
 
 
 def forget(write: Write, idle: timedelta, limit: int) -> list[str]:
-    ids = unused(write.reading(write.author), write.recorded_at, idle, limit)
+    ids = unused(write.reading(write.author), write.now, idle, limit)
     return _mark(write, ids, hide=True)
 
 
@@ -77,7 +77,7 @@ def _mark(write: Write, ids: Iterable[str], *, hide: bool) -> list[str]:
         )
         write.put("Mark", record)
         if not hide:
-            write.put("Use", UseRecord(id=fact.id, space=write.space, used_at=write.recorded_at))
+            write.put("Use", UseRecord(id=fact.id, space=write.space, used_at=write.now))
     if all(fact.visibility == "private" for fact in facts.values()):
         write.visibility = "private"
     return [i for i in ids if i in facts]
@@ -87,7 +87,7 @@ class UseLog:
     """When superseded facts were last recalled, kept in memory between saves. Thread-safe."""
 
     def __init__(self) -> None:
-        self._lock = threading.Lock()
+        self._lock = forks.Lock()
         self._used: dict[str, dict[str, datetime]] = defaultdict(dict)
 
     def note(self, space: str, hits: Iterable[Hit]) -> bool:

@@ -21,7 +21,7 @@ def new_id() -> str:
 def end(write: Write, fact_id: str, at: datetime | None, outcome: str | None) -> str:
     """Record that a fact stopped holding. Returns the id of the version that this closes."""
     settled = _settled(write, fact_id)
-    at = (at or write.recorded_at).astimezone(UTC)
+    at = (at or write.now).astimezone(UTC)
     edge = next((edge for edge in settled.lasting if at < edge.valid_to), None)
     if edge is None:
         since = f" at {settled.lasting[-1].valid_to.isoformat()}" if settled.lasting else ""
@@ -36,7 +36,7 @@ def end(write: Write, fact_id: str, at: datetime | None, outcome: str | None) ->
         settled.record,
         action="end",
         text=f"Ended: {settled.record.text}",
-        document_date=max(min(at, write.recorded_at), _last_said(write, settled, edge)),
+        document_date=max(min(at, write.now), _last_said(write, settled, edge)),
         stated_from=at,
         ongoing=True,
         outcome=outcome,
@@ -96,13 +96,13 @@ def adopt(write: Write, lesson: FactRecord, vectors: Vectors) -> str:
     """Promote another space's lesson into this one. Its words come; its sources stay behind."""
     copy_id = digest(write.space, "promoted", lesson.slot, lesson.value_id)
     if earlier := write.reading(write.author).facts([copy_id]).get(copy_id):
-        if earlier.lasting and write.recorded_at < earlier.lasting[-1].valid_to:
+        if earlier.lasting and write.now < earlier.lasting[-1].valid_to:
             return copy_id
         copy_id = new_id()
     details = {"rationale", "alternatives", "if_forgotten", "checks", "confidence", "importance"}
     fields = lesson.model_dump(include=details | {"metadata"}) | vectors.fields(write, lesson.text)
     fields["promoted_by"] = write.author
-    draft = Draft(copy_id, lesson.text, "lesson", write.recorded_at, fields=fields)
+    draft = Draft(copy_id, lesson.text, "lesson", write.now, fields=fields)
     write.visibility = lesson.visibility
     record_facts(write, [draft], lesson.author, lesson.visibility)
     return draft.id
@@ -153,18 +153,18 @@ def in_force(
 
 def _open_version(write: Write, fact_id: str, kind: str) -> FactRecord:
     reading = _reading(write, _settled(write, fact_id).record)
-    return in_force(reading, write.author, fact_id, kind, write.recorded_at)
+    return in_force(reading, write.author, fact_id, kind, write.now)
 
 
 def _supersede_by_copy(write: Write, fact: FactRecord, **changes: Any) -> str:
     (row,) = write.run("read/vector", id=fact.id)
-    start = max(write.recorded_at, fact.start)
+    start = max(write.now, fact.start)
     copy = fact.model_copy(
         update={
             "id": new_id(),
             **write.stamp,
             "source_revision": write.revision,
-            "document_date": max(write.recorded_at, fact.document_date),
+            "document_date": max(write.now, fact.document_date),
             "stated_from": start,
             "stated_to": fact.stated_to if (fact.stated_to or FOREVER) > start else None,
             "extraction_key": None,

@@ -17,9 +17,9 @@ def snapshot(write: Write, name: str) -> str:
         **write.stamp,
         author=write.author,
         name=name,
-        valid_at=write.recorded_at,
+        valid_at=write.now,
         pending_sessions=sum(session.visibility == "team" for session in pending),
-        open_items=len(write.reading(None).versions(write.recorded_at, kinds=OPEN_KINDS)),
+        open_items=len(write.reading(None).versions(write.now, kinds=OPEN_KINDS)),
     )
     write.put("Snapshot", record)
     return name

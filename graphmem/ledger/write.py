@@ -12,7 +12,7 @@ from graphmem.ledger.cardinality import Cardinality
 from graphmem.model import Visibility
 from graphmem.store.aliases import Aliases
 from graphmem.store.base import Runner, Store
-from graphmem.store.head import latest, now
+from graphmem.store.head import latest, now, valid_time
 from graphmem.store.reading import Reading
 from graphmem.store.records import Record, RevisionRecord, SpaceRecord, UpdateRecord
 from graphmem.store.schema import LABELS, RELATIONSHIPS, relationships
@@ -36,6 +36,8 @@ class Write:
     ) -> None:
         self.run, self.head, self.space = run, head, head.id
         self.revision, self.recorded_at, self.author = revision, recorded_at, author
+        self.now = valid_time(recorded_at)
+        """The present in valid time, which dates whatever the caller does not."""
         self.visibility: Visibility = "team"
         """The revision's own: a private write is left out of other readers' logs."""
         self.aliases = Aliases(run, head, recorded_at)

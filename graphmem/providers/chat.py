@@ -12,6 +12,7 @@ from email.utils import mktime_tz, parsedate_tz
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
+from graphmem import forks
 from graphmem.errors import ConfigError, ModelError
 from graphmem.language.redact import MARKER, redact
 from graphmem.model import Usage
@@ -72,6 +73,9 @@ class Chat:
         if self._key and not (self._key.isascii() and self._key.isprintable()):
             raise ConfigError("the model's API key holds a character that no key has")
         self._dialect = Dialect()
+        forks.per_process(self._start)
+
+    def _start(self) -> None:
         self._client: openai.OpenAI | None = None
         self._lock = threading.Lock()
 

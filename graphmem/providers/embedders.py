@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any, Generic, TypeVar
 
+from graphmem import forks
 from graphmem.errors import ConfigError, GraphmemError, ModelError
 from graphmem.protocols import Embedder
 
@@ -32,6 +33,9 @@ class _LazyModel(Generic[T]):
     def __init__(self, name: str, build: Callable[[], T]) -> None:
         self._name = name
         self._build = build
+        forks.per_process(self._start)
+
+    def _start(self) -> None:
         self._lock = threading.Lock()
         self._model: T | None = None
         self._failure = ""
@@ -155,7 +159,7 @@ class _SentenceTransformer:
         self._model = _LazyModel(
             model, lambda: _sentence_transformers("SentenceTransformer", model)
         )
-        self._running = threading.Lock()
+        self._running = forks.Lock()
 
     def embed(self, texts: Sequence[str]) -> Any:
         model = self._model.get()
@@ -203,7 +207,7 @@ class Reranker:
 
     def __init__(self, model: str) -> None:
         self._model = _LazyModel(model, lambda: _sentence_transformers("CrossEncoder", model))
-        self._running = threading.Lock()
+        self._running = forks.Lock()
 
     def score(self, query: str, texts: Sequence[str]) -> list[float]:
         """One score per text; higher is more relevant."""
@@ -214,7 +218,7 @@ class Reranker:
         return [float(score) for score in scores]
 
 
-_creating = threading.Lock()
+_creating = forks.Lock()
 
 
 @functools.cache

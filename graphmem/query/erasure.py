@@ -25,10 +25,10 @@ def commit(ledger: Ledger, target: Target, key: str | None) -> Erasure:
     def work(write: Write) -> None:
         nonlocal report
         chosen = erase.select(write.reading(write.author), *target)
-        report = _describe(chosen, write.recorded_at, dry_run=False)
+        report = _describe(chosen, write.now, dry_run=False)
         erase.remove(write, chosen)
 
-    with ledger.store.erasing():
+    with ledger.store.erasing(ledger.space):
         ledger.commit("erase", work, key=key)
     return report
 

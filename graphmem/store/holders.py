@@ -17,7 +17,7 @@ def this_process() -> str:
 
 
 def lock_timeout() -> float:
-    given = getattr(Settings(), "lock_timeout", "30")
+    given = Settings().lock_timeout
     try:
         seconds = float(given)
     except ValueError:
