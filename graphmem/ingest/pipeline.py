@@ -9,6 +9,7 @@ from functools import partial
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
+from graphmem import forks
 from graphmem.background import Background
 from graphmem.errors import ModelError
 from graphmem.ingest import resuming, sessions
@@ -43,7 +44,8 @@ _LEFT_FOR_A_MODEL = (
     "with a model, or with llm=False (--llm none) to extract it offline"
 )
 _busy: weakref.WeakValueDictionary[str, "threading.RLock"] = weakref.WeakValueDictionary()
-_busy_lock = threading.Lock()
+_busy_lock = forks.Lock()
+forks.per_process(_busy.clear)
 
 
 class _Refusal(Proposal):

@@ -11,6 +11,7 @@ from typing import IO, Any
 from graphmem.errors import InputError
 from graphmem.ledger.dump import Dump, Labelled
 from graphmem.store.base import Store
+from graphmem.store.graph_files import sync
 from graphmem.store.migrations import current_format
 from graphmem.store.records import (
     TEAM,
@@ -50,6 +51,7 @@ def export(store: Store, spaces: Iterable[str], audience: str | None, file: File
                 line(label=label, properties=record.properties(mode="json"))
                 count += 1
             dump.check_whole()
+        store.check_files()
         line(records=count)
     return count
 
@@ -111,6 +113,7 @@ def _opened(file: File) -> Iterator[IO[str]]:
                 stream.flush()
                 os.fsync(handle)
             os.replace(draft, path)
+            sync(path.parent)
         finally:
             Path(draft).unlink(missing_ok=True)
     except OSError as error:

@@ -28,7 +28,7 @@ def leave_tombstones(write: Write, erased: Iterable[ChunkRecord]) -> None:
     for chunk in sorted(erased, key=lambda chunk: chunk.document_date):
         said = chunk.document_date.astimezone(UTC)
         day = said.replace(hour=0, minute=0, second=0, microsecond=0)
-        times = {"document_date": day, "erased_at": write.recorded_at}
+        times = {"document_date": day, "erased_at": write.now}
         for mark in Marks.of(write.space, chunk.audience, chunk.session_id, said, chunk.text):
             write.put("Tombstone", TombstoneRecord(id=mark, space=write.space, **times))
 

@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import Any, Generic, TypeVar
 
+from graphmem import forks
 from graphmem.errors import GraphmemError, ModelError
 
 _RETRY_AFTER = 60.0
@@ -43,6 +44,9 @@ class Lazy(Generic[T]):
     def __init__(self, name: str, build: Callable[[], T]) -> None:
         self._name = name
         self._build = build
+        forks.per_process(self._start)
+
+    def _start(self) -> None:
         self._lock = threading.Lock()
         self._model: T | None = None
         self._failure = ""

@@ -2,13 +2,13 @@
 
 import math
 import os
-import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from graphmem import forks
 from graphmem.errors import ConfigError
 from graphmem.providers.embedder_spec import EmbedderSpec
 from graphmem.providers.embedding_model import EmbeddingModel, Lazy
@@ -17,7 +17,7 @@ _RERANKED_CHARS = 1000
 _RERANKED_BATCH = 4
 """A batch is padded to its longest text, so on a CPU small ones take half the time."""
 
-_running = threading.Lock()
+_running = forks.Lock()
 """Embedders share loaded models, whose tokenizers are for one thread at a time."""
 _loaded: dict[tuple[str, str | None], Lazy[Any]] = {}
 
@@ -62,7 +62,7 @@ class Reranker:
 
     def __init__(self, model: str) -> None:
         self._model = Lazy(model, lambda: _load("CrossEncoder", model))
-        self._running = threading.Lock()
+        self._running = forks.Lock()
 
     def score(self, query: str, texts: Sequence[str]) -> list[float]:
         """One score per text; higher is more relevant."""
