@@ -1,10 +1,10 @@
 """Embedders and rerankers by name. Each loads on first use, so naming one costs nothing."""
 
 import functools
-import threading
 from collections.abc import Sequence
 from typing import Any
 
+from graphmem import forks
 from graphmem.errors import ConfigError
 from graphmem.protocols import Embedder
 from graphmem.providers import minilm
@@ -64,7 +64,7 @@ def for_space(embedder: Embedder, recorded: str | None) -> EmbeddingModel:
     return embedder if isinstance(embedder, EmbeddingModel) else _UsersOwn(embedder)
 
 
-_creating = threading.Lock()
+_creating = forks.Lock()
 
 
 @functools.cache
