@@ -53,7 +53,10 @@ class GraphmemSession:
 
     async def add_items(self, items: list[TResponseInputItem]) -> None:
         """The memory comes first: the SDK does not send again what it finds in the history."""
-        await self._chat.store(_said(items), self.session_id)
+        # Compaction clears the history and puts old words back. They are not being said again.
+        is_compacted = any(item.get("type") == "compaction" for item in items)
+        if not is_compacted or await self._history.get_items(1):
+            await self._chat.store(_said(items), self.session_id)
         await self._history.add_items(items)
 
     async def pop_item(self) -> TResponseInputItem | None:

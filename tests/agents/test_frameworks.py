@@ -9,6 +9,8 @@ import io
 import runpy
 import sys
 from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import AsyncMock
 
 import pytest
 
@@ -148,13 +150,27 @@ class TestOpenAIAgents:
         items = [
             {"type": "reasoning", "id": "r", "summary": [], "encrypted_content": "abc"},
             {"type": "mcp_list_tools", "id": "m", "server_label": "s", "tools": []},
-            {"type": "compaction", "encrypted_content": "abc"},
             {"role": "user", "content": [{"type": "input_image", "image_url": "data:,x"}]},
         ]
         session = self.session(ana)
         asyncio.run(session.add_items(items))
         assert asyncio.run(session.get_items()) == items
         assert ana.sessions() == []
+
+    def test_compaction_stores_nothing_again(self, ana):
+        from agents import OpenAIResponsesCompactionSession
+
+        asked = {"role": "user", "content": "I live in Porto."}
+        compacted = [asked, {"type": "compaction", "encrypted_content": "abc"}]
+        compact = AsyncMock(return_value=SimpleNamespace(output=compacted, usage=None))
+        client = SimpleNamespace(responses=SimpleNamespace(compact=compact))
+        session = OpenAIResponsesCompactionSession("chat", self.session(ana), client=client)
+        said = [asked, {"role": "assistant", "content": "Noted."}]
+        asyncio.run(session.add_items(said))
+        ana.add("I moved to Lyon.")
+        asyncio.run(session.run_compaction({"force": True, "compaction_mode": "input"}))
+        assert asyncio.run(session.get_items()) == compacted
+        assert turns(ana) == [("user", "I live in Porto."), ("assistant", "Noted.")]
 
     def test_a_turn_that_cannot_be_stored_is_in_neither(self, ana):
         session = self.session(ana)
