@@ -102,7 +102,10 @@ def _store(run: Run, event: _Event, visibility: Visibility, *, wait: bool) -> No
         conversations = list(read(io.BytesIO(whole_lines), name=path, format="claude-code"))
     except NoConversationError as error:
         return output.note(f"Nothing is stored: {error}.")
-    memory = run.memory(create=settings.is_absent(run.address))
+    # Embedding a long transcript takes longer than Claude Code waits, so it is left to `flush`.
+    embedder = run.obj.embedder if wait else False
+    # With `create` a command also resumes pending sessions, and would wait for them as it exits.
+    memory = run.memory(create=settings.is_absent(run.address), embedder=embedder)
     memory.add_many(conversations, visibility=visibility, wait=False)
     if wait:
         memory.flush()

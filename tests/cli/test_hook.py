@@ -97,6 +97,21 @@ def test_a_growing_transcript_is_stored_once_and_extracted_after_the_end(embedde
     assert embedded.sessions() == []
 
 
+def test_claude_code_waits_for_no_model_or_embedder(embedded, monkeypatch):
+    write_transcript(*(f"Step {number}." for number in range(50)))
+    line = "hook --llm scripted --embedder openai:scripted"
+    with ScriptedModel() as model:
+        monkeypatch.setenv("GRAPHMEM_LLM_URL", model.url)
+        monkeypatch.setenv("GRAPHMEM_EMBEDDER_URL", model.url)
+        ok(line, stdin=event("Stop"))
+        ok(line, stdin=event("SessionStart"))
+        assert (model.requests, model.embedded) == ([], [])
+        ok(f"{line} --wait", stdin=event("SessionEnd"))
+    assert len(model.requests) == 1
+    assert "Step 49." in str(model.embedded)
+    assert embedded.pending() == []
+
+
 def test_a_model_that_fails_loses_no_text_and_is_reported(embedded, monkeypatch):
     write_transcript("I live in Porto.", "Noted.")
     with ScriptedModel(default=Failure(401)) as model:
