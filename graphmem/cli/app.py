@@ -17,6 +17,7 @@ from graphmem.cli import (
     chat,
     demo,
     doctor,
+    hook,
     maintenance,
     output,
     reads,
@@ -42,9 +43,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
+    argv = list(sys.argv[1:] if argv is None else argv)
     try:
         with _warnings_shown(), settings.env_file() as from_file:
-            code = _run(list(sys.argv[1:] if argv is None else argv), from_file)
+            code = _run(argv, from_file)
         sys.stdout.flush()
     except (KeyboardInterrupt, typer.Abort):
         output.note("Interrupted.", "")
@@ -56,7 +58,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         _fail(redact(error.format_message().replace("Value error, ", "")))
         if context := getattr(error, "ctx", None):
             output.note(f"See `{context.command_path} --help`.")
-        return error.exit_code
+        return FAILED if hook.is_meant(argv, context) else error.exit_code
     except GraphmemError as error:
         return _fail(str(error))
     except OSError as error:
@@ -81,7 +83,7 @@ def commands(argv: Sequence[str] = ()) -> Any:
         rich_markup_mode="markdown",
     )
     app.callback()(_own_options)
-    modules = demo, doctor, add, writes, reads, chat, audit, maintenance, serve
+    modules = demo, doctor, add, writes, reads, chat, audit, maintenance, serve, hook
     every = [command for module in modules for command in module.commands.registered_commands]
     named = [command for command in every if command.name in argv]
     app.registered_commands = named if named and {"--help", "-h"}.isdisjoint(argv) else every
