@@ -1,7 +1,8 @@
 """Fills empty spaces from an export.
 
 Records go in by many transactions, unseen, since a space's head stays at revision 0. One last
-transaction moves every head, so that an import happens whole or not at all.
+transaction moves every head, so that an import happens whole or not at all. What an import leaves
+when it is killed is for `graphmem.ledger.unfinished` to clear.
 """
 
 import json
@@ -18,6 +19,7 @@ from graphmem import limits
 from graphmem.errors import ConflictError, GraphmemError, InputError
 from graphmem.ledger.dump import Labelled
 from graphmem.ledger.exporting import FORMAT, seal
+from graphmem.ledger.unfinished import give_up, under_way
 from graphmem.ledger.upgrade import upgrade_space
 from graphmem.ledger.write import lock, send
 from graphmem.store.base import Runner, Store
@@ -35,28 +37,37 @@ _WITHIN_A_REVISION = ("Chunk", "Summary", "Fact", "Edge", "Verdict", "Overlay", 
 def import_(store: Store, text: IO[str], name: str) -> list[str]:
     """Returns the spaces that it filled. `name` is what messages call the file."""
     staging, parser = _Staging(store), _ExportParser(name)
-    try:
-        for label, record in parser.records(text):
-            staging.add(label, record)
-        if parser.version < current_format():
-            staging.upgrade()
-        return store.write(staging.publish)
-    except BaseException:
-        with suppress(GraphmemError):
-            store.write(staging.abandon)
-        raise
+    with under_way(store, staging.token) as finished:
+        try:
+            for label, record in parser.records(text):
+                staging.add(label, record)
+            if parser.version < current_format():
+                staging.upgrade()
+            spaces = store.write(staging.publish)
+        except BaseException:
+            with suppress(GraphmemError):
+                store.write(staging.abandon)
+                finished()
+            raise
+        finished()
+    return spaces
 
 
 class _Staging:
     def __init__(self, store: Store) -> None:
-        self._store, self._token = store, uuid.uuid4().hex
-        self._before: dict[str, SpaceRecord] = {}
+        self._store, self.token = store, uuid.uuid4().hex
+        self._claims: dict[str, SpaceRecord] = {}
+        """The head that each space has meanwhile."""
         self._heads: list[SpaceRecord] = []
         self._batch: list[Labelled] = []
+        self._tombstones: list[Labelled] = []
+        """They go in last, since nothing ever removes one."""
 
     def add(self, label: str, record: Record) -> None:
-        if record.space not in self._before:
-            self._before[record.space] = self._store.write(partial(self._claim, record.space))
+        if record.space not in self._claims:
+            # Noted first, so that it is given up even if the call commits and does not return.
+            self._claims[record.space] = SpaceRecord(id=record.space, space=record.space)
+            self._claims[record.space] = self._store.write(partial(self._claim, record.space))
         full = len(self._batch) >= _RECORDS_A_TRANSACTION and label not in _WITHIN_A_REVISION
         if full or isinstance(record, SpaceRecord):
             self._store.write(partial(self._send, record.space))
@@ -64,7 +75,7 @@ class _Staging:
         if isinstance(record, SpaceRecord):
             self._heads.append(record)
         else:
-            self._batch.append((label, record))
+            (self._tombstones if label == "Tombstone" else self._batch).append((label, record))
 
     def _claim(self, space: str, run: Runner) -> SpaceRecord:
         head = lock(run, space)
@@ -77,37 +88,34 @@ class _Staging:
                     "erase the space first"
                 )
             run("erase/space", space=space)
-        send(run, [("Space", self._claimed(space))])
-        return head
-
-    def _claimed(self, space: str) -> SpaceRecord:
-        return SpaceRecord(id=space, space=space, importing=self._token)
+        claim = SpaceRecord(id=space, space=space, erasures=head.erasures, importing=self.token)
+        send(run, [("Space", claim)])
+        return claim
 
     def upgrade(self) -> None:
         for head in self._heads:
-            upgrade_space(self._store, head, stored_head=self._claimed(head.id))
+            upgrade_space(self._store, head, stored_head=self._claims[head.id])
 
     def _send(self, space: str, run: Runner) -> None:
         self._hold(space, run)
         send(run, self._batch)
 
     def _hold(self, space: str, run: Runner) -> None:
-        if lock(run, space).importing != self._token:
+        if lock(run, space).importing != self.token:
             raise ConflictError(f"another import or an erasure took over space {space!r}")
 
     def publish(self, run: Runner) -> list[str]:
+        send(run, self._tombstones)
         for head in self._heads:
             self._hold(head.id, run)
-            head.epoch, head.importing = uuid.uuid4().hex, None
-            head.erasures += self._before[head.id].erasures  # Its tombstones are still there.
-        send(run, [("Space", head) for head in self._heads])
+            erasures = head.erasures + self._claims[head.id].erasures  # Its tombstones have stayed.
+            state = {"epoch": uuid.uuid4().hex, "importing": None, "erasures": erasures}
+            send(run, [("Space", head.model_copy(update=state))])
         return [head.id for head in self._heads]
 
     def abandon(self, run: Runner) -> None:
-        for space, before in self._before.items():
-            if lock(run, space).importing == self._token:
-                run("erase/space", space=space)
-                send(run, [("Space", SpaceRecord(id=space, space=space, erasures=before.erasures))])
+        for space in self._claims:
+            give_up(space, self.token, run)
 
 
 class _ExportParser:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from graphmem.ledger.replay import Replay, Survey
+from graphmem.ledger.unfinished import clear_dead_imports
 from graphmem.ledger.write import lock, send
 from graphmem.store.base import Runner, Store
 from graphmem.store.migrations import current_format
@@ -18,6 +19,7 @@ _FACTS_A_TRANSACTION = 500
 
 def upgrade_store(store: Store) -> None:
     """Finish the migration of every space that `store.migrations` has marked."""
+    clear_dead_imports(store)  # What they staged is not worth migrating.
 
     def unmark(space: str, run: Runner) -> None:
         send(run, [("Space", lock(run, space).model_copy(update={"old_format": None}))])
