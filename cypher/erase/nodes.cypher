@@ -15,13 +15,15 @@ CALL () {
   UNWIND $sessions AS uid MATCH (n:Session {uid: uid}) DETACH DELETE n
 }
 CALL () {
-  UNWIND $touched AS uid MATCH (n:Session {uid: uid}) REMOVE n.summary
+  UNWIND $summarised AS uid MATCH (n:Session {uid: uid}) REMOVE n.summary
 }
 CALL () {
-  MATCH (n:Summary {space: $space}) WHERE n.sessionUid IN $touched DETACH DELETE n
+  MATCH (n:Summary {space: $space}) WHERE n.sessionUid IN $summarised DETACH DELETE n
 }
 CALL () {
-  MATCH (n:Rejection {space: $space}) WHERE n.sessionUid IN $touched DETACH DELETE n
+  MATCH (n:Rejection {space: $space})
+  WHERE n.sessionUid IN $summarised OR n.id IN $rejections
+  DETACH DELETE n
 }
 CALL () {
   MATCH (n:Mark {space: $space}) WHERE n.factId IN $facts DETACH DELETE n

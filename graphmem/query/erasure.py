@@ -3,6 +3,8 @@
 from datetime import datetime
 
 from graphmem.ledger import erase
+from graphmem.ledger.choosing import select
+from graphmem.ledger.selection import Selection
 from graphmem.ledger.write import Ledger, Write
 from graphmem.model import Erasure
 from graphmem.query.lookup import source
@@ -14,7 +16,7 @@ Target = tuple[str | None, str | None, str | None]
 
 
 def preview(scope: Scope, target: Target) -> Erasure:
-    chosen = erase.select(scope.reading(), *target)
+    chosen = select(scope.reading(), *target)
     return _describe(chosen, scope.valid_at, dry_run=True)
 
 
@@ -24,7 +26,7 @@ def commit(ledger: Ledger, target: Target, key: str | None) -> Erasure:
 
     def work(write: Write) -> None:
         nonlocal report
-        chosen = erase.select(write.reading(write.author), *target)
+        chosen = select(write.reading(write.author), *target)
         report = _describe(chosen, write.recorded_at, dry_run=False)
         erase.remove(write, chosen)
 
@@ -33,7 +35,7 @@ def commit(ledger: Ledger, target: Target, key: str | None) -> Erasure:
     return report
 
 
-def _describe(chosen: erase.Selection, now: datetime, *, dry_run: bool) -> Erasure:
+def _describe(chosen: Selection, now: datetime, *, dry_run: bool) -> Erasure:
     """What an erasure removes, as far as the reader may see it."""
     reading, reader = chosen.reading, chosen.reading.reader
     settled = sorted(
@@ -44,6 +46,9 @@ def _describe(chosen: erase.Selection, now: datetime, *, dry_run: bool) -> Erasu
     support = (fact.id for facts in reading.support(edges).values() for fact in facts)
     staying = reading.facts(i for i in support if i not in chosen.facts)
     entities = (chosen.nodes["Entity"][i] for i in chosen.entities)
+    going = chosen.facts | chosen.chunks | {session.uid for session in chosen.sessions}
+    summarised = {summary["sessionUid"] for summary in chosen.nodes["Summary"].values()}
+    sessions = (chosen.nodes["Session"][uid] for uid in chosen.summarised & summarised)
     return Erasure(
         dry_run=dry_run,
         facts=[present_settled(item, now) for item in settled],
@@ -51,4 +56,11 @@ def _describe(chosen: erase.Selection, now: datetime, *, dry_run: bool) -> Erasu
         sessions=list(dict.fromkeys(s.id for s in chosen.sessions if s.visible_to(reader))),
         entities=sorted(entity["name"] for entity in entities if chosen.visible(entity)),
         restated_by=[present_settled(item, now) for item in staying.values()],
+        summaries=sorted({session["name"] for session in sessions if chosen.visible(session)}),
+        labels=sum(
+            chosen.visible(chosen.nodes[label][i])
+            for label, i in chosen.labels
+            if label != "Revision" and i not in going
+        ),
+        spared=sorted(chosen.spared),
     )

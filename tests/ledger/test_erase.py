@@ -4,10 +4,11 @@ import io
 
 import pytest
 
-from graphmem import InputError, Memory, NotFoundError
+from graphmem import Extraction, InputError, Memory, Mention, NotFoundError
 from graphmem.ingest.offline import OfflineExtractor
 from graphmem.search import cache
 from graphmem.store.schema import LABELS
+from tests.support.scripted_model import Proposer, claim
 
 MARKER = "Quixanthe"
 
@@ -166,3 +167,140 @@ def test_an_erasure_names_one_thing_that_exists(memory):
         with pytest.raises(NotFoundError, match="absent"):
             memory.erase(**{what: "absent"})
     assert len(memory.log()) == 1
+
+
+def desk(memory, name):
+    return memory.remember(f"{name}: 42", subject=name, predicate="desk", value="42")
+
+
+def test_an_entity_takes_its_own_text_and_nobody_elses(memory):
+    others = ["Таня", "ירדן", "李明华", "श्रीराम", "Mary Ann", "Ann-Marie"]
+    for name in others:
+        desk(memory, name)
+    memory.remember("Bo is from Ann Arbor.", subject="Bo", predicate="origin", value="Ann Arbor")
+    memory.add(["李明华来了。", "Ваня дома.", "Mary Ann called."], session_id="s", wait=False)
+    before = memory.facts(), memory.session("s").messages
+    for name in "Аня", "דן", "李明", "राम", "Ann":
+        desk(memory, name)
+    memory.merge("Аня", "Ann"), memory.merge("דן", "Ann"), memory.merge("李明", "Ann")
+    memory.merge("राम", "Ann")
+    desk(memory, "Ann's mother")
+    said = ["我和李明吃饭。", "Я у Ани.", "כתבתי לדן", "राम आया", "Mary Ann met ann."]
+    memory.add(said, session_id="s", wait=False)
+    report = memory.erase(entity="Ann")
+    assert [passage.text for passage in report.passages] == said
+    assert report.spared == ["Ann Arbor", "Ann-Marie", "Mary Ann", "李明华"]
+    assert (memory.facts(), memory.session("s").messages) == before
+    with pytest.raises(NotFoundError, match="it has 'Ann Arbor', 'Ann-Marie', 'Mary Ann'"):
+        memory.erase(entity="Ann")
+
+
+def test_an_alias_that_two_share_takes_neither_the_others_facts(memory):
+    memory.add(f"My sister {MARKER} is ill.", at="2024-01-01")
+    memory.add("My sister Mia is well.", at="2024-02-01")
+    memory.erase(entity=MARKER)
+    assert [fact.value for fact in memory.facts("user", "sibling")] == ["Mia"]
+    assert MARKER.lower() not in everything_stored(memory)
+
+
+@pytest.mark.parametrize("what", ["fact_id", "session_id", "entity"])
+def test_what_a_model_copied_into_other_sessions_goes(open_memory, what):
+    memory = open_memory(llm=(model := Proposer()), actor="ann")
+
+    def tell(reader, session, said, summary, *facts, **options):
+        entities = [Mention(name=MARKER, type="person")] if facts else []
+        model.answer = Extraction(facts=facts, entities=entities, summary=summary)
+        return reader.add(said, session_id=session, **options)
+
+    sister = claim(f"The user's sister is {MARKER}.", f"user|sibling|{MARKER}")
+    (told,) = tell(memory, "a", f"My sister is {MARKER}.", "A sister.", sister).added
+    hobby = claim(f"{MARKER} likes chess.", f"{MARKER}|likes|chess")
+    invented = claim(f"{MARKER} owns a yacht.", f"{MARKER}|owns|yacht")
+    done = tell(memory, "b", "She likes chess.", f"{MARKER} and chess.", hobby, invented)
+    assert len(done.added) == len(done.rejected) == 1
+    tell(memory, "c", "What gift should I take her?", f"A gift for {MARKER}.")
+    tell(memory, "d", "Is it raining?", "The user asks about the weather.")
+    bo = memory.in_space(memory.space, actor="bo")
+    tell(bo, "e", "How is she?", f"Bo asks after {MARKER}.", visibility="private")
+    report = memory.erase(**{what: {"fact_id": told.id, "session_id": "a", "entity": MARKER}[what]})
+    assert MARKER.lower() not in everything_stored(memory)
+    assert report.summaries == ["a", "b", "c"]
+    assert [session.id for session in bo.sessions()] == list("cde" if what == "entity" else "bcde")
+    assert "about the weather" in str(memory.context("raining weather"))
+    assert memory.verify() == []
+
+
+def test_a_name_that_is_only_in_a_summary_can_be_erased(open_memory):
+    memory = open_memory(llm=(model := Proposer()))
+    model.answer = Extraction(summary=f"A gift for {MARKER}.")
+    memory.add("What gift should I take her?", session_id="s")
+    assert memory.erase(entity=MARKER).summaries == ["s"]
+    assert MARKER.lower() not in everything_stored(memory)
+
+
+def test_a_fact_goes_with_its_restatements_and_the_reply_that_repeats_it(open_memory):
+    memory = open_memory(llm=(model := Proposer()))
+    home = claim(f"The user lives in {MARKER}.", f"user|residence|{MARKER}")
+    move = claim(f"The user moved to {MARKER}.", subject="user", kind="event")
+    jazz = claim("The user likes jazz.", "user|likes|jazz")
+    said = [
+        ("user", f"I moved to {MARKER} and live there. I like jazz."),
+        ("assistant", f"{MARKER} is lovely!"),
+        ("user", "Thanks."),
+    ]
+    assert len(model.tell(memory, said, home, move, jazz, session_id="a").added) == 3
+    model.tell(memory, f"I still live in {MARKER}.", home, session_id="b")
+    (shown,) = memory.facts("user", "residence")
+    assert memory.erase(fact_id=shown.id).restated_by == []
+    assert MARKER.lower() not in everything_stored(memory)
+    assert [fact.value for fact in memory.facts()] == ["jazz"]
+    assert [message.content for message in memory.session("a").messages] == ["Thanks."]
+
+
+def test_a_fact_takes_its_ending_and_what_was_retracted_but_not_another_period(memory):
+    home = {"subject": "user", "predicate": "residence"}
+    memory.remember(f"In {MARKER}.", **home, value=MARKER, at="2018")
+    memory.retract(memory.remember(f"Still in {MARKER}.", **home, value=MARKER, at="2019").id)
+    (again,) = memory.add(f"I live in {MARKER}.", at="2020").added
+    memory.add(f"I no longer live in {MARKER}.", at="2021")
+    for year, city in enumerate(["Oslo", "Rome", "Oslo"], 2022):
+        last = memory.remember(f"In {city}.", **home, value=city, at=str(year))
+    memory.erase(fact_id=again.id), memory.erase(fact_id=last.id)
+    assert MARKER.lower() not in everything_stored(memory)
+    assert [fact.value for fact in memory.history()] == ["Oslo", "Rome"]
+
+
+def test_what_others_said_outlives_a_session_or_a_private_fact(open_memory):
+    memory = open_memory(actor="ann")
+    memory.add("I live in Oslo.", session_id="a"), memory.add("I live in Oslo.", session_id="b")
+    (own,) = memory.add("I live in Oslo.", session_id="c", visibility="private").added
+    assert {fact.session_id for fact in memory.erase(fact_id=own.id).restated_by} == {"a", "b"}
+    assert [fact.session_id for fact in memory.erase(session_id="a").restated_by] == ["b"]
+    assert [fact.value for fact in memory.facts()] == ["Oslo"]
+
+
+def test_labels_lose_the_name_and_what_they_label_stays(open_memory):
+    memory, call = open_memory(llm=(model := Proposer())), f"call-with-{MARKER.lower()}"
+    tags = {"with": f"Dr {MARKER}", MARKER: True, "topic": "music"}
+    jazz = claim("Bo likes jazz.", "Bo|likes|jazz")
+    model.answer = Extraction(facts=[jazz], summary="Music.")
+    said = [{"speaker": MARKER, "content": "Bo likes jazz."}, {"content": "Good."}]
+    memory.add(said, session_id=call, metadata=tags, key="call")
+    memory.remember("Ring back.", kind="handoff", recipient=MARKER)
+    memory.snapshot(f"before {MARKER}", key="snapshot")
+    assert memory.erase(entity=MARKER).labels == 6
+    assert MARKER.lower() not in everything_stored(memory)
+    assert [fact.text for fact in memory.facts()] == ["Bo likes jazz.", "Ring back."]
+    (session,) = memory.sessions()
+    assert session.metadata == {"with": "[erased]", "topic": "music"}
+    assert memory.session(session.id) == memory.session(call)
+    assert len(memory.as_of(snapshot=memory.snapshots()[0].name).facts()) == 2
+    again = model.tell(memory, "I like tea.", claim("The user likes tea."), session_id=call)
+    assert (again.session_id, len(again.added)) == (session.id, 1)
+    assert memory.snapshot(f"before {MARKER}") and memory.verify() == []
+
+
+def test_a_sessions_id_goes_with_it(memory):
+    memory.add("I like jazz.", session_id=MARKER, key="k")
+    memory.erase(session_id=MARKER)
+    assert MARKER.lower() not in everything_stored(memory)

@@ -1,0 +1,177 @@
+"""Chooses what an erasure takes: a fact, a session or an entity, and all that came of it."""
+
+from collections.abc import Iterator
+
+from graphmem.errors import NotFoundError
+from graphmem.language.names import Name, Text
+from graphmem.ledger import copies, labels
+from graphmem.ledger.entities import USER
+from graphmem.ledger.replay import Survey
+from graphmem.ledger.selection import NOTES, Selection, closes, words
+from graphmem.store.base import Row
+from graphmem.store.reading import Reading
+from graphmem.store.records import TEAM, AliasRecord
+from graphmem.store.sessions import read_sessions, sessions_named
+
+_MORE_LETTERS = 3
+"""In a script with no capitals, a value that is so much longer than a name may still be one."""
+
+
+def select(
+    reading: Reading, fact_id: str | None, session_id: str | None, entity: str | None
+) -> Selection:
+    """With none of the three, the whole space."""
+    chosen = Selection(reading, Survey(reading.run, reading.head))
+    if fact_id is not None:
+        _select_fact(chosen, fact_id)
+    elif session_id is not None:
+        _select_session(chosen, session_id)
+    elif entity is not None:
+        _select_entity(chosen, entity)
+    else:
+        chosen.everything = True
+        chosen.sessions = read_sessions(reading.run, reading.head.id, statuses=["pending", "done"])
+        chosen.facts, chosen.chunks = set(chosen.nodes["Fact"]), set(chosen.nodes["Chunk"])
+        chosen.entities = set(chosen.nodes["Entity"])
+        chosen.summarised = set(chosen.nodes["Session"])
+        return chosen
+    sources = {fact["chunkId"] for fact in chosen.going("Fact")}
+    chosen.chunks |= sources & chosen.nodes["Chunk"].keys()
+    copies.add(chosen)
+    return chosen
+
+
+def _select_fact(chosen: Selection, fact_id: str) -> None:
+    """Every statement of it, since readers are shown them as one fact."""
+    reading = chosen.reading
+    settled = reading.fact(fact_id)
+    slot, value = reading.key(settled.record)
+    spelled, own = set(reading.aliases.spellings(slot)), settled.record.audience
+    values = set(reading.aliases.members(value))
+    ids = chosen.where("Fact", lambda fact: fact["slot"] in spelled and fact["valueId"] in values)
+    same = reading.facts(ids).values()
+    # The value may also have held at another time. That is another fact, and keeps its ending.
+    others = {o.record.id for o in same if o.edges and not any(e in settled.edges for e in o.edges)}
+    chosen.facts = {fact_id} | {
+        fact.id
+        for fact in (other.record for other in same if settled.record.action == "assert")
+        if own in (TEAM, fact.audience) and fact.id not in others
+        if fact.action == "assert" or (fact.action == "end" and fact.chunk_id and not others)
+    }
+    for fact in chosen.going("Fact"):
+        if fact["value"] and (passage := chosen.nodes["Chunk"].get(fact["chunkId"])):
+            value = Name(fact["value"])
+            chosen.facts |= {f["id"] for f in _retellings(chosen, fact) if value.is_in(words([f]))}
+            chosen.chunks |= {c["id"] for c in _replies(chosen, passage) if value.is_in(words([c]))}
+
+
+def _retellings(chosen: Selection, fact: Row) -> Iterator[Row]:
+    """The events of its passage that are about nothing else: "moved to" beside "lives in"."""
+    about = set(fact["entityIds"] or ())
+    for other in chosen.nodes["Fact"].values():
+        beside = other["chunkId"] == fact["chunkId"] and other["kind"] == "event"
+        if beside and about.issuperset(other["entityIds"] or ()):
+            yield other
+
+
+def _replies(chosen: Selection, passage: Row) -> list[Row]:
+    """What came between a user's turn and their next."""
+    later = [
+        chunk
+        for chunk in chosen.nodes["Chunk"].values()
+        if chunk["sessionUid"] == passage["sessionUid"] and chunk["position"] > passage["position"]
+    ]
+    asked = min((chunk["position"] for chunk in later if chunk["role"] == "user"), default=None)
+    return [chunk for chunk in later if asked is None or chunk["position"] < asked]
+
+
+def _select_session(chosen: Selection, session_id: str) -> None:
+    reading, space = chosen.reading, chosen.reading.head.id
+    chosen.sessions = sessions_named(reading.run, space, session_id, reading.reader)
+    if not chosen.sessions:
+        raise NotFoundError(f"no session {session_id!r} in space {space!r}")
+    uids = {session.uid for session in chosen.sessions}
+    chosen.facts = chosen.where("Fact", lambda node: node["sessionUid"] in uids)
+    chosen.chunks = chosen.where("Chunk", lambda node: node["sessionUid"] in uids)
+    labels.hide_sessions(chosen, uids)
+
+
+def _select_entity(chosen: Selection, name: str) -> None:
+    """Every fact about the entity, and all that names it."""
+    reading = chosen.reading
+    ids = {i for root in reading.entities_named(name) for i in reading.aliases.members(root)}
+    names, others = _names(chosen, name, ids)
+
+    def is_named(text: Text) -> bool:
+        found = [own for own in names if own.is_in(text)]
+        if any(own.is_in(text, others) for own in found):
+            return True
+        chosen.spared.update(other.name for other in others if found and other.is_in(text))
+        return False
+
+    def bears_it(node: Row) -> bool:
+        return chosen.visible(node) and is_named(Text(node["name"]))
+
+    about = ids | chosen.where("Entity", bears_it)  # "Ann's mother" goes with Ann.
+
+    def names_it(node: Row) -> bool:
+        linked = about.intersection([*(node.get("entityIds") or ()), node.get("valueId")])
+        return chosen.visible(node) and bool(linked or is_named(words([node])))
+
+    def only_in_a_note(fact: Row) -> bool:
+        return closes(fact) and names_it(fact) and not names_it(fact | dict.fromkeys(NOTES))
+
+    chosen.notes = chosen.where("Fact", only_in_a_note)
+    chosen.facts = chosen.where("Fact", names_it) - chosen.notes
+    chosen.chunks = chosen.where("Chunk", names_it)
+    chosen.summarised = {n["sessionUid"] for n in chosen.nodes["Summary"].values() if names_it(n)}
+    chosen.rejections = chosen.where("Rejection", names_it)
+    chosen.entities = chosen.where("Entity", lambda e: chosen.visible(e) and e["id"] in about)
+    chosen.aliases = chosen.where("Alias", bears_it) | chosen.where(
+        "Alias", lambda alias: chosen.visible(alias) and ids & {alias["source"], alias["target"]}
+    )
+    labels.hide_name(chosen, lambda label: is_named(Text(label)))
+    texts = chosen.facts, chosen.notes, chosen.chunks, chosen.summarised, chosen.rejections
+    if not any((*texts, chosen.entities, chosen.aliases, chosen.labels)):
+        similar = ", ".join(map(repr, sorted(chosen.spared)[:5]))
+        raise NotFoundError(
+            f"no entity named {name!r} in space {reading.head.id!r}"
+            + (f"; it has {similar}" if similar else "")
+        )
+
+
+def _names(chosen: Selection, name: str, ids: set[str]) -> tuple[list[Name], list[Name]]:
+    """The entity's names, and the names of others that could be mistaken for them."""
+    visible = {
+        label: list(filter(chosen.visible, chosen.nodes[label].values()))
+        for label in ("Entity", "Alias", "Fact", "Chunk")
+    }
+    aliases = map(AliasRecord.model_validate, visible["Alias"])
+    borne = [(entity["name"], entity["id"]) for entity in visible["Entity"]]
+    borne += [(a.name, a.target) for a in aliases if a.in_force(chosen.reading.known_at)]
+    foreign = [Name(text) for text in {text for text, i in borne if i not in ids}]
+    # An alias that two share, such as "user's sister", does not say who is meant.
+    shared = {other.text.folded for other in foreign}
+    own = [Name(text) for text in {text for text, i in borne if i in ids}]
+    names = [Name(name), *(one for one in own if one.text.folded not in shared)]
+    names = [one for one in names if one.text.folded != USER]
+
+    foreign += map(Name, {chunk["speaker"] for chunk in visible["Chunk"]})
+    values = {fact["value"] for fact in visible["Fact"] if fact["valueId"] not in ids} - {None}
+    foreign += (value for value in map(Name, values) if _could_be_a_name(value, names))
+    spellings = {one.text.folded for one in names}
+    return names, [
+        other
+        for other in foreign
+        if any(one.resembles(other) for one in names)
+        and not (other.describes or other.text.folded in spellings)
+    ]
+
+
+def _could_be_a_name(value: Name, names: list[Name]) -> bool:
+    text = value.text.written
+    if text.lower() != text.upper():
+        parts = text.split()
+        return len(parts) <= 4 and parts[0][0].isupper() and parts[-1][0].isupper()
+    longest = max((len(name.text.written) for name in names), default=0)
+    return text.isalpha() and len(text) <= longest + _MORE_LETTERS
