@@ -8,7 +8,6 @@ import socket
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from unittest.mock import patch
 
 from bench.faults.writers import Failure, Target, audit, child, expect, keep_writing
@@ -63,11 +62,11 @@ def server_killed(target: Target, server: Neo4jServer, count: int) -> str:
     )
 
 
-def full_disk(target: Target, server: Neo4jServer | None, volume: Path | None = None) -> str:
-    """Fill `volume`, which holds the store; with none, stop the store's files from growing."""
+def full_disk(target: Target, server: Neo4jServer | None) -> str:
+    """The store's files cannot grow for a while, and the same writer carries on."""
     with child(keep_writing, target, 0) as writer:
         writer.until(int, 3)
-        with _filled(volume) if volume else _no_growth(server.pid if server else writer.pid):
+        with no_growth(server.pid if server else writer.pid):
             writer.until(StoreError, 1 if server else 3)
         if server:  # Neo4j stops a database that cannot write, until it is restarted.
             server.kill()
@@ -80,7 +79,7 @@ def full_disk(target: Target, server: Neo4jServer | None, volume: Path | None = 
 
 
 @contextmanager
-def _no_growth(pid: int) -> Iterator[None]:
+def no_growth(pid: int) -> Iterator[None]:
     before = resource.prlimit(pid, resource.RLIMIT_FSIZE)
     resource.prlimit(pid, resource.RLIMIT_FSIZE, (0, before[1]))
     try:
@@ -88,18 +87,6 @@ def _no_growth(pid: int) -> Iterator[None]:
     finally:
         with suppress(ProcessLookupError):
             resource.prlimit(pid, resource.RLIMIT_FSIZE, before)
-
-
-@contextmanager
-def _filled(volume: Path) -> Iterator[None]:
-    ballast = volume / "graphmem-ballast"
-    try:
-        with suppress(OSError), ballast.open("wb", buffering=0) as file:
-            while True:
-                file.write(bytes(2**16))
-        yield
-    finally:
-        ballast.unlink(missing_ok=True)
 
 
 def hanging_model(target: Target) -> str:

@@ -12,7 +12,7 @@ from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import Any
 
-from graphmem import Memory, StoreError
+from graphmem import Embedder, Memory, StoreError
 
 PATIENCE_SECONDS = 240
 
@@ -31,8 +31,8 @@ class Target:
     store: str
     space: str
 
-    def open(self, llm: str | None = None) -> Memory:
-        return Memory(self.store, space=self.space, llm=llm or False, embedder=False)
+    def open(self, llm: str | None = None, embedder: Embedder | None = None) -> Memory:
+        return Memory(self.store, space=self.space, llm=llm or False, embedder=embedder or False)
 
 
 def write_session(memory: Memory, number: int) -> None:
@@ -130,9 +130,7 @@ class Child:
 def child(work: Callable[..., None], *arguments: object) -> Iterator[Child]:
     """Run `work(pipe, *arguments)` in a new process, forked from one that has done the imports."""
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(
-        [__name__, "graphmem.ingest.bulk", "graphmem.ingest.offline", "neo4j"]
-    )
+    context.set_forkserver_preload(["bench.faults.preload"])
     ours, theirs = context.Pipe()
     process = context.Process(target=_run, args=(work, theirs, dict(os.environ), *arguments))
     process.start()
