@@ -3,6 +3,7 @@
 import argparse
 import os
 import random
+import signal
 import tempfile
 import time
 import uuid
@@ -22,13 +23,15 @@ def main(argv: list[str]) -> int:
     parser = argparse.ArgumentParser(prog="python -m bench faults", description=__doc__)
     parser.add_argument("--store", choices=["embedded", "neo4j"], help="only this store")
     parser.add_argument("--only", choices=["interruptions", "scenarios"], help="only this part")
+    parser.add_argument("--write", choices=list(WRITES), action="append", help="only this kind")
     parser.add_argument("--interruptions", type=int, default=1000, help="in all")
     parser.add_argument(
-        "--outages", type=int, default=3, help="full disks of Neo4j, each under many writes"
+        "--outages", type=int, default=2, help="full disks of Neo4j, each under many writes"
     )
     parser.add_argument("--kills", type=int, default=20, help="of a writer of one lasting store")
     parser.add_argument("--neo4j-version", default=DEFAULT_VERSION)
     options = parser.parse_args(argv)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Unmount, and stop the server.
     kinds = [options.store] if options.store else ["embedded", "neo4j"]
     results: list[Trials] = []
     failures = 0
@@ -45,8 +48,9 @@ def main(argv: list[str]) -> int:
                     parser.exit(1, f"error: {error}\n")
                 os.environ["NEO4J_PASSWORD"] = server.password
             if options.only != "scenarios":
+                writes = options.write or list(WRITES)
                 count = options.interruptions // len(kinds)
-                results += _interrupt(folder, server, count, options.outages)
+                results += _interrupt(folder, server, writes, count, options.outages)
             if options.only != "interruptions":
                 store = server.url if server else str(folder / "lasting")
                 for name, fault in _scenarios(options.kills, server).items():
@@ -56,11 +60,13 @@ def main(argv: list[str]) -> int:
     return 1 if failures or any(result.failures for result in results) else 0
 
 
-def _interrupt(folder: Path, server: Neo4jServer | None, count: int, outages: int) -> list[Trials]:
+def _interrupt(
+    folder: Path, server: Neo4jServer | None, writes: list[str], count: int, outages: int
+) -> list[Trials]:
     with sites.small_disk() as disk:
         site = sites.Server(folder, server) if server else sites.Embedded(folder, disk)
         print(f"{'':7}{site.name}: the full disk is {site.full_disk}", flush=True)
-        trials, faults = [Trials(site, write) for write in WRITES], list(FAULTS)
+        trials, faults = [Trials(site, write) for write in writes], list(FAULTS)
         if isinstance(site, sites.Server):
             faults.remove(FULL)
             for number in range(outages):

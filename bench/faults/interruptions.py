@@ -1,5 +1,6 @@
 """Interrupts every kind of write at a random moment, and audits what it leaves."""
 
+import logging
 import os
 import random
 import signal
@@ -8,6 +9,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from logging.handlers import BufferingHandler
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
@@ -159,7 +161,8 @@ def _victim(pipe: Connection, target: Target, write: str, export: Path, handled:
     """
     if handled:
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
-    began = None
+    began, warnings = None, BufferingHandler(100)
+    logging.getLogger("graphmem").addHandler(warnings)
 
     def announcing(method: Any) -> Any:
         def announced(*arguments: Any, **options: Any) -> Any:
@@ -187,6 +190,8 @@ def _victim(pipe: Connection, target: Target, write: str, export: Path, handled:
                 stack.enter_context(patch.object(kind, name, announcing(getattr(kind, name))))
         try:
             WRITES[write](memory or opened(), export)
+            if write == MIGRATION and warnings.buffer:  # It has opened a copy, for reading only.
+                raise StoreError(warnings.buffer[0].getMessage())
         except Exception as error:
             pipe.send(error if isinstance(error, GraphmemError) else Failure(repr(error)))
         else:

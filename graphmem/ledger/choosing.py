@@ -60,9 +60,9 @@ def _select_fact(chosen: Selection, fact_id: str) -> None:
     }
     for fact in chosen.going("Fact"):
         if fact["value"] and (passage := chosen.nodes["Chunk"].get(fact["chunkId"])):
-            value = Name(fact["value"])
-            chosen.facts |= {f["id"] for f in _retellings(chosen, fact) if value.is_in(words([f]))}
-            chosen.chunks |= {c["id"] for c in _replies(chosen, passage) if value.is_in(words([c]))}
+            said = Name(fact["value"])
+            chosen.facts |= {f["id"] for f in _retellings(chosen, fact) if said.is_in(words([f]))}
+            chosen.chunks |= {c["id"] for c in _replies(chosen, passage) if said.is_in(words([c]))}
 
 
 def _retellings(chosen: Selection, fact: Row) -> Iterator[Row]:

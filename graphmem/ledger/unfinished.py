@@ -24,15 +24,15 @@ _PREFIX = "import-"
 @contextmanager
 def under_way(store: Store, token: str) -> Iterator[Callable[[], None]]:
     """Show that an import is alive. Gives a function to call once it has left nothing to clear."""
-    finished: list[bool] = []
-    with ExitStack() as stack:
-        if store.cache_dir:
-            path = store.cache_dir / f"{_PREFIX}{token}"
-            stack.callback(lambda: finished and _remove(path))
-            with suppress(OSError):  # It can still be run again, as from another machine.
-                store.cache_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-                stack.enter_context(FileLock(path))
-        yield lambda: finished.append(True)
+    if store.cache_dir is None:
+        yield lambda: None
+        return
+    path = store.cache_dir / f"{_PREFIX}{token}"
+    with ExitStack() as held:
+        with suppress(OSError):  # It can still be run again, as from another machine.
+            store.cache_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+            held.enter_context(FileLock(path, mode=0o600))
+        yield partial(_remove, path)
 
 
 def clear_dead_imports(store: Store) -> None:
@@ -40,7 +40,7 @@ def clear_dead_imports(store: Store) -> None:
         token = path.name.removeprefix(_PREFIX)
         # A live import's lock times out, which is an OSError. A full store must still open.
         with suppress(OSError, StoreError):
-            with FileLock(path, blocking=False):
+            with FileLock(path, mode=0o600, blocking=False):
                 for space in space_names(store):
                     if read_head(store, space).importing == token:
                         store.write(partial(give_up, space, token))

@@ -1,5 +1,7 @@
 """Erasure with its report: what would be removed, or what was."""
 
+import re
+import sys
 from datetime import datetime
 
 from graphmem.ledger import erase
@@ -32,7 +34,19 @@ def commit(ledger: Ledger, target: Target, key: str | None) -> Erasure:
 
     with ledger.store.erasing():
         ledger.commit("erase", work, key=key)
+        _forget_words()
     return report
+
+
+def _forget_words() -> None:
+    """Empty the package's bounded caches, which are keyed by words of its users' text."""
+    modules = [
+        module for name, module in sys.modules.copy().items() if name.startswith("graphmem.")
+    ]
+    for item in [item for module in modules for item in vars(module).copy().values()]:
+        if hasattr(type(item), "cache_clear") and item.cache_info().maxsize:
+            item.cache_clear()
+    re.purge()  # An erased name was compiled into a pattern.
 
 
 def _describe(chosen: Selection, now: datetime, *, dry_run: bool) -> Erasure:

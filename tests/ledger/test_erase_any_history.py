@@ -1,6 +1,7 @@
 """After any history and any erasure, the erased words are in no read, export, summary or cache.
 
 Each secret of a history is one word, which is told so that one erasure must take all of it.
+`--hypothesis-profile=thorough` plays 50 histories in place of 2.
 """
 
 import gc
@@ -13,8 +14,8 @@ from pathlib import Path
 from types import BuiltinFunctionType, FunctionType, ModuleType
 
 import numpy as np
-from hypothesis import Phase, given, settings
-from hypothesis import strategies as st
+import pytest
+from hypothesis import settings
 
 from graphmem import Extraction, GraphmemError, Mention
 from graphmem.ingest.offline import OfflineExtractor
@@ -58,11 +59,12 @@ class History:
     def play(self, steps):
         for kind in KINDS:
             self.tell(kind)
-        for self.step in range(self.step + 1, self.step + steps):
+        for _ in range(steps):
+            self.step += 1
             kind = self.draw.choice(list(self.secrets))
-            steps = [self.tell, self.build_on, self.build_on, self.chat, self.bystander, self.tidy]
+            moves = [self.tell, self.build_on, self.build_on, self.chat, self.bystander, self.tidy]
             with suppress(GraphmemError):  # Such as ending what has ended.
-                self.draw.choice(steps + [self.label] * 3 * (kind == "entity"))(kind)
+                self.draw.choice(moves + [self.label] * 3 * (kind == "entity"))(kind)
 
     def tell(self, kind):
         word, draw = self.secrets[kind], self.draw
@@ -189,12 +191,11 @@ def places(word, store, *readers):
     return [place for place, text in texts.items() if word.lower() in str(text).lower()]
 
 
-@settings(max_examples=max(2, settings.default.max_examples // 20), phases=[Phase.generate])
-@given(seed=st.integers(0, 2**32))
-def test_erased_words_are_nowhere(open_memory, store, space, monkeypatch, seed):
+@pytest.mark.parametrize("seed", range(settings.default.max_examples // 20))
+def test_erased_words_are_nowhere(open_memory, store, monkeypatch, seed):
     monkeypatch.setattr("graphmem.search.cache.WORTH_SAVING", 1)
-    options = {"space": f"{space}-{seed}", "embedder": ToyEmbedder(dimensions=16)}
-    history = History(open_memory(actor="ann", llm=Gossip(), **options), f"{seed}")
+    options = {"embedder": ToyEmbedder(dimensions=16)}
+    history = History(open_memory(actor="ann", llm=Gossip(), **options), seed)
     readers = history.ann, open_memory(actor="bo", **options)
     history.play(24)
     for kind in history.draw.sample(KINDS, len(KINDS)):

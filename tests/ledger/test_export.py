@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from graphmem import ConflictError, InputError, Memory
+from graphmem import ConflictError, InputError, Memory, StoreError
 from graphmem.ledger import importing
 
 
@@ -93,6 +93,30 @@ def test_an_import_that_was_killed_is_unseen_and_can_be_run_again(source, memory
         memory.remember("Too soon.")
     memory.import_(io.StringIO(text))
     assert memory.facts() and memory.verify() == []
+
+
+def test_the_next_opening_clears_a_dead_import_and_not_a_live_one(source, open_memory, monkeypatch):
+    memory, text = open_memory(), exported(source)
+    memory.add("I own a tuba.", session_id="gone")
+    memory.erase(everything=True)
+
+    class Opening(io.StringIO):
+        def readline(self, size):
+            if not (line := super().readline(size)):
+                with pytest.raises(ConflictError, match="has not finished"):
+                    open_memory().remember("Too soon.")
+            return line
+
+    with monkeypatch.context() as no_room, pytest.raises(InputError, match="cut short"):
+        no_room.setattr(importing._Staging, "abandon", refused)
+        importing.import_(memory._engine.store, Opening(text.rsplit("\n", 2)[0]), "a file")
+    assert open_memory().verify() == []
+    assert memory.add("I own a tuba.", session_id="gone").turns == 0
+    assert memory.remember("Writable again.") and memory.verify() == []
+
+
+def refused(*_):
+    raise StoreError("no space left on device")
 
 
 def test_a_space_in_use_is_never_overwritten(source, memory):
