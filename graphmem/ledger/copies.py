@@ -57,24 +57,35 @@ def _add_borrowers(chosen: Selection) -> None:
     given = [*chosen.going("Chunk"), *(f for f in going if f["chunkId"] not in chosen.chunks)]
     kept = cache(lambda reader: words(known_to(reader, sources)))
     erased = cache(lambda reader: words(known_to(reader, given)))
-    entities = chosen.nodes["Entity"]
-    once = {i for fact in going for i in fact["entityIds"] or ()} & entities.keys()
 
     @cache
-    def is_lost(entity_id: str, reader: str) -> bool:
-        name = Name(entities[entity_id]["name"])
-        return name.name != USER and name.is_in(erased(reader)) and not name.is_in(kept(reader))
+    def is_lost(name: Name, reader: str) -> bool:
+        return name.is_in(erased(reader)) and not name.is_in(kept(reader))
 
-    def borrows(fact: Row, entity: Row) -> bool:
-        name, said = Name(entity["name"]), words([passages[fact["chunkId"]]])
-        nicknames = (Name(alias) for alias in entity["aliases"] or ())
-        in_part = set(terms(name.name)).intersection(terms(said.written))
-        return name.is_in(words([fact])) and not (in_part or any(n.is_in(said) for n in nicknames))
+    written = words(extracted)
+    for name, nicknames in _names_in(chosen, going).items():
+        for fact in extracted if name.is_in(written) else ():
+            reader, turn = audience(fact), passages[fact["chunkId"]]
+            borrowed = is_lost(name, reader) and name.is_in(words([fact]))
+            if borrowed and not _could_mean(turn, name, nicknames):
+                chosen.facts.add(fact["id"])
 
-    for fact in extracted:
-        lost = (i for i in once.intersection(fact["entityIds"] or ()) if is_lost(i, audience(fact)))
-        if any(borrows(fact, entities[i]) for i in lost):
-            chosen.facts.add(fact["id"])
+
+def _names_in(chosen: Selection, facts: list[Row]) -> dict[Name, list[str]]:
+    """Their entities, and the values that are written as names, each with its aliases."""
+    values = {fact["value"] for fact in facts} - {None}
+    found: dict[str, list[str]] = {value: [] for value in values if value[:1].isupper()}
+    entities = chosen.nodes["Entity"]
+    for i in {i for fact in facts for i in fact["entityIds"] or ()} & entities.keys():
+        found[entities[i]["name"]] = entities[i]["aliases"] or []
+    return {Name(name): aliases for name, aliases in found.items() if name != USER}
+
+
+def _could_mean(turn: Row, name: Name, nicknames: list[str]) -> bool:
+    """Whether a turn has a part of the name, or another name for the same."""
+    said = words([turn])
+    in_part = set(terms(name.name)).intersection(terms(said.written))
+    return bool(in_part) or any(Name(nickname).is_in(said) for nickname in nicknames)
 
 
 def _add_summaries(chosen: Selection) -> None:

@@ -26,6 +26,7 @@ from tests.support.toy_models import ToyEmbedder
 
 ALPHABETS = ["bcdfgkmpqvwxz", "бвгджзклмнпрф", "βγδζθκλμξπφχψ", "कखगचजटडतपबमलव"]
 KINDS = ["fact_id", "session_id", "entity"]
+RELATIONS = {"session_id": "friend", "entity": "manager"}
 
 
 class Gossip:
@@ -36,7 +37,7 @@ class Gossip:
         facts, entities = list(found.facts), list(found.entities)
         for known in request.facts[:3]:
             facts.append(claim(f"Nobody said that {known.text}", quote="not in any turn"))
-            if known.predicate == "friend" and request.turns[0].text.startswith("She"):
+            if request.turns[0].text == f"She plays chess, my {known.predicate}.":
                 facts.append(claim(f"{known.value} plays chess.", f"{known.value}|plays|chess"))
                 entities.append(Mention(name=known.value, type="person"))
         told = [request.summary or "", *(item.text for item in [*request.facts, *request.turns])]
@@ -72,8 +73,11 @@ class History:
             pet = {"subject": "Rex", "predicate": "chip", "value": word, "at": day(self.step)}
             told = [self.ann.remember(f"Rex has the chip {word}, day {self.step}.", **pet)]
         else:
-            said = draw.choice(["My friend is {}.", "My friend {} lives in Rome.", "I work at {}."])
-            turns = [("user", said.format(word)), ("assistant", f"Noted: {word.upper()}.")]
+            said = draw.choice(["My {} is {}.", "My {} {} lives in Rome.", "I work at {1}."])
+            turns = [
+                ("user", said.format(RELATIONS[kind], word)),
+                ("assistant", f"Noted: {word.upper()}."),
+            ]
             session = word if kind == "session_id" else f"s{draw.randrange(3)}"
             told = self.ann.add(turns, session_id=session, at=day(draw.randrange(30))).added
         self.facts[kind] += [fact for fact in told if word in fact.text]
@@ -96,7 +100,8 @@ class History:
 
     def chat(self, _):
         writer, draw = self.draw.choice([self.ann, self.bo]), self.draw
-        said = draw.choice(["She plays chess, my friend.", "What of the chip?", "Where do I work?"])
+        hints = [f"She plays chess, my {relation}." for relation in RELATIONS.values()]
+        said = draw.choice([*hints, "What of the chip?", "Where do I work?"])
         options = {"visibility": draw.choice(["team", "private"]), "wait": draw.random() < 0.8}
         writer.add(said, session_id=f"s{draw.randrange(5)}", **options)
 
