@@ -32,7 +32,8 @@ _PREFIXES = {
 """The conjunctions and prepositions that Hebrew and Arabic join to a word."""
 _CASES = {"а": "ы и і е у ой ей ою", "я": "и і е ю ей ею", "й": "я ю е ем и", "ь": "я ю е ем и"}
 _CONSONANT_CASES = "а у е ом ем ым"
-_POSSESSIVE = re.compile(r"'s\b|s' |[的の]|의 ")
+_SURNAME_WORDS = ("al", "bin", "da", "de", "di", "du", "el", "la", "le", "van", "von")
+_POSSESSIVE_OR_LIST = re.compile(r"'s\b|s' |[的の]|의 |[,;:&/+()、]")
 
 
 class Text:
@@ -75,6 +76,8 @@ class Name:
         if (first := next(found, None)) is None:
             return False
         rivals = [mention for other in others for mention in other._mentions(text)]
+        # "call Ann" is a verb and a name, though "Call Ann" is known.
+        rivals = [m for m in rivals if not _is_phrase(text.written[m.start : m.end])]
         return any(
             not any(rival.outweighs(mention) for rival in rivals)
             for mentions in ([first], found)
@@ -90,7 +93,7 @@ class Name:
         """True of "Ann's mother" and "gift for Ann", which tell of Ann; not of "Ann de Vries"."""
         words = self.text.written.split()
         mixed = not self.text.written.islower()
-        return bool(_POSSESSIVE.search(self.text.folded)) or any(
+        return bool(_POSSESSIVE_OR_LIST.search(self.text.folded)) or any(
             word.islower() and ((mixed and len(word) > 3) or word in STOP_WORDS - {"do"})
             for word in (words if len(words) > 1 else ())
         )
@@ -130,6 +133,11 @@ class Name:
 
 def _without_accents(text: str) -> str:
     return text if text.isascii() else _ACCENTS.sub("", text)
+
+
+def _is_phrase(written: str) -> bool:
+    first, _, rest = written.partition(" ")
+    return first.islower() and rest[:1].isupper() and first not in _SURNAME_WORDS
 
 
 def _cases(word: str) -> list[str]:

@@ -67,8 +67,14 @@ def test_a_name_is_not_found_within_another_that_is_known(name, other):
     assert own.is_in(Text(f"{other}, {name}"), others)
 
 
+def test_a_verb_before_a_name_makes_no_longer_name():
+    others = [Name("Call Ann"), Name("Mary Ann")]
+    assert Name("Ann").is_in(Text("Bo must call Ann."), others)
+    assert not Name("Ann").is_in(Text("bo met mary ann"), others)
+
+
 def test_a_description_is_no_name():
-    for text in "Ann's mother", "gift for Ann", "Ann birthday", "李明的妈妈", "lunch with ann":
+    for text in "Ann's mother", "gift for Ann", "Ann birthday", "李明的妈妈", "Ann, Bo":
         assert Name(text).describes, text
     for text in "Ann", "Ann Lee", "Ann de Vries", "mary ann", "李明华":
         assert not Name(text).describes, text
