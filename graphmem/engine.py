@@ -3,6 +3,7 @@
 import logging
 import os
 import threading
+import weakref
 from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
@@ -33,6 +34,7 @@ log = logging.getLogger("graphmem")
 LLMChoice = str | Extractor | Literal[False] | None
 EmbedderChoice = str | Embedder | Literal[False] | None
 _USE_DELAY_SECONDS = 30
+_engines: "weakref.WeakValueDictionary[int, Engine]" = weakref.WeakValueDictionary()
 
 
 def is_off(choice: object) -> bool:
@@ -86,6 +88,7 @@ class Engine:
         except BaseException:
             self._store.close()
             raise
+        _engines[id(self)] = self
 
     @property
     def store(self) -> Store:
@@ -129,6 +132,14 @@ class Engine:
         """Call it after a write, with the writer's view of the result."""
         if searcher := self._searcher:
             searcher.refresh(scope)
+
+    def drop_caches(self, space: str) -> None:
+        """For an erasure: no `Memory` of this process keeps the space's index."""
+        self.searcher.drop(self.store, space)
+        for engine in filter(None, (ref() for ref in _engines.valuerefs())):
+            store, searcher = engine._store, engine._searcher
+            if searcher and store and store.address == self.store.address:
+                searcher.drop(store, space)
 
     def pipeline(self, ledger: Ledger) -> "Pipeline":
         from graphmem.ingest.pipeline import Pipeline

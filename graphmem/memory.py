@@ -314,9 +314,11 @@ class Memory(SpaceHandle, Reader):
             raise InputError("name one thing to erase: fact_id, session_id, entity or everything")
         if dry_run:
             return erasure.preview(self._scope(), target)
-        report = erasure.commit(self._ledger(), target, key)
-        self._engine.searcher.drop(self._engine.store, self._space)
-        return report
+        self._engine.drop_caches(self._space)  # In case the process dies once it has committed.
+        try:
+            return erasure.commit(self._ledger(), target, key)
+        finally:
+            self._engine.drop_caches(self._space)
 
     def reindex(self, embedder: EmbedderChoice) -> int:
         """Embed this space anew with another embedder, which this `Memory` then uses.

@@ -323,6 +323,12 @@ class Erasure(Value):
     entities: list[str] = []
     restated_by: list[Fact] = []
     """Facts that stay, and say the same as an erased one."""
+    summaries: list[str] = []
+    """The ids of the sessions that lose their summary."""
+    labels: int = 0
+    """How many records stay, with the name taken out of their metadata or another label."""
+    spared: list[str] = []
+    """Other names, such as "Ann Lee" for "Ann", whose text stays."""
 
 
 class Entity(Value):

@@ -261,6 +261,8 @@ def erasure(report: Erasure) -> None:
     if report.restated_by:
         say("These facts say the same, and stay:", "yellow")
         facts(report.restated_by)
+    if report.spared:
+        say(f"These are other names, and stay: {', '.join(report.spared)}", "yellow")
 
 
 def erased_counts(report: Erasure) -> str:
@@ -268,6 +270,8 @@ def erased_counts(report: Erasure) -> str:
         (len(report.passages), "passage", None),
         (len(report.sessions), "session", None),
         (len(report.entities), "entity", "entities"),
+        (len(report.summaries), "summary", "summaries"),
+        (report.labels, "label", None),
     )
     return ", ".join([count(len(report.facts), "fact"), *(count(*o) for o in others if o[0])])
 

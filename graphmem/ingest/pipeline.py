@@ -126,6 +126,8 @@ class Pipeline:
 
         done = self.ledger.commit("add", work, key=key, recorded_at=recorded_at)
         uid = session_uid(space, transcript.audience, done.result["session_id"])
+        if planned.session and planned.session.id == done.result["session_id"]:
+            uid = planned.session.uid  # An erasure may have changed its id.
         if done.revision:
             tally = Tally(uid=uid, head=done.head, revision=done.revision, **done.result)
             tally.rejected = rejected

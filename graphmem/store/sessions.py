@@ -6,6 +6,9 @@ from graphmem.store.base import Runner
 from graphmem.store.records import TEAM, ChunkRecord, SessionRecord, audience_of
 from graphmem.text import digest
 
+ERASED = "erased-"
+"""Starts the id that an erasure gives to a session. Its uid is still that of its old id."""
+
 
 def session_uid(space: str, audience: str, session_id: str) -> str:
     return digest(space, "session", audience, session_id)
@@ -31,6 +34,9 @@ def sessions_named(
     run: Runner, space: str, session_id: str, reader: str | None
 ) -> list[SessionRecord]:
     """The team's session of this id, and the reader's private one."""
+    if session_id.startswith(ERASED):
+        every = read_sessions(run, space, statuses=["pending", "done"])
+        return [s for s in every if s.id == session_id and s.visible_to(reader)]
     uids = [session_uid(space, audience, session_id) for audience in {TEAM, audience_of(reader)}]
     return read_sessions(run, space, uids=uids)
 
