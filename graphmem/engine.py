@@ -101,13 +101,15 @@ class Engine:
         """Every use of a space starts here."""
         head = self.embedding.checked_head(self.store, space)
         if self._resumer:
-            self._resumer.notice(self.store, space, self._resume)
+            self._resumer.notice(self.store, head, self._resume)
         return head
 
     def _resume(self, space: str) -> None:
         from graphmem.ingest.bulk import Bulk
 
-        Bulk(self.pipeline(Ledger(self.store, space, None)), 1, None).resume()
+        ledger = Ledger(self.store, space, None)
+        self.embedding.catch_up(ledger)
+        Bulk(self.pipeline(ledger), 1, None).resume()
 
     @cached_property
     def chat(self) -> "Chat | None":

@@ -33,7 +33,7 @@ def told_apart(extraction: Extraction, reading: Reading, shown: frozenset[str]) 
             taken = [n for n in (name, *aliases) if bearers.is_anothers(n, mention)]
             aliases = [alias for alias in aliases if alias not in taken]
             if name in taken:
-                name = "{} ({}'s {})".format(name, *_relations(mention)[0])
+                name = _qualified(name, mention)
             if name != mention.name and first_name(mention.name) and not mention.relation:
                 name = mention.name  # A model has told them apart itself.
             renamed |= dict.fromkeys(set(taken) - {m.name for m in extraction.entities}, name)
@@ -51,6 +51,10 @@ def _renamed(fact: Candidate, names: dict[str, str]) -> Candidate:
     triple = {"subject": fact.subject, "value": fact.value}
     changed = {part: names[name] for part, name in triple.items() if name in names}
     return fact.model_copy(update={**changed, "entities": [names.get(n, n) for n in fact.entities]})
+
+
+def _qualified(name: str, mention: Mention) -> str:
+    return "{} ({}'s {})".format(name, *_relations(mention)[0])
 
 
 def _relations(mention: Mention) -> list[Relation]:
@@ -82,6 +86,8 @@ class _Bearers:
         if len(name.split()) > 1 or not name[:1].isalpha() or normalise(name) == "user":
             return False
         aliases, entity = self._reading.aliases, self._id(name)
+        if _qualified(name, mention) in self._namesakes(name):  # The first may have been erased.
+            return True
         new = {(self._id(owner), relation) for owner, relation in _relations(mention)}
         called = _read(*(alias.name for alias in aliases.merged_into(entity)))
         known = {(self._id(owner), relation) for owner, relation in called}
@@ -95,12 +101,14 @@ class _Bearers:
         return False
 
     def are_several(self, name: str) -> bool:
+        return any("'s " in other for other in self._namesakes(name))
+
+    def _namesakes(self, name: str) -> list[str]:
+        """The later bearers of a first name, unless they have been merged with the first."""
         reading = self._reading
-        others = reading.aliases.of(name_id(reading.head.id, name), reading.reader)
-        namesakes = (
-            a.target for a in others if "'s " in a.target_name and first_name(a.target_name)
-        )
-        return any(reading.aliases.root(other) != self._id(name) for other in namesakes)
+        found = reading.aliases.of(name_id(reading.head.id, name), reading.reader)
+        later = (alias.target_name for alias in found if first_name(alias.target_name))
+        return [other for other in later if self._id(other) != self._id(name)]
 
     def _id(self, name: str) -> str:
         return self._reading.aliases.root(name_id(self._reading.head.id, name))

@@ -1,4 +1,4 @@
-"""When the sessions that another process left pending are taken up.
+"""When the sessions and vectors that another process left pending are taken up.
 
 A process resumes only the spaces that it uses: others may be another program's, with another model.
 """
@@ -10,6 +10,7 @@ from functools import partial
 
 from graphmem.background import Background
 from graphmem.store.base import Store
+from graphmem.store.records import SpaceRecord
 from graphmem.store.sessions import has_pending
 
 _DELAY_SECONDS = 1.0
@@ -23,13 +24,14 @@ class Resumer:
         self._seen: set[str] = set()
         self._since = time.monotonic()
 
-    def notice(self, store: Store, space: str, resume: Callable[[str], object]) -> None:
+    def notice(self, store: Store, head: SpaceRecord, resume: Callable[[str], object]) -> None:
         """Call it at each use of a space. Every few minutes, it costs one indexed read."""
         if time.monotonic() - self._since >= _LOOK_AGAIN_SECONDS:
             self._seen, self._since = set(), time.monotonic()
-        if space not in self._seen:
+        if (space := head.id) not in self._seen:
             self._seen.add(space)
-            if has_pending(store.read, space, offline=self._offline):
+            lacks_vectors = head.unembedded and head.embedder
+            if lacks_vectors or has_pending(store.read, space, offline=self._offline):
                 self._background.later(("resume", space), _DELAY_SECONDS, partial(resume, space))
 
 

@@ -82,7 +82,8 @@ class Entities:
         self._fetch({base})
         first = self._records[base] or self._write.aliases.merge_of(base)
         taken = first and first.visible_to(self._reader) and accents_differ(first.name, name)
-        return spelling_id(base, name) if taken else base
+        own, lookups = spelling_id(base, name), self._write.aliases.of(base, self._reader)
+        return own if taken or any(alias.target == own for alias in lookups) else base
 
     def find(self, name: str) -> EntityName | None:
         """The entity of this name, if there is one already."""

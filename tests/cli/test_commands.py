@@ -228,7 +228,7 @@ def test_the_demo_tells_its_story_without_its_embedder(in_empty_folder, monkeypa
     def offline(*_):
         raise OSError("no network")
 
-    monkeypatch.setattr("graphmem.providers.embedders._MiniLM.embed", offline)
+    monkeypatch.setattr("graphmem.providers.minilm.MiniLM.embed", offline)
     monkeypatch.delenv("GRAPHMEM_EMBEDDER")
     monkeypatch.setenv("GRAPHMEM_STORE", "precious")
     result = run("demo")

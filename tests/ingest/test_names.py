@@ -81,6 +81,18 @@ def test_an_accent_that_is_left_out_changes_nothing(memory, a, b):
     assert homes(memory, a) == ["Cork"]
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "erased"),
+    [("friend Hùng", "friend Hưng", "Hùng"), ("sister Anna", "colleague Anna", "user's sister")],
+)
+def test_a_namesake_outlives_the_erasure_of_the_first(memory, first, second, erased):
+    memory.add(f"My {first} lives in Riga.")
+    memory.add(f"My {second} lives in Cork.")
+    memory.erase(entity=erased)
+    memory.add(f"My {second} moved to Graz.")
+    assert homes(memory) == homes(memory, second.split()[1]) == ["Graz"]
+
+
 def test_two_spellings_can_be_merged(memory):
     for name, city in ("René", "Riga"), ("Renè", "Cork"):
         memory.remember(f"{name}: {city}.", subject=name, predicate="residence", value=city)
