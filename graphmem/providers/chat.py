@@ -1,34 +1,41 @@
 """The one place that talks to a chat model."""
 
 import json
-import math
-import random
+import logging
 import re
 import threading
-import time
 from collections.abc import Mapping
-from dataclasses import dataclass
-from email.utils import mktime_tz, parsedate_tz
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
-from urllib.parse import urlsplit
 
 from graphmem.errors import ConfigError, ModelError
-from graphmem.language.redact import MARKER, redact
 from graphmem.model import Usage
-from graphmem.providers.dialect import Dialect, overflows
-from graphmem.settings import Settings
+from graphmem.providers.complaints import Complaint, complaint_in
+from graphmem.providers.dialect import Dialect
+from graphmem.providers.endpoint import OPENAI, endpoint
 from graphmem.text import storable
 
 if TYPE_CHECKING:
-    import openai
+    from graphmem.providers.chat_client import ChatClient
 
-TIMEOUT = 300.0
-RATE_LIMIT_RETRIES = 5
-FAILURE_RETRIES = 2
-LONGEST_WAIT = 120.0
-"""An endpoint that asks for a longer pause, in seconds, is reported instead."""
+log = logging.getLogger("graphmem")
+
+SHORT_REPLY = 2_000
+"""The tokens allowed for a reply to the shortest input. Some services count them all as spent."""
+LONGEST_REPLY = 16_000
+_SHORTEST_REPLY = 500
+_CHARS_A_TOKEN = 4
 
 _THINKING = re.compile(r"</(?:think|thinking|reasoning)>")
+_BARE_JSON = re.compile(r'(?:```\w*\s*)?\{\s*"facts"')
+_FILTERED = re.compile(r"content_filter|prohibited|safety|recitation|refusal|sensitive")
+_LONGER_CONTEXT = "raise the server's context length: OLLAMA_CONTEXT_LENGTH, or llama-server's -c"
+_HINTS = {
+    401: " (check GRAPHMEM_LLM_KEY; OPENAI_API_KEY goes only to OpenAI or OPENAI_BASE_URL)",
+    404: " (check the model's name, and the URL: most end in /v1)",
+}
+
+Messages = list[dict[str, str]]
 
 
 class Overflow(ModelError):
@@ -36,7 +43,7 @@ class Overflow(ModelError):
 
 
 class Declined(ModelError):
-    """The model is up, but will not read this text."""
+    """The model is up, but will not read this text, now or later."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +54,12 @@ class ChatReply:
 
 
 class Chat:
-    """A model at an OpenAI-compatible endpoint. Thread-safe; it connects on first use."""
+    """A model at an OpenAI-compatible endpoint. Thread-safe; it connects on first use.
+
+    An argument that is left out comes from its GRAPHMEM_LLM_* variable. `max_tokens` limits a
+    reply, thinking included. `extra_body` adds fields to each request, and one whose value is None
+    is left out of it.
+    """
 
     def __init__(
         self,
@@ -56,67 +68,59 @@ class Chat:
         base_url: str | None = None,
         api_key: str | None = None,
         timeout: float | None = None,
+        temperature: float | None = None,
+        max_tokens: int | None = None,
+        headers: Mapping[str, str] | None = None,
+        extra_body: Mapping[str, Any] | None = None,
     ) -> None:
+        if not isinstance(model, str) or not model.strip():
+            raise ConfigError("a chat model needs a name")
         self.model = model
-        settings = Settings()
-        self._url = base_url or settings.llm_url.strip() or settings.openai_base_url.strip() or None
-        self._key = (
-            api_key
-            or settings.llm_key.get_secret_value().strip()
-            or settings.openai_api_key.get_secret_value().strip()
+        self._endpoint = endpoint(
+            base_url,
+            api_key,
+            timeout=timeout,
+            temperature=temperature,
+            max_tokens=max_tokens,
+            headers=headers,
+            extra_body=extra_body,
         )
-        self._timeout = _seconds(
-            (settings.llm_timeout.strip() or TIMEOUT) if timeout is None else timeout
-        )
-        self._name = f"the model {model!r} at {_host(self._url)}"
-        if self._key and not (self._key.isascii() and self._key.isprintable()):
-            raise ConfigError("the model's API key holds a character that no key has")
-        self._dialect = Dialect()
-        self._client: openai.OpenAI | None = None
+        self._name = f"the model {model!r} at {self._endpoint.host}"
+        has_limit = self._endpoint.fields.keys() & {"max_tokens", "max_completion_tokens"}
+        self._dialect = Dialect(limit=None) if has_limit else Dialect()
+        self._short_reply = SHORT_REPLY
+        self._client: ChatClient | None = None
         self._lock = threading.Lock()
 
-    def complete(self, messages: list[dict[str, str]]) -> tuple[str, Usage]:
+    def __repr__(self) -> str:
+        return f"<Chat {self.model!r} at {self._endpoint.host}>"
+
+    def complete(self, messages: Messages) -> tuple[str, Usage]:
         """The model's answer, without any thinking that comes before it."""
         answer = self.ask(messages)
+        if answer.cut_off:
+            raise ModelError(
+                f"{self._name} reached its token limit before it had answered; "
+                "GRAPHMEM_LLM_MAX_TOKENS sets that limit"
+            )
         if not answer.text:
-            cause = "reached its token limit before answering" if answer.cut_off else "said nothing"
-            raise ModelError(f"{self._name} {cause}")
+            raise ModelError(f"{self._name} said nothing")
         return answer.text, answer.usage
 
-    def ask(
-        self, messages: list[dict[str, str]], schema: dict[str, Any] | None = None
-    ) -> ChatReply:
-        """One reply, held to a JSON schema as far as the endpoint can."""
-        import openai
-
-        create: Any = self._connect().chat.completions.with_raw_response.create
-        sent = [{**message, "content": storable(message["content"])} for message in messages]
-        dialect = first = self._dialect
-        failures = 0
-        while True:
-            try:
-                response = create(model=self.model, messages=sent, **dialect.options(schema))
-            except openai.APIStatusError as error:
-                complaint = str(error.body or error.message)
-                if plainer := dialect.after(error.status_code, complaint, schema is not None):
-                    dialect = plainer
-                    continue
-                time.sleep(self._pause_after(error, complaint, failures))
-            except openai.APITimeoutError:
-                raise ModelError(
-                    f"{self._name} did not answer within {self._timeout:g} s; "
-                    "GRAPHMEM_LLM_TIMEOUT sets that limit"
-                ) from None
-            except openai.APIConnectionError as error:
-                if failures >= FAILURE_RETRIES:
-                    cause = self._safe(str(error.__cause__ or error))
-                    raise ModelError(f"cannot reach {self._name}: {cause}") from None
-                time.sleep(_backoff(failures) / 4)
-            else:
-                if dialect != first:
-                    self._dialect = dialect
-                return self._read(response.text)
-            failures += 1
+    def ask(self, messages: Messages, schema: dict[str, Any] | None = None) -> ChatReply:
+        """One reply to the whole prompt, held to a JSON schema as far as the endpoint can."""
+        messages = [{**message, "content": storable(message["content"])} for message in messages]
+        sized = self._short_reply + len(messages[-1]["content"]) // _CHARS_A_TOKEN
+        tokens = self._endpoint.max_tokens or min(sized, LONGEST_REPLY)
+        reply, allowed = self._exchange(messages, schema, tokens)
+        reply = replace(reply, usage=reply.usage + self._check_all_read(messages, reply.usage))
+        if reply.cut_off and allowed == sized and not self._endpoint.max_tokens:
+            longer, _ = self._exchange(messages, schema, LONGEST_REPLY)
+            # This model may think at length, so it is given more room from now on.
+            needed = LONGEST_REPLY if longer.cut_off else 2 * longer.usage.completion_tokens
+            self._short_reply = max(self._short_reply, needed)
+            return replace(longer, usage=reply.usage + longer.usage)
+        return reply
 
     def close(self) -> None:
         with self._lock:
@@ -124,109 +128,119 @@ class Chat:
         if client:
             client.close()
 
-    def _connect(self) -> "openai.OpenAI":
-        import openai
+    def _exchange(
+        self, messages: Messages, schema: dict[str, Any] | None, tokens: int
+    ) -> tuple[ChatReply, int | None]:
+        """A reply and the limit that it had, once the request is one that the endpoint accepts."""
+        dialect = first = self._dialect
+        capped = self._endpoint.max_tokens is not None
+        while True:
+            status, body = self._post(messages, dialect.options(schema, tokens))
+            complaint = complaint_in(status, body)
+            if complaint is None:
+                if dialect != first:
+                    self._dialect = dialect
+                return self._read(body), tokens if dialect.limit else None
+            if complaint.refuses_the_text:
+                raise Declined(self._describe(complaint))
+            if complaint.generated is not None:
+                return ChatReply(complaint.generated, False, Usage(calls=1)), tokens
+            if plainer := dialect.after(complaint, structured=bool(schema), capped=capped):
+                dialect = plainer
+            elif complaint.over_allowance and dialect.limit and tokens > _SHORTEST_REPLY:
+                tokens = max(tokens // 2, _SHORTEST_REPLY)
+            elif complaint.overflows:
+                raise Overflow(self._describe(complaint))
+            else:
+                raise ModelError(self._describe(complaint) + _HINTS.get(status, ""))
 
-        if not (self._key or self._url):
+    def _check_all_read(self, messages: Messages, usage: Usage) -> Usage:
+        """Raise `Overflow` if the server cut the prompt without saying so, as Ollama does.
+
+        Its count of tokens is then the size of its context, and stays the same for a longer prompt.
+        Only a count that looks like that is put to the test, whose cost is returned.
+        """
+        read = usage.prompt_tokens
+        if not _may_be_context_size(read, sum(len(message["content"]) for message in messages)):
+            return Usage()
+        longer = [{**messages[0], "content": messages[0]["content"] + " x" * 20}, *messages[1:]]
+        status, body = self._post(longer, self._dialect.options(None, 16))
+        if complaint := complaint_in(status, body):
+            if status in (400, 413):  # It objects to what is too much for it, so it cut nothing.
+                return Usage()
+            raise ModelError(self._describe(complaint))
+        test = self._read(body).usage
+        if test.prompt_tokens != read:
+            return test
+        message = f"{self._name} read only {read:,} tokens of the prompt; {_LONGER_CONTEXT}"
+        log.warning("%s", message)
+        raise Overflow(message)
+
+    def _post(self, messages: Messages, options: dict[str, Any]) -> tuple[int, str]:
+        fields = options | self._endpoint.fields
+        fields = {name: value for name, value in fields.items() if value is not None}
+        try:
+            return self._connect().post(self.model, messages, fields)
+        except TimeoutError:
+            raise ModelError(
+                f"{self._name} did not answer within {self._endpoint.timeout:g} s; "
+                "GRAPHMEM_LLM_TIMEOUT sets that limit"
+            ) from None
+        except ConnectionError as error:
+            cause = self._endpoint.without_secrets(str(error))
+            raise ModelError(f"cannot reach {self._name}: {cause}") from None
+
+    def _connect(self) -> "ChatClient":
+        from graphmem.providers.chat_client import ChatClient
+
+        if self._endpoint.url == OPENAI and not (self._endpoint.key or self._endpoint.headers):
             raise ModelError(
                 f"{self._name} needs a key: set OPENAI_API_KEY, or GRAPHMEM_LLM_URL for another "
                 "endpoint"
             )
         with self._lock:
-            self._client = self._client or openai.OpenAI(
-                base_url=self._url or "https://api.openai.com/v1",
-                api_key=self._key or "none",
-                timeout=openai.Timeout(self._timeout, connect=min(self._timeout, 10)),
-                max_retries=0,
-            )
+            self._client = self._client or ChatClient(self._endpoint)
             return self._client
 
-    def _pause_after(self, error: "openai.APIStatusError", complaint: str, failures: int) -> float:
-        """How long to wait before trying again. Raises if waiting will not help."""
-        status, pause = error.status_code, _retry_after(error.response.headers)
-        said = error.body.get("message") if isinstance(error.body, dict) else None
-        message = f"{self._name} answered {status}: {self._safe(str(said or complaint))}"
-        if overflows(status, complaint):
-            raise Overflow(message) from None
-        if "content_filter" in complaint:
-            raise Declined(message) from None
-        retries = FAILURE_RETRIES if status >= 500 or status in (408, 409) else 0
-        if status == 429 and "insufficient_quota" not in complaint:
-            retries = RATE_LIMIT_RETRIES
-        if failures < retries and (pause or 0) <= LONGEST_WAIT:
-            return _backoff(failures) if pause is None else pause
-        hints = {
-            401: " (check GRAPHMEM_LLM_KEY or OPENAI_API_KEY)",
-            404: " (check the model's name, and the URL: most end in /v1)",
-        }
-        raise ModelError(message + hints.get(status, "")) from None
+    def _describe(self, complaint: Complaint) -> str:
+        said = self._endpoint.without_secrets(complaint.message)
+        return f"{self._name} answered {complaint.status}: {said}"
 
     def _read(self, body: str) -> ChatReply:
         """Read a completion by hand: compatible servers leave out what the client's types need."""
         try:
             reply = json.loads(body)
             choice, counts = reply["choices"][0], reply.get("usage") or {}
-            content, refusal = choice["message"].get("content"), choice["message"].get("refusal")
+            message, ending = (
+                choice.get("message") or {},
+                (choice.get("finish_reason") or "").lower(),
+            )
+            content = message.get("content")
             if isinstance(content, list):
                 content = "".join(part["text"] for part in content if part["type"] == "text")
             text = _without_thinking(content or "")
             tokens = {key: counts.get(key) or 0 for key in ("prompt_tokens", "completion_tokens")}
             usage = Usage(calls=1, **tokens)
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-            raise ModelError(f"{self._name} sent no chat completion: {self._safe(body)}") from None
-        if refusal or choice.get("finish_reason") == "content_filter":
-            raise Declined(f"{self._name} refused: {self._safe(str(refusal or 'content filter'))}")
-        return ChatReply(text, choice.get("finish_reason") == "length", usage)
+            said = self._endpoint.without_secrets(body)
+            raise ModelError(f"{self._name} sent no chat completion: {said}") from None
+        if message.get("refusal") or _FILTERED.match(ending):
+            said = self._endpoint.without_secrets(str(message.get("refusal") or ending))
+            raise Declined(f"{self._name} refused: {said}")
+        return ChatReply(text, ending in ("length", "model_length", "max_tokens"), usage)
 
-    def _safe(self, text: str) -> str:
-        """A server's words on one line, without the key that it may have echoed."""
-        for secret in (self._key, urlsplit(self._url or "").password):
-            if secret and len(secret) >= 6:
-                text = text.replace(secret, MARKER)
-        return " ".join(storable(redact(text)).split())[:300]
+
+def _may_be_context_size(tokens: int, characters: int) -> bool:
+    """Whether a count is a round number, or too low for the text."""
+    if tokens and tokens % 512 in (0, 511):
+        return True
+    return tokens > 2000 and (tokens % 500 == 0 or characters > 1.5 * _CHARS_A_TOKEN * tokens)
 
 
 def _without_thinking(content: str) -> str:
     content = content.strip()
-    if content.startswith("{") and content.endswith("}") and '"facts"' in content[:20]:
+    if _BARE_JSON.match(content):
         return content  # any tag is inside a string
     *thought, answer = _THINKING.split(content, maxsplit=1)
     unfinished = not thought and content.startswith(("<think", "<reasoning>"))
     return "" if unfinished else answer.strip()
-
-
-def _seconds(timeout: str | float) -> float:
-    try:
-        seconds = float(timeout)
-    except ValueError:
-        seconds = math.nan
-    if not 0 < seconds < 10**7:
-        raise ConfigError(f"GRAPHMEM_LLM_TIMEOUT must be a number of seconds, not {timeout!r}")
-    return seconds
-
-
-def _host(url: str | None) -> str:
-    """Where a URL points, without any credentials in it."""
-    if url is None:
-        return "api.openai.com"
-    try:
-        parts = urlsplit(url)
-        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
-            return parts.netloc.rpartition("@")[2]
-    except ValueError:
-        pass
-    raise ConfigError("the model's URL (GRAPHMEM_LLM_URL) must be like http://localhost:11434/v1")
-
-
-def _backoff(failures: int) -> float:
-    return 2.0**failures * random.uniform(0.5, 1)
-
-
-def _retry_after(headers: Mapping[str, str]) -> float | None:
-    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
-        value = headers.get(name, "").strip()
-        if re.fullmatch(r"\d+(\.\d+)?", value):
-            return float(value) * unit
-        if date := parsedate_tz(value):
-            return max(0, mktime_tz(date) - time.time())
-    return None

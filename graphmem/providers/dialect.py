@@ -1,17 +1,12 @@
 """The options that an endpoint accepts, learned from what it refuses."""
 
-import re
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-REPLY_TOKENS = 16_000
+from graphmem.providers.complaints import Complaint
 
-_OVERFLOW = re.compile(
-    r"context[ _](?:length|size|window)|maximum (?:model|prompt) length|too many (?:input )?tokens"
-    r"|(?:prompt|input) (?:is )?too (?:long|large)|request too large|input token count"
-)
-_FORMAT = re.compile(r"response_format|json_schema|json_object|json mode|grammar|structured output")
-_LIMIT = re.compile(r"max_(?:completion_|new_|output_)?tokens|in the completion|output tokens")
+_FORMAT = r"response[_ ]?(?:format|mime)|schema|json_object|json mode|grammar|structured.output"
+_LIMIT = r"max_(?:completion_|new_|output_)?tokens|in the completion|output tokens"
 
 
 @dataclass(frozen=True)
@@ -20,10 +15,10 @@ class Dialect:
     limit: Literal["max_tokens", "max_completion_tokens"] | None = "max_tokens"
     format: Literal["json_schema", "json_object"] | None = "json_schema"
 
-    def options(self, schema: dict[str, Any] | None) -> dict[str, Any]:
+    def options(self, schema: dict[str, Any] | None, tokens: int) -> dict[str, Any]:
         options: dict[str, Any] = {"temperature": 0} if self.temperature else {}
         if self.limit:
-            options[self.limit] = REPLY_TOKENS
+            options[self.limit] = tokens
         if schema and self.format == "json_schema":
             named = {"name": "extraction", "strict": True, "schema": schema}
             options["response_format"] = {"type": "json_schema", "json_schema": named}
@@ -31,21 +26,19 @@ class Dialect:
             options["response_format"] = {"type": "json_object"}
         return options
 
-    def after(self, status: int, complaint: str, structured: bool) -> "Dialect | None":
-        """The plainer dialect that a refusal calls for, if there is one."""
-        complaint, bad_request = complaint.lower(), status in (400, 422)
-        if bad_request and self.temperature and "temperature" in complaint:
+    def after(self, complaint: Complaint, *, structured: bool, capped: bool) -> "Dialect | None":
+        """This dialect without an option that the complaint names, if it names one.
+
+        A `capped` reply has a limit that the user set, which may be renamed but not dropped.
+        """
+        bad_request = complaint.status in (400, 422)
+        if bad_request and self.temperature and complaint.names("temperature"):
             return replace(self, temperature=False)
-        if bad_request and self.limit and _LIMIT.search(complaint):
-            renamed = self.limit == "max_tokens" and "max_completion_tokens" in complaint
-            return replace(self, limit="max_completion_tokens" if renamed else None)
-        # Some servers refuse a format without naming it, so any other bad request is tried plainer.
-        suspect = bad_request or (status in (404, 500, 501) and _FORMAT.search(complaint))
-        if structured and self.format and suspect and not overflows(status, complaint):
+        if bad_request and self.limit == "max_tokens" and complaint.names("max_completion_tokens"):
+            return replace(self, limit="max_completion_tokens")
+        if bad_request and self.limit and not capped and complaint.names(_LIMIT):
+            return replace(self, limit=None)
+        unsupported = (bad_request or complaint.status in (404, 500, 501)) and not complaint.lasting
+        if unsupported and structured and self.format and complaint.names(_FORMAT):
             return replace(self, format="json_object" if self.format == "json_schema" else None)
         return None
-
-
-def overflows(status: int, complaint: str) -> bool:
-    """Whether the endpoint says that the prompt is too long."""
-    return status == 413 or bool(_OVERFLOW.search(complaint.lower()))

@@ -11,6 +11,7 @@ import pytest
 
 from graphmem import Memory, cli
 from graphmem.serve import app
+from graphmem.settings import Settings, variable
 from tests.support.http_server import serving
 from tests.support.machine import missing
 
@@ -64,6 +65,13 @@ def test_the_server_waits_for_neo4j_and_shares_its_password(services):
     assert server["depends_on"]["neo4j"]["condition"] == "service_healthy"
     assert neo4j["environment"]["NEO4J_AUTH"] == "neo4j/chosen by me"
     assert server["environment"]["NEO4J_PASSWORD"] == "chosen by me"
+
+
+def test_the_server_is_given_the_settings_of_its_models(read_config):
+    names = [variable(field) for field in Settings.model_fields if field.startswith("llm")]
+    given = dict.fromkeys([*names, "GRAPHMEM_VOCABULARY", "HF_ENDPOINT", "HF_TOKEN"], '{"a": 1}')
+    done = read_config(NEO4J_PASSWORD="chosen by me", **given)
+    assert json.loads(done.stdout)["services"]["graphmem"]["environment"].items() >= given.items()
 
 
 def test_the_servers_command_listens_on_the_published_port(services, embedded_folder, monkeypatch):

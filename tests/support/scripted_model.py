@@ -25,6 +25,8 @@ class Reply:
     content: str | None
     finish_reason: str = "stop"
     refusal: str | None = None
+    prompt_tokens: int = 100
+    completion_tokens: int = 10
 
 
 @dataclass
@@ -34,7 +36,7 @@ class Failure:
     status: int
     message: str = "scripted failure"
     code: str | None = None
-    headers: dict = field(default_factory=lambda: {"Retry-After": "0"})
+    headers: dict = field(default_factory=lambda: {"Retry-After-Ms": "1"})
     raw: str | None = None
 
 
@@ -66,6 +68,7 @@ class ScriptedModel:
         self.requests = []
         """The body of each chat completion request, in order of arrival."""
         self.headers = []
+        self.paths = []
         self.embedded = []
         """The body of each embeddings request."""
         self.embedding_steps = deque()
@@ -93,10 +96,11 @@ class ScriptedModel:
         """The text of each chat request."""
         return ["\n".join(m["content"] for m in body["messages"]) for body in self.requests]
 
-    def chat(self, body, headers):
+    def chat(self, body, headers, path):
         with self._lock:
             self.requests.append(body)
             self.headers.append(headers)
+            self.paths.append(path)
             step = self._steps.popleft() if self._steps else self.default
         step = self._settle(step, body)
         if isinstance(step, Failure):
@@ -110,7 +114,11 @@ class ScriptedModel:
             "created": 0,
             "model": body["model"],
             "choices": [{"index": 0, "message": message, "finish_reason": step.finish_reason}],
-            "usage": {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110},
+            "usage": {
+                "prompt_tokens": step.prompt_tokens,
+                "completion_tokens": step.completion_tokens,
+                "total_tokens": step.prompt_tokens + step.completion_tokens,
+            },
         }
 
     def embeddings(self, body):
@@ -148,10 +156,9 @@ class ScriptedModel:
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        if self.path.endswith("/chat/completions"):
-            self._send(
-                self.server.model.chat(body, {k.lower(): v for k, v in self.headers.items()})
-            )
+        if self.path.partition("?")[0].endswith("/chat/completions"):
+            headers = {name.lower(): value for name, value in self.headers.items()}
+            self._send(self.server.model.chat(body, headers, self.path))
         elif self.path.endswith("/embeddings"):
             self._send(self.server.model.embeddings(body))
         else:
