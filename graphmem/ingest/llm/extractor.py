@@ -2,6 +2,7 @@
 
 from graphmem.errors import ModelError
 from graphmem.ingest.llm import prompt, wire
+from graphmem.ingest.llm.reply_json import Unfinished, Unusable
 from graphmem.ingest.llm.windows import halves, readable, windows
 from graphmem.model import Usage
 from graphmem.protocols import Candidate, Extraction, ExtractionRequest, KnownFact, Mention, Turn
@@ -37,7 +38,7 @@ class LLMExtractor:
 
 
 class _CutOff(ModelError):
-    """The reply reached the model's token limit."""
+    """The reply stopped short, whether or not the server says so."""
 
 
 class _WindowReader:
@@ -83,13 +84,16 @@ class _WindowReader:
             answer = self.chat.ask(messages, wire.schema())
             self.usage += answer.usage
             try:
-                if not answer.cut_off:
-                    return wire.read(answer.text, handles, len(self.facts))
-                if halves(window) or attempt == ATTEMPTS:
-                    raise _CutOff(f"the model {self.chat.model!r} was cut off at its token limit")
-                problem = "it was too long"
-            except wire.Unusable as error:
+                if answer.cut_off:
+                    raise Unfinished("it was too long")
+                return wire.read(answer.text, handles, len(self.facts))
+            except Unusable as error:
                 problem = str(error)
+                if isinstance(error, Unfinished) and (halves(window) or attempt == ATTEMPTS):
+                    raise _CutOff(
+                        f"the model {self.chat.model!r} was cut off before its reply was complete; "
+                        "raise its token limit (GRAPHMEM_LLM_MAX_TOKENS) or its server's context"
+                    ) from None
             reminder = (
                 f"\nAttempt {attempt} could not be used: {problem}. Answer with one JSON object "
                 'that holds "facts", "entities" and "summary".'

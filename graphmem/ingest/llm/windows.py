@@ -1,5 +1,6 @@
 """Cuts a session into windows, each of which one model call reads."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from graphmem.language.memory_blocks import without_memory_blocks
@@ -12,13 +13,23 @@ _TURN_OVERHEAD = 50
 _TOOL_CHARS = 400
 _SMALLEST = 300
 """A turn shorter than this is not cut."""
+_ENCODED = re.compile(
+    r"""(?<![\w+/-]) (?: [\w+/-]{60,80}+ (?:\r?\n|(?:\\r)?\\n) ){8,}+ (?:[\w+/-]*+=+)?  # in lines
+    | (?<![\w+/-]) (?: [\w+/-] | \\/ | %[0-9A-F]{2} ){500,}+ =*                     # in one run
+    | \b data: [\w.+-]++/[\w.+-]++ (?![\w;=-]*base64,) [;,] [\w%+/=;,.:#*~!-]{500,}+  # in a URL
+    """,
+    re.VERBOSE | re.ASCII,
+)
+"""A file written out as base64, hex or percent signs, which a model cannot read."""
 
 
 def readable(turns: Iterable[Turn]) -> list[Turn]:
-    """The turns without what is never evidence: system prompts, recalled memory, tool output."""
+    """The turns without what is never evidence: system prompts, recalled memory, tool output
+    and encoded files."""
     kept = []
     for turn in turns:
-        text = "" if turn.role == "system" else redact(without_memory_blocks(turn.text)).strip()
+        text = "" if turn.role == "system" else without_memory_blocks(turn.text)
+        text = _ENCODED.sub("[encoded data]", redact(text)).strip()
         if text:
             text = text[:_TOOL_CHARS] if turn.role == "tool" else text
             kept.append(turn.model_copy(update={"text": text}))
