@@ -38,27 +38,24 @@ class _Http(openai.DefaultHttpxClient):
 
 class ChatClient:
     def __init__(self, endpoint: Endpoint) -> None:
-        key = endpoint.key or "none"
+        connect = min(endpoint.timeout, _CONNECT_SECONDS)
         self._client = openai.OpenAI(
             base_url=endpoint.base_url,
             default_query=endpoint.query,
-            api_key=key,
-            timeout=openai.Timeout(
-                endpoint.timeout, connect=min(endpoint.timeout, _CONNECT_SECONDS)
-            ),
+            api_key=endpoint.key or "none",
+            timeout=openai.Timeout(endpoint.timeout, connect=connect),
             max_retries=RATE_LIMIT_RETRIES,
             http_client=_Http(),
         )
-        self._headers: dict[str, str | openai.Omit] = {}
+        # Some versions of the client replace a header only if its case is the same.
+        usual = {name.lower(): name for name in ("Authorization", *self._client.default_headers)}
+        headers: dict[str, str | openai.Omit] = {}
         if not endpoint.is_openai:  # The client fills some headers from OPENAI_* variables.
-            names = (name.lower() for name in self._client.default_headers)
-            self._headers = {
-                name: openai.omit for name in names if not name.startswith(_OWN_HEADERS)
-            }
-            self._headers["authorization"] = f"Bearer {key}"
+            headers = {name: openai.omit for name in usual if not name.startswith(_OWN_HEADERS)}
+            headers["authorization"] = f"Bearer {self._client.api_key}"
         if endpoint.key and "api-version" in endpoint.query:  # Azure
-            self._headers["api-key"] = key
-        self._headers |= endpoint.headers
+            headers["api-key"] = endpoint.key
+        self._headers = {usual.get(k, k): v for k, v in (headers | endpoint.headers).items()}
 
     def post(self, model: str, messages: Any, fields: dict[str, Any]) -> tuple[int, str]:
         """The status and body of the last try. Raises `TimeoutError` or `ConnectionError`."""
