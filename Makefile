@@ -23,9 +23,7 @@ demo: $(VENV)/installed ## Install graphmem and run the demo; needs no key, Dock
 test: $(VENV)/installed-dev ## Run the tests; those on Neo4j need Docker, or Java 17 and Maven
 	$(BIN)/pytest -n auto --maxprocesses 4 $(ARGS)
 
-test-llm: $(VENV)/installed-dev ## Test extraction by the model GRAPHMEM_LLM, at GRAPHMEM_LLM_URL
-	@test -n "$$GRAPHMEM_LLM" || { \
-	  echo 'Set GRAPHMEM_LLM to the name of a model, and GRAPHMEM_LLM_URL to its endpoint.' >&2; exit 1; }
+test-llm: $(VENV)/installed-dev ## Test with a small real model on llama.cpp and Ollama, or with GRAPHMEM_LLM
 	$(BIN)/pytest -m llm tests/live $(ARGS)
 
 test-oldest: $(VENV)/installed-dev ## Run the tests on the oldest dependencies that are allowed
