@@ -13,6 +13,7 @@ from graphmem.model import Usage
 from graphmem.providers.complaints import Complaint, complaint_in
 from graphmem.providers.dialect import Dialect
 from graphmem.providers.endpoint import OPENAI, endpoint
+from graphmem.providers.truncation import Reading
 from graphmem.text import storable
 
 if TYPE_CHECKING:
@@ -29,7 +30,6 @@ _CHARS_A_TOKEN = 4
 _THINKING = re.compile(r"</(?:think|thinking|reasoning)>")
 _BARE_JSON = re.compile(r'(?:```\w*\s*)?\{\s*"facts"')
 _FILTERED = re.compile(r"content_filter|prohibited|safety|recitation|refusal|sensitive")
-_LONGER_CONTEXT = "raise the server's context length: OLLAMA_CONTEXT_LENGTH, or llama-server's -c"
 _HINTS = {
     401: " (check GRAPHMEM_LLM_KEY; OPENAI_API_KEY goes only to OpenAI or OPENAI_BASE_URL)",
     404: " (check the model's name, and the URL: most end in /v1)",
@@ -51,6 +51,7 @@ class ChatReply:
     text: str
     cut_off: bool
     usage: Usage
+    by_ollama: bool = False
 
 
 class Chat:
@@ -89,6 +90,7 @@ class Chat:
         has_limit = self._endpoint.fields.keys() & {"max_tokens", "max_completion_tokens"}
         self._dialect = Dialect(limit=None) if has_limit else Dialect()
         self._short_reply = SHORT_REPLY
+        self._known_to_fit = 0
         self._client: ChatClient | None = None
         self._lock = threading.Lock()
 
@@ -113,7 +115,6 @@ class Chat:
         sized = self._short_reply + len(messages[-1]["content"]) // _CHARS_A_TOKEN
         tokens = self._endpoint.max_tokens or min(sized, LONGEST_REPLY)
         reply, allowed = self._exchange(messages, schema, tokens)
-        reply = replace(reply, usage=reply.usage + self._check_all_read(messages, reply.usage))
         if reply.cut_off and allowed == sized and not self._endpoint.max_tokens:
             longer, _ = self._exchange(messages, schema, LONGEST_REPLY)
             # This model may think at length, so it is given more room from now on.
@@ -140,7 +141,7 @@ class Chat:
             if complaint is None:
                 if dialect != first:
                     self._dialect = dialect
-                return self._read(body), tokens if dialect.limit else None
+                return self._checked(messages, self._read(body)), tokens if dialect.limit else None
             if complaint.refuses_the_text:
                 raise Declined(self._describe(complaint))
             if complaint.generated is not None:
@@ -154,27 +155,27 @@ class Chat:
             else:
                 raise ModelError(self._describe(complaint) + _HINTS.get(status, ""))
 
-    def _check_all_read(self, messages: Messages, usage: Usage) -> Usage:
-        """Raise `Overflow` if the server cut the prompt without saying so, as Ollama does.
-
-        Its count of tokens is then the size of its context, and stays the same for a longer prompt.
-        Only a count that looks like that is put to the test, whose cost is returned.
-        """
-        read = usage.prompt_tokens
-        if not _may_be_context_size(read, sum(len(message["content"]) for message in messages)):
-            return Usage()
-        longer = [{**messages[0], "content": messages[0]["content"] + " x" * 20}, *messages[1:]]
-        status, body = self._post(longer, self._dialect.options(None, 16))
+    def _checked(self, messages: Messages, reply: ChatReply) -> ChatReply:
+        """The reply, unless the server dropped part of the prompt. Finding out may cost a call."""
+        reading = Reading(messages, reply.usage, reply.by_ollama)
+        untried = reading.total > self._known_to_fit
+        if not (reading.prompt_is_suspect or (reading.reply_is_suspect and untried)):
+            return reply
+        status, body = self._post(reading.padded(), self._dialect.options(None, 16))
         if complaint := complaint_in(status, body):
             if status in (400, 413):  # It objects to what is too much for it, so it cut nothing.
-                return Usage()
+                return reply
             raise ModelError(self._describe(complaint))
         test = self._read(body).usage
-        if test.prompt_tokens != read:
-            return test
-        message = f"{self._name} read only {read:,} tokens of the prompt; {_LONGER_CONTEXT}"
-        log.warning("%s", message)
-        raise Overflow(message)
+        if reading.was_cut(test.prompt_tokens):
+            message = (
+                f"{self._name} has room for only {test.prompt_tokens:,} tokens, and dropped part "
+                "of the prompt; raise its server's context length (OLLAMA_CONTEXT_LENGTH)"
+            )
+            log.warning("%s", message)
+            raise Overflow(message)
+        self._known_to_fit = max(self._known_to_fit, reading.total)
+        return replace(reply, usage=reply.usage + test)
 
     def _post(self, messages: Messages, options: dict[str, Any]) -> tuple[int, str]:
         fields = options | self._endpoint.fields
@@ -227,14 +228,8 @@ class Chat:
         if message.get("refusal") or _FILTERED.match(ending):
             said = self._endpoint.without_secrets(str(message.get("refusal") or ending))
             raise Declined(f"{self._name} refused: {said}")
-        return ChatReply(text, ending in ("length", "model_length", "max_tokens"), usage)
-
-
-def _may_be_context_size(tokens: int, characters: int) -> bool:
-    """Whether a count is a round number, or too low for the text."""
-    if tokens and tokens % 512 in (0, 511):
-        return True
-    return tokens > 2000 and (tokens % 500 == 0 or characters > 1.5 * _CHARS_A_TOKEN * tokens)
+        cut_off = ending in ("length", "model_length", "max_tokens")
+        return ChatReply(text, cut_off, usage, reply.get("system_fingerprint") == "fp_ollama")
 
 
 def _without_thinking(content: str) -> str:

@@ -121,10 +121,19 @@ def test_a_wrong_path_is_a_clear_error_and_loses_nothing(connect, server):
 
 
 @small_model_only
+def test_ollama_cuts_a_prompt_to_make_room_for_the_reply_and_is_caught(serve):
+    words = [{"role": "user", "content": "word " * 450}]
+    with serve("ollama", 512) as server:
+        chat = Chat(**server, extra_body=held_to({"const": "one two three four five " * 20}))
+        with closing(chat), pytest.raises(Overflow, match="only 512 tokens"):
+            chat.complete(words)
+
+
+@small_model_only
 def test_ollama_cuts_a_prompt_in_silence_and_is_caught(serve):
-    with serve("ollama", 2048) as server:
+    with serve("ollama", 512) as server:
         chat = Chat(**server, max_tokens=16)
         with closing(chat), Memory(":memory:", llm=chat, embedder=False) as memory:
-            with pytest.raises(ModelError, match=r"read only 2,048 tokens.*OLLAMA_CONTEXT_LENGTH"):
+            with pytest.raises(ModelError, match=r"only 512 tokens.*OLLAMA_CONTEXT_LENGTH"):
                 memory.add(MOVE)
             assert len(memory.pending()) == 1

@@ -405,6 +405,22 @@ def test_a_prompt_that_is_read_whole_is_no_overflow(model, chat, count, calls):
     assert (text, usage.calls) == ("Hi", calls)
 
 
+@pytest.mark.parametrize("context", [4096, 32768])
+def test_a_reply_that_pushes_the_prompt_out_of_ollamas_context_is_an_overflow(model, chat, context):
+    def ollama(body):
+        words = sum(len(message["content"].split()) for message in body["messages"])
+        counts = {"prompt_tokens": min(context, words), "completion_tokens": 600}
+        return Reply("Hi", fingerprint="fp_ollama", **counts)
+
+    model.default = ollama
+    assert chat.complete(saying(15_050))[1].calls == 1
+    if context == 4096:
+        with pytest.raises(Overflow, match="only 4,096 tokens"):
+            chat.complete(saying(19_000))
+    else:
+        assert [chat.complete(saying(19_000))[1].calls for _ in range(2)] == [2, 1]
+
+
 def test_a_session_is_split_to_fit_a_server_that_cuts_in_silence(model):
     def ollama(body):
         turns = [line for line in body["messages"][-1]["content"].splitlines() if '"turn"' in line]

@@ -27,6 +27,7 @@ class Reply:
     refusal: str | None = None
     prompt_tokens: int = 100
     completion_tokens: int = 10
+    fingerprint: str | None = None
 
 
 @dataclass
@@ -112,6 +113,7 @@ class ScriptedModel:
             "id": "scripted",
             "object": "chat.completion",
             "created": 0,
+            "system_fingerprint": step.fingerprint,
             "model": body["model"],
             "choices": [{"index": 0, "message": message, "finish_reason": step.finish_reason}],
             "usage": {
