@@ -52,6 +52,8 @@ class ChatReply:
     cut_off: bool
     usage: Usage
     by_ollama: bool = False
+    attempts: int = 1
+    """Two if a first reply was cut off, and it was asked for again with more room."""
 
 
 class Chat:
@@ -120,7 +122,7 @@ class Chat:
             # This model may think at length, so it is given more room from now on.
             needed = LONGEST_REPLY if longer.cut_off else 2 * longer.usage.completion_tokens
             self._short_reply = max(self._short_reply, needed)
-            return replace(longer, usage=reply.usage + longer.usage)
+            return replace(longer, usage=reply.usage + longer.usage, attempts=2)
         return reply
 
     def close(self) -> None:

@@ -47,7 +47,7 @@ def memory(connect):
 
 def live_in_boston(memory):
     fields = {"subject": "user", "predicate": "residence", "value": "Boston", "at": "2024-01-10"}
-    memory.remember("The user lives in Boston.", **fields)
+    return memory.remember("The user lives in Boston.", **fields)
 
 
 def homes(facts):
@@ -55,7 +55,7 @@ def homes(facts):
 
 
 def test_the_server_counts_tokens_and_reports_a_cut_off_reply(connect):
-    reply = connect(max_tokens=16).ask(
+    reply = connect(max_tokens=5).ask(
         [{"role": "user", "content": "As JSON, list ten facts about Rome."}], wire.schema()
     )
     assert reply.cut_off
@@ -85,14 +85,14 @@ def test_a_session_is_extracted_once(memory, server):
 
 
 def test_flush_extracts_a_move_and_the_old_home_is_kept(memory):
-    live_in_boston(memory)
+    before = live_in_boston(memory).recorded_at
     assert memory.add(MOVE, at="2024-06-10", wait=False).pending
     [receipt] = memory.flush()
     print(receipt)
     print("The model's idea of the user's home:", homes(memory.facts("user", "residence")))
     assert (receipt.pending, receipt.calls > 0) == (False, True)
     assert memory.flush() == []
-    assert "Boston" in homes(memory.history("user", "residence"))
+    assert homes(memory.as_of(known_at=before).facts("user", "residence")) == ["Boston"]
     assert memory.verify() == []
 
 

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from graphmem import Chat, ConfigError, Memory, ModelError
+from graphmem import Chat, ConfigError, ModelError
 from graphmem.providers.chat import LONGEST_REPLY, Declined, Overflow
 from tests.support.scripted_model import Failure, Hang, Reply, ScriptedModel, extraction, fact
 
@@ -421,7 +421,7 @@ def test_a_reply_that_pushes_the_prompt_out_of_ollamas_context_is_an_overflow(mo
         assert [chat.complete(saying(19_000))[1].calls for _ in range(2)] == [2, 1]
 
 
-def test_a_session_is_split_to_fit_a_server_that_cuts_in_silence(model):
+def test_a_session_is_split_to_fit_a_server_that_cuts_in_silence(model, open_memory):
     def ollama(body):
         turns = [line for line in body["messages"][-1]["content"].splitlines() if '"turn"' in line]
         said = [fact(json.loads(turn)["text"][:24]) for turn in turns]
@@ -430,5 +430,5 @@ def test_a_session_is_split_to_fit_a_server_that_cuts_in_silence(model):
 
     model.default = ollama
     turns = [f"I own painting number {n}. " + "It is fine. " * 600 for n in range(4)]
-    with Memory(":memory:", llm="m", embedder=False) as memory:
-        assert sorted(fact.text for fact in memory.add(turns).added) == [t[:24] for t in turns]
+    added = open_memory(llm="m").add(turns).added
+    assert sorted(fact.text for fact in added) == [turn[:24] for turn in turns]

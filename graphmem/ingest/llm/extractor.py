@@ -75,21 +75,22 @@ class _WindowReader:
 
     def _ask(self, window: list[Turn], share: float) -> Extraction:
         text, handles = prompt.render(self._request_for(window), share)
-        reminder = ""
-        for attempt in range(1, ATTEMPTS + 1):
+        reminder, attempt = "", 0
+        while attempt < ATTEMPTS:
             messages = [
                 {"role": "system", "content": prompt.instructions() + reminder},
                 {"role": "user", "content": text},
             ]
             answer = self.chat.ask(messages, wire.schema())
             self.usage += answer.usage
+            attempt += answer.attempts
             try:
                 if answer.cut_off:
                     raise Unfinished("it was too long")
                 return wire.read(answer.text, handles, len(self.facts))
             except Unusable as error:
                 problem = str(error)
-                if isinstance(error, Unfinished) and (halves(window) or attempt == ATTEMPTS):
+                if isinstance(error, Unfinished) and (halves(window) or attempt >= ATTEMPTS):
                     raise _CutOff(
                         f"the model {self.chat.model!r} was cut off before its reply was complete; "
                         "raise its token limit (GRAPHMEM_LLM_MAX_TOKENS) or its server's context"
