@@ -46,6 +46,7 @@ from graphmem.protocols import (
     Extractor,
     Mention,
 )
+from graphmem.providers.chat import Chat
 from graphmem.query.info import Info
 from graphmem.view import View
 
@@ -72,6 +73,7 @@ __all__ = [
     "AsyncMemory",
     "AsyncView",
     "Candidate",
+    "Chat",
     "Check",
     "CheckResult",
     "ConfigError",

@@ -17,6 +17,7 @@ from graphmem.ledger.write import Ledger
 from graphmem.model import Hit
 from graphmem.protocols import Embedder, Extractor
 from graphmem.providers import embedders
+from graphmem.providers.chat import Chat
 from graphmem.query.scope import Scope
 from graphmem.store.base import Store
 from graphmem.store.connect import connect
@@ -25,12 +26,11 @@ from graphmem.store.records import SpaceRecord
 
 if TYPE_CHECKING:
     from graphmem.ingest.pipeline import Pipeline
-    from graphmem.providers.chat import Chat
     from graphmem.search.searcher import Searcher
 
 log = logging.getLogger("graphmem")
 
-LLMChoice = str | Extractor | Literal[False] | None
+LLMChoice = str | Chat | Extractor | Literal[False] | None
 EmbedderChoice = str | Embedder | Literal[False] | None
 _USE_DELAY_SECONDS = 30
 
@@ -68,8 +68,8 @@ class Engine:
         settings = Settings()
         llm = settings.llm if llm is None else llm
         self._llm = None if not llm or is_off(llm) else llm
-        if self._llm is not None and not isinstance(self._llm, str | Extractor):
-            raise ConfigError("llm must be a model's name, False, or an object with `extract`")
+        if self._llm is not None and not isinstance(self._llm, str | Chat | Extractor):
+            raise ConfigError("llm must be a name, a Chat, False, or an object with `extract`")
         self.embedding = Embedding(load_embedder(embedder))
         self._reranker = reranker or settings.reranker
         vocabulary = vocabulary or settings.vocabulary
@@ -99,9 +99,9 @@ class Engine:
     @cached_property
     def chat(self) -> "Chat | None":
         """The model that was named, if one was."""
-        from graphmem.providers.chat import Chat
-
-        return Chat(self._llm) if isinstance(self._llm, str) else None
+        if isinstance(self._llm, str):
+            return Chat(self._llm)
+        return self._llm if isinstance(self._llm, Chat) else None
 
     @cached_property
     def extractor(self) -> Extractor:
@@ -173,7 +173,7 @@ class Engine:
             log.warning("%s", error)
         if self._searcher:
             self._searcher.close()
-        if chat := vars(self).get("chat"):
+        if isinstance(self._llm, str) and (chat := vars(self).get("chat")):
             chat.close()
         store, self._store = self._store, None
         store.close()

@@ -43,9 +43,9 @@ T = TypeVar("T")
 class Memory(SpaceHandle, Reader):
     """One space of a store, as one actor reads and writes it. Thread-safe.
 
-    `store` is a folder, ":memory:", or a neo4j:// or bolt:// address. `llm` is a model's name or
-    an `Extractor`, and `embedder` a name or an `Embedder`; False means offline extraction, or
-    search by words alone. Each default also comes from a GRAPHMEM_* variable.
+    `store` is a folder, ":memory:", or a neo4j:// or bolt:// address. `llm` is a model's name, a
+    `Chat` or an `Extractor`, and `embedder` a name or an `Embedder`; False means offline
+    extraction, or search by words alone. Each default also comes from a GRAPHMEM_* variable.
     """
 
     def __init__(

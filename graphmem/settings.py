@@ -36,6 +36,10 @@ class Settings(BaseSettings):
     llm_url: str = Field(default="", repr=False)
     llm_key: SecretStr = SecretStr("")
     llm_timeout: str = ""
+    llm_temperature: str = ""
+    llm_max_tokens: str = ""
+    llm_headers: SecretStr = SecretStr("")
+    llm_extra_body: str = Field(default="", repr=False)
     embedder: str | None = None
     embedder_url: str = Field(default="", repr=False)
     embedder_key: SecretStr = SecretStr("")

@@ -1,24 +1,19 @@
-"""The chat client and the model's extractor, against a scripted server."""
+"""The model's extractor, against a scripted server."""
 
 import json
-import socket
-import time
-from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
-from types import SimpleNamespace
 
 import pytest
 
-from graphmem.errors import ConfigError, ModelError
+from graphmem.errors import ModelError
 from graphmem.ingest.llm import LLMExtractor, prompt, wire
 from graphmem.ingest.validate import validate
 from graphmem.ingest.vocabulary import builtin
 from graphmem.protocols import ExtractionRequest, KnownFact, Mention, Predicate, Turn
 from graphmem.providers.chat import Chat
-from tests.support.scripted_model import Failure, Hang, Reply, ScriptedModel, extraction, fact
+from tests.support.scripted_model import Failure, Reply, ScriptedModel, extraction, fact
 
 AT = datetime(2024, 6, 10, tzinfo=UTC)
-HELLO = [{"role": "user", "content": "Hello"}]
 ROME = extraction(fact("The user lives in Rome.", ("user", "residence", "Rome"), turn=0))
 TOO_LONG = Failure(400, "the request exceeds the available context size")
 
@@ -36,14 +31,6 @@ def chat(model):
     chat.close()
 
 
-@pytest.fixture
-def pauses(monkeypatch):
-    taken = []
-    clock = SimpleNamespace(sleep=taken.append, time=time.time)
-    monkeypatch.setattr("graphmem.providers.chat.time", clock)
-    return taken
-
-
 def request(*texts, role="user", **context):
     turns = [Turn(index=i, role=role, speaker=role, text=t, at=AT) for i, t in enumerate(texts)]
     return ExtractionRequest(turns=turns, **context)
@@ -56,131 +43,6 @@ def extract(chat, *texts, **context):
 def turns_of(body):
     lines = body["messages"][-1]["content"].splitlines()
     return [json.loads(line) for line in lines[lines.index("TURNS") + 1 :]]
-
-
-def test_a_plain_answer_comes_without_its_thinking(model, chat):
-    model.script("<think>Hm {x}.</think>\nRome.")
-    text, usage = chat.complete(HELLO)
-    assert (text, usage.calls, usage.prompt_tokens, usage.completion_tokens) == (
-        "Rome.",
-        1,
-        100,
-        10,
-    )
-    assert "response_format" not in model.requests[0]
-
-
-def test_settings_come_from_the_environment(model, monkeypatch):
-    monkeypatch.setenv("OPENAI_BASE_URL", model.url)
-    monkeypatch.setenv("OPENAI_API_KEY", "general")
-    Chat("m").complete(HELLO)
-    monkeypatch.setenv("OPENAI_BASE_URL", model.url + "/elsewhere/")
-    monkeypatch.setenv("GRAPHMEM_LLM_URL", model.url)
-    monkeypatch.setenv("GRAPHMEM_LLM_KEY", "specific\n")
-    Chat("m").complete(HELLO)
-    assert [h["authorization"] for h in model.headers] == ["Bearer general", "Bearer specific"]
-
-
-@pytest.mark.parametrize(
-    ("name", "value"),
-    [
-        ("GRAPHMEM_LLM_TIMEOUT", "soon"),
-        ("GRAPHMEM_LLM_TIMEOUT", "0"),
-        ("GRAPHMEM_LLM_URL", "localhost:11434"),
-        ("GRAPHMEM_LLM_URL", "http://localhost:port/v1"),
-    ],
-)
-def test_a_bad_setting_is_named(monkeypatch, name, value):
-    monkeypatch.setenv(name, value)
-    with pytest.raises(ConfigError, match=name):
-        Chat("m")
-
-
-def test_the_hosted_default_needs_a_key():
-    with pytest.raises(ModelError, match="OPENAI_API_KEY"):
-        Chat("m").complete(HELLO)
-
-
-def test_an_error_never_shows_the_key(model):
-    model.script(Failure(401, "Incorrect key: opensesame"))
-    with pytest.raises(ModelError, match=r"401.*GRAPHMEM_LLM_KEY") as raised:
-        Chat("m", base_url=model.url, api_key="opensesame").complete(HELLO)
-    assert "opensesame" not in str(raised.value)
-    assert len(model.requests) == 1
-
-
-def test_it_waits_as_told_and_then_longer_each_time(model, chat, pauses):
-    unhinted = Failure(429, headers={})
-    model.script(Failure(429, headers={"Retry-After": "7"}), unhinted, unhinted, "Hi")
-    assert chat.complete(HELLO)[0] == "Hi"
-    assert pauses[0] == 7
-    assert 1 <= pauses[1] <= 2 <= pauses[2] <= 4
-
-
-@pytest.mark.parametrize(
-    ("step", "requests", "message"),
-    [
-        (Failure(429), 6, "429"),
-        (Failure(503, raw="<h1>Down</h1>"), 3, "503.*Down"),
-        (Failure(429, code="insufficient_quota"), 1, "429"),
-        (Failure(429, headers={"Retry-After": "3600"}), 1, "429"),
-        (Failure(404, "no such model"), 1, "no such model"),
-        (Failure(200, raw="<html>Sign in</html>"), 1, "no chat completion"),
-        (Reply(None, refusal="I cannot help"), 1, "refused"),
-        (Reply("", "length"), 1, "token limit"),
-    ],
-)
-def test_a_failure_is_a_typed_error(model, chat, step, requests, message):
-    model.default = step
-    with pytest.raises(ModelError, match=message):
-        chat.complete(HELLO)
-    assert len(model.requests) == requests
-
-
-def test_a_silent_or_absent_server_is_reported(model, pauses):
-    model.script(Hang())
-    with pytest.raises(ModelError, match="GRAPHMEM_LLM_TIMEOUT"):
-        Chat("m", base_url=model.url, timeout=0.1).complete(HELLO)
-    with socket.socket() as deaf:
-        deaf.bind(("127.0.0.1", 0))
-        url = f"http://me:hunter22@127.0.0.1:{deaf.getsockname()[1]}/v1"
-        with pytest.raises(ModelError, match=r"cannot reach the model 'm' at 127\.0\.0\.1"):
-            Chat("m", base_url=url).complete(HELLO)
-
-
-def test_it_learns_once_what_a_reasoning_model_refuses(model, chat):
-    def reasoning(body):
-        if "max_tokens" in body:
-            return Failure(400, "'max_tokens' is not supported. Use 'max_completion_tokens'.")
-        return Failure(400, "'temperature' does not support 0") if "temperature" in body else ROME
-
-    model.default = reasoning
-    assert extract(chat).usage.calls == 1
-    with ThreadPoolExecutor(4) as pool:
-        assert all(found.facts for found in pool.map(lambda _: extract(chat), range(4)))
-    assert len(model.requests) == 3 + 4
-    assert model.requests[-1]["response_format"]["type"] == "json_schema"
-    assert "max_completion_tokens" in model.requests[-1]
-
-
-@pytest.mark.parametrize("accepted", ["json_object", None])
-def test_it_falls_back_from_a_json_schema(model, chat, accepted):
-    def format_of(body):
-        return body.get("response_format", {}).get("type")
-
-    model.default = lambda body: ROME if format_of(body) == accepted else Failure(400, "no")
-    assert extract(chat).facts[0].value == "Rome"
-    model.requests.clear()
-    extract(chat)
-    assert [format_of(body) for body in model.requests] == [accepted]
-
-
-def test_an_unrelated_refusal_teaches_nothing(model, chat):
-    model.script(*[Failure(400, "billing is off")] * 3)
-    with pytest.raises(ModelError, match="billing"):
-        extract(chat)
-    extract(chat)
-    assert model.requests[-1]["response_format"]["type"] == "json_schema"
 
 
 def test_the_schema_is_strict():

@@ -1,22 +1,15 @@
 """The schema that a model is asked to follow, and a reader for replies that stray from it."""
 
 import json
-import re
 from collections.abc import Mapping
 from functools import cache
 from typing import Any, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
+from graphmem.ingest.llm.reply_json import Unusable, find_object
 from graphmem.kinds import Kind
 from graphmem.protocols import Candidate, Extraction, Mention
-
-_OPENING = re.compile(r'\{\s*"(?:facts|entities|summary)"')
-_OPENINGS_TRIED = 20
-
-
-class Unusable(Exception):
-    """A reply that is not an extraction. The message is for the model, and for the user."""
 
 
 class _ReplyModel(BaseModel):
@@ -110,7 +103,7 @@ def read(text: str, handles: Mapping[str, str], first: int) -> Extraction:
 
     `handles` maps the short ids of the prompt to links.
     """
-    reply = _find_object(text)
+    reply = find_object(text)
     facts: list[ReplyFact] = []
     malformed, lost = [], set()
     for number, item in enumerate(reply["facts"], 1):
@@ -135,26 +128,6 @@ def read(text: str, handles: Mapping[str, str], first: int) -> Extraction:
         summary=summary if isinstance(summary, str) and summary else None,
         malformed=malformed,
     )
-
-
-def _find_object(text: str) -> dict[str, Any]:
-    """The longest object with a list of facts, whatever prose or fences surround it."""
-    if not text:
-        raise Unusable("it is empty")
-    starts = [match.start() for match in _OPENING.finditer(text)][-_OPENINGS_TRIED:]
-    found: dict[int, dict[str, Any]] = {}
-    for start in {max(0, text.find("{")), *starts}:
-        try:
-            value, end = json.JSONDecoder(strict=False).raw_decode(text, start)
-        except (ValueError, RecursionError):
-            if start == max(starts, default=-1):
-                raise Unusable("its JSON is broken") from None
-            continue
-        if isinstance(value, dict) and isinstance(value.get("facts"), list):
-            found[end - start] = value
-    if not found:
-        raise Unusable('it is not a JSON object with a list of "facts"')
-    return found[max(found)]
 
 
 def _regrouped(item: Any, id: str) -> Any:
