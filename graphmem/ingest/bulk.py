@@ -22,6 +22,7 @@ from graphmem.ingest.receipts import Tally
 from graphmem.ingest.transcript import Transcript
 from graphmem.ledger.keys import keyed
 from graphmem.model import Conversation, Metadata, Receipt, Visibility
+from graphmem.providers.chat import Unanswered
 from graphmem.store.head import now
 from graphmem.store.records import SessionRecord, SpaceRecord
 from graphmem.store.sessions import read_sessions, sessions_named
@@ -211,7 +212,7 @@ class Bulk:
                     in_a_row = 0
             except ModelError as error:
                 errors.append(error)
-                in_a_row += 1
+                in_a_row += not isinstance(error, Unanswered)
             receipts.append(self._pipeline(tally.head.id).receipt(tally))
             if self.progress:
                 self.progress(receipts[-1])

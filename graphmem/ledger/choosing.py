@@ -102,6 +102,11 @@ def _select_entity(chosen: Selection, name: str) -> None:
     ids = {i for root in reading.entities_named(name) for i in reading.aliases.members(root)}
     names, others = _names(chosen, name, ids)
 
+    def joins_it(alias: Row) -> bool:
+        """One that does not merge leads from its name to a namesake, who keeps it."""
+        leads_from = alias["merges"] and alias["source"] in ids
+        return chosen.visible(alias) and (alias["target"] in ids or leads_from)
+
     def is_named(text: Text) -> bool:
         found = [own for own in names if own.is_in(text)]
         if any(own.is_in(text, others) for own in found):
@@ -127,9 +132,7 @@ def _select_entity(chosen: Selection, name: str) -> None:
     chosen.summarised = {n["sessionUid"] for n in chosen.nodes["Summary"].values() if names_it(n)}
     chosen.rejections = chosen.where("Rejection", names_it)
     chosen.entities = chosen.where("Entity", lambda e: chosen.visible(e) and e["id"] in about)
-    chosen.aliases = chosen.where("Alias", bears_it) | chosen.where(
-        "Alias", lambda alias: chosen.visible(alias) and ids & {alias["source"], alias["target"]}
-    )
+    chosen.aliases = chosen.where("Alias", bears_it) | chosen.where("Alias", joins_it)
     labels.hide_name(chosen, lambda label: is_named(Text(label)))
     texts = chosen.facts, chosen.notes, chosen.chunks, chosen.summarised, chosen.rejections
     if not any((*texts, chosen.entities, chosen.aliases, chosen.labels)):

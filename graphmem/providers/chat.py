@@ -43,6 +43,10 @@ class Overflow(ModelError):
     """The prompt does not fit the model's context."""
 
 
+class Unanswered(ModelError):
+    """The model is up, but gave nothing usable for this text. It may yet, or for another."""
+
+
 class Declined(ModelError):
     """The model is up, but will not read this text, now or later."""
 

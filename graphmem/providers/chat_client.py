@@ -7,11 +7,11 @@ import openai
 
 from graphmem.providers.complaints import complaint_in
 from graphmem.providers.endpoint import Endpoint
+from graphmem.providers.headers import request_headers
 
 RATE_LIMIT_RETRIES = 5
 FAILURE_RETRIES = 2
 _CONNECT_SECONDS = 10
-_OWN_HEADERS = ("accept", "content-type", "user-agent", "x-stainless-")
 
 
 class _Http(openai.DefaultHttpxClient):
@@ -47,15 +47,7 @@ class ChatClient:
             max_retries=RATE_LIMIT_RETRIES,
             http_client=_Http(),
         )
-        # Some versions of the client replace a header only if its case is the same.
-        usual = {name.lower(): name for name in ("Authorization", *self._client.default_headers)}
-        headers: dict[str, str | openai.Omit] = {}
-        if not endpoint.is_openai:  # The client fills some headers from OPENAI_* variables.
-            headers = {name: openai.omit for name in usual if not name.startswith(_OWN_HEADERS)}
-            headers["authorization"] = f"Bearer {self._client.api_key}"
-        if endpoint.key and "api-version" in endpoint.query:  # Azure
-            headers["api-key"] = endpoint.key
-        self._headers = {usual.get(k, k): v for k, v in (headers | endpoint.headers).items()}
+        self._headers = request_headers(self._client, endpoint.is_openai, endpoint.headers)
 
     def post(self, model: str, messages: Any, fields: dict[str, Any]) -> tuple[int, str]:
         """The status and body of the last try. Raises `TimeoutError` or `ConnectionError`."""

@@ -46,7 +46,6 @@ class HostedEmbedder(EmbeddingModel):
             base_url=address.rstrip("/").removesuffix("/embeddings") or None,
             api_key=key or None,
             default_query=query,
-            default_headers={"api-key": key} if "api-version" in query else None,  # Azure
             timeout=30.0,
             max_retries=1,
         )
@@ -54,11 +53,15 @@ class HostedEmbedder(EmbeddingModel):
     def _request(self, texts: Sequence[str], prompt: str) -> list[list[float]]:
         import openai
 
+        from graphmem.providers.headers import request_headers
+
+        client = self._client.get()
         try:
-            reply = self._client.get().embeddings.create(
+            reply = client.embeddings.create(
                 model=self._spec.model,
                 input=[prompt + text or " " for text in texts],
                 encoding_format="float",
+                extra_headers=request_headers(client, not self._url, {}),
             )
         except openai.APIStatusError as error:  # Its body may repeat the key.
             failure = ModelError if error.status_code in _REFUSALS else Unavailable

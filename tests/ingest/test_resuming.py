@@ -5,12 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from graphmem import ConfigError, InputError, Memory
+from graphmem import ConfigError, InputError, Memory, ModelError
 from graphmem.ingest import pipeline, resuming
 from graphmem.ingest.offline import OfflineExtractor
 from graphmem.providers.chat import Declined
 from tests.support import command
-from tests.support.scripted_model import values
+from tests.support.scripted_model import ScriptedModel, extraction, fact, values
 from tests.support.toy_models import ToyEmbedder
 
 in_empty_folder = command.in_empty_folder
@@ -151,3 +151,23 @@ def test_refused_turns_are_set_aside_and_later_ones_are_extracted(open_memory, a
         model.taboo = "nothing at all"
         assert values(memory.reextract()[0].added) == ["poison"]
         assert memory.reextract() == memory.verify() == []
+
+
+def test_sessions_that_a_model_answers_in_prose_hold_up_no_other(open_memory, monkeypatch):
+    with ScriptedModel() as server:
+        monkeypatch.setenv("GRAPHMEM_LLM_URL", server.url)
+        memory = open_memory(llm="scripted", resume=False)
+        rome = extraction(fact("The user lives in Rome.", ("user", "residence", "Rome"), turn=0))
+        server.script(*["I cannot help with that."] * 12, rome)
+        with pytest.raises(ModelError, match="4 sessions are still pending"):
+            memory.add_many([*(f"Topic {n}." for n in range(4)), "I live in Rome."], concurrency=1)
+    assert values(memory.facts()) == ["Rome"]
+
+
+def test_using_a_space_gives_it_the_vectors_that_it_lacks(open_memory, idle, at_once):
+    open_memory(embedder=ToyEmbedder(), resume=False).remember("The user likes tea.")
+    idle.remember("The user has a car.")
+    assert idle.info().unembedded
+    with open_memory(embedder=ToyEmbedder()) as restarted:
+        restarted.facts()
+    assert not idle.info().unembedded

@@ -161,6 +161,7 @@ def test_an_address_with_a_query_string(open_memory, server, monkeypatch, variab
 
 
 def test_openais_key_is_not_sent_to_another_address(hosted, server, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", "for-openai")
+    for name in "OPENAI_API_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID":
+        monkeypatch.setenv(name, "for-openai")
     hosted.remember(CAR)
     assert "for-openai" not in str(server.requests[0][1])

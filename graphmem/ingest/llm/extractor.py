@@ -6,7 +6,7 @@ from graphmem.ingest.llm.reply_json import Unfinished, Unusable
 from graphmem.ingest.llm.windows import halves, readable, windows
 from graphmem.model import Usage
 from graphmem.protocols import Candidate, Extraction, ExtractionRequest, KnownFact, Mention, Turn
-from graphmem.providers.chat import Chat, Overflow
+from graphmem.providers.chat import Chat, Overflow, Unanswered
 
 ATTEMPTS = 3
 """How often one window is asked for before its unusable replies become an error."""
@@ -63,7 +63,7 @@ class _WindowReader:
             overflow = isinstance(error, Overflow)
             parts = halves(window) or ([window] if overflow and share > _LEAST_SHARE else [])
             if not parts:
-                raise ModelError(str(error)) from None
+                raise (ModelError if overflow else Unanswered)(str(error)) from None
             for part in parts:
                 self.read(part, share / 2 if overflow else share)
             return
@@ -99,7 +99,7 @@ class _WindowReader:
                 f"\nAttempt {attempt} could not be used: {problem}. Answer with one JSON object "
                 'that holds "facts", "entities" and "summary".'
             )
-        raise ModelError(
+        raise Unanswered(
             f"the model {self.chat.model!r} gave no usable reply in {ATTEMPTS} attempts: {problem}"
         )
 
