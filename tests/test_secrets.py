@@ -151,6 +151,21 @@ def test_secrets_stored_before_the_rules_open_whole_and_reach_no_prompt(memory):
     assert all("[REDACTED]" in prompt for prompt in prompts)
 
 
+def test_a_secret_whose_label_came_in_an_earlier_call_is_not_stored(memory):
+    secret = "Zx9!" + "kqpw22"
+    turns = [("user", "Hi"), ("assistant", "What is your wifi password?")]
+    memory.add(turns, session_id="s")
+    turns += [("user", secret), ("assistant", f"Noted, {secret} it is.")]
+    receipt = memory.add(turns[2:], session_id="s")
+    assert [(item.kind, item.turn) for item in receipt.redacted] == [
+        ("password", 0),
+        ("password", 1),
+    ]
+    turns += [("user", "Thanks."), ("assistant", "Welcome."), ("user", "Bye.")]
+    assert [memory.add(turns[n : n + 4], session_id="s").turns for n in (2, 3)] == [2, 1]
+    assert secret not in str(memory.session("s"))
+
+
 @pytest.fixture
 def ada(open_memory):
     memory = open_memory(actor="ada")

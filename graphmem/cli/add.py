@@ -142,9 +142,12 @@ def _reporting(run: Run, total: int | None) -> Iterator[Callable[[Receipt], None
 
 
 def _draw(receipts: list[Receipt]) -> None:
-    changed = {fact.id: fact for r in receipts for fact in (*r.added, *r.replaced)}
-    if 0 < len(changed) <= _MOST_LISTED:
-        draw.facts(list(changed.values()))
+    changed = {fact.id: (r.space, fact) for r in receipts for fact in (*r.added, *r.replaced)}
+    spaces = dict.fromkeys(space for space, _ in changed.values())
+    for name in spaces if len(changed) <= _MOST_LISTED else ():
+        if len(spaces) > 1:
+            output.say(f"Space {name}:")
+        draw.facts([fact for space, fact in changed.values() if space == name])
     output.say(_summary(receipts) if receipts else "There is nothing to extract.")
     if any(receipt.rejected for receipt in receipts):
         output.note("`graphmem rejected` gives the reasons for the rejections.")
@@ -169,6 +172,8 @@ def _summary(receipts: list[Receipt]) -> str:
     summary = f"{sessions}: {', '.join(parts)}."
     if redacted := tallied(item for r in receipts for item in r.redacted):
         summary += f" Redacted: {redacted}."
+    if notice := next((r.notice for r in receipts if r.notice), None):
+        summary += f" {notice}"
     if calls := sum(r.calls for r in receipts):
         summary += (
             f" {count(calls, 'model call')}: {sum(r.prompt_tokens for r in receipts):,} prompt and "

@@ -7,7 +7,7 @@ from graphmem.ingest import plans
 from graphmem.ingest.dating import date
 from graphmem.ingest.namesakes import told_apart
 from graphmem.ingest.proposals import Proposal, extracted_from, turns_of
-from graphmem.ingest.retracting import TakingBack
+from graphmem.ingest.retracting import TakingBack, later_requests
 from graphmem.ingest.vocabulary import Vocabulary
 from graphmem.language.redact import redact
 from graphmem.ledger.facts import Draft, as_json, has_dependency_cycle, record_facts, store_facts
@@ -28,6 +28,7 @@ from graphmem.store.records import (
 from graphmem.text import digest, normalise
 
 _PER_TURN = 2**20
+_NO_MATCH = "no fact of the speaker's matches it; a turn that gave no fact stays until it is erased"
 
 
 def cardinality_claim(
@@ -120,8 +121,8 @@ class _Drafts:
         """The fact that each link stands for."""
         self.drafts: dict[str, Draft] = {}
         self.rejected: list[Rejection] = []
-        self._first = proposal.chunks[0]
-        self._taking_back: list[TakingBack] = []
+        self._first, self._all_chunks = proposal.chunks[0], proposal.chunks
+        self._taking_back: list[tuple[TakingBack, Candidate]] = []
 
     def add(self, index: int, candidate: Candidate) -> None:
         turn = self._turns[candidate.turn or 0]
@@ -131,7 +132,8 @@ class _Drafts:
         position, target_id = turn.index * _PER_TURN + index, self.ids.get(candidate.updates or "")
         draft = self._draft(candidate, turn, chunk, position)
         if candidate.action in ("retract", "forget") or not self._aim(draft, candidate):
-            self._taking_back.append(TakingBack(candidate, target_id, turn, chunk, position))
+            asked = TakingBack.of(self._write, candidate, target_id, chunk, position)
+            self._taking_back.append((asked, candidate))
             return
         if problem := self._set_dependencies(draft, candidate):
             self._report(draft, problem)
@@ -147,20 +149,31 @@ class _Drafts:
 
     def retractions(self) -> list[FactRecord]:
         """Call it once the drafts are stored, since a turn may take back the one before it."""
-        found: dict[str, list[FactRecord]] = {}
-        for asked in self._taking_back:
-            self._write.flush()
-            targets = asked.targets(self._write, self._vocabulary)
+        write, found = self._write, dict[str | None, list[FactRecord]]()
+        for asked, candidate in self._taking_back:
+            write.flush()
+            if asked.request.value and not self._found_again(key := asked.request.extraction_key):
+                found[key] = [asked.request]
+            targets = asked.targets(write, self._vocabulary)
             if not targets and not any(d.action == "end" for d in self.drafts.values()):
-                self._report(asked.candidate, "nothing that the speaker said matches it")
-            for target in targets:
-                if again := self._earlier.get(asked.key(target)):
-                    self.ids[again.id] = again.id
-                elif (records := asked.retractions(self._write, target)) is not None:
+                self._report(candidate, _NO_MATCH)
+            for target in (i for i in targets if not self._found_again(asked.key(i))):
+                if (records := asked.retractions(write, target)) is not None:
                     found.setdefault(target, records)
                 else:
-                    self._report(asked.candidate, f"someone else said the fact {target}")
+                    self._report(candidate, f"someone else said the fact {target}")
+        lost = {fact.id for fact in self._earlier.values()} - set(self.ids.values())
+        for asked in later_requests(write, self._all_chunks) if self.drafts else ():
+            write.flush()
+            targets = [] if asked.request.id in lost else asked.targets(write, self._vocabulary)
+            for target in self.drafts.keys() & targets:
+                found.setdefault(target, asked.retractions(write, target) or [])
         return [record for records in found.values() for record in records]
+
+    def _found_again(self, key: str | None) -> bool:
+        if fact := self._earlier.get(key):
+            self.ids[fact.id] = fact.id
+        return fact is not None
 
     def withdrawals(self, *actions: str) -> list[FactRecord]:
         """For what an earlier extraction of these turns found, and this one has not."""

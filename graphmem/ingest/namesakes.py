@@ -69,7 +69,7 @@ def _read(*names: str) -> Iterator[Relation]:
 
 
 @cache
-def _kinship() -> set[str]:
+def kinship() -> set[str]:
     """The predicates that say what one person is to another."""
     return {builtin().canonical(word) for word in words("kin")}
 
@@ -118,5 +118,5 @@ class _Bearers:
         for row in reading.run("read/named", ids=reading.aliases.members(entity)):
             owner, relation = row["slot"].partition("/")[0], predicate_of(row["slot"])
             visible = row["visibility"] == "team" or row["author"] == reading.reader
-            if visible and relation and relation in _kinship():
+            if visible and relation and relation in kinship():
                 yield reading.aliases.root(owner), relation

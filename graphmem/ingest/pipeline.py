@@ -170,7 +170,7 @@ class Pipeline:
             found = read_sessions(self.ledger.store.read, space, uids=[uid])
             pending = any(session.status == "pending" for session in found)
             tally = Tally(done.result["session_id"], uid, done.head, pending=pending)
-        tally.redacted = transcript.redacted
+        tally.redacted = transcript.redacted + planned.redacted
         tally.rejected += held_back
         if proposal:
             tally.usage, tally.extractor = proposal.extraction.usage, proposal.extractor

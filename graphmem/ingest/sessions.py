@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from itertools import count, groupby
 
@@ -12,7 +12,9 @@ from graphmem.ingest.erased import Erased, find_erased
 from graphmem.ingest.resending import MISSING, Overlap, Sent, Stored, Words, overlap
 from graphmem.ingest.transcript import Transcript, as_stored, words_of
 from graphmem.language.redact import MARKER
-from graphmem.model import Message, Rejection
+from graphmem.language.redact.fields import Redactor
+from graphmem.language.redact.values import is_no_word
+from graphmem.model import Message, Redaction, Rejection
 from graphmem.store.base import Runner
 from graphmem.store.records import ChunkRecord, SessionRecord, SpaceRecord
 from graphmem.store.sessions import read_sessions, read_turns, session_uid
@@ -31,6 +33,8 @@ class Plan:
     thread: list[int] = field(default_factory=list)
     held_back: int = 0
     """How many turns are left out, or cut, because they have been erased."""
+    redacted: list[Redaction] = field(default_factory=list)
+    """The secrets that only the stored turns gave away."""
 
     @property
     def rejected(self) -> list[Rejection]:
@@ -66,7 +70,20 @@ def plan(run: Runner, head: SpaceRecord, transcript: Transcript, *, waits: bool)
         planned, may_be_older = compare(sent, session, log, erased)
         if not (may_be_older and session and session.turns > reach):
             break
-    return planned
+    return _as_an_answer(planned, log[-1].words, len(sent)) if log and planned.turns else planned
+
+
+def _as_an_answer(planned: Plan, before: Words, sent: int) -> Plan:
+    """The label of a secret, "What is your PIN?", may be the stored turn before it."""
+    if not before.text.rstrip().endswith("?"):
+        return planned
+    redactor, said = Redactor(), (turn.words for turn in planned.turns)
+    question = Message(content=before.text[-80:])
+    _, *kept = redactor.messages([question, *(Message(content=words.text) for words in said)])
+    turns = [_with_text(turn, m.content) for turn, m in zip(planned.turns, kept, strict=True)]
+    shift = sent - len(turns) - 1
+    found = [r.model_copy(update={"turn": r.turn + shift}) for r in redactor.redactions if r.turn]
+    return replace(planned, turns=turns, redacted=found)
 
 
 def compare(
@@ -141,30 +158,38 @@ def _recent_turns(
     chunks += read_turns(run, session.uid, first, session.turns - 1)
     sent = {turn.words for turn in transcript.sent}
     log: list[Stored] = []
-    outdated = []
+    outdated: dict[int, bool] = {}
     for position, (chunk, *rest) in groupby(chunks, key=lambda chunk: chunk.position):
         words = Words(chunk.role, chunk.speaker, "".join(part.text for part in (chunk, *rest)))
-        if chunk.chain and words not in sent:
-            outdated.append(len(log))
+        if (chunk.chain or MARKER in words.text) and words not in sent:
+            outdated[len(log)] = bool(chunk.chain)
         log.append(Stored(words, chunk.document_date, position, chunk.author))
     unmatched: dict[tuple[str, str], list[Words]] = defaultdict(list)
     for words in sorted(sent - {turn.words for turn in log}) if outdated else ():
         unmatched[words.role, words.speaker].append(words)
-    for i in outdated:
-        log[i] = log[i]._replace(words=_as_sent_now(log[i].words, unmatched))
+    for i, format_1 in outdated.items():
+        log[i] = log[i]._replace(words=_as_sent_now(log[i].words, unmatched, format_1))
     return log
 
 
-def _as_sent_now(old: Words, unmatched: dict[tuple[str, str], list[Words]]) -> Words:
-    """A turn of format 1, whose redaction both missed secrets and took other words for them."""
+def _as_sent_now(
+    old: Words, unmatched: dict[tuple[str, str], list[Words]], format_1: bool
+) -> Words:
+    """A turn that was redacted otherwise: by format 1, or for a label in a turn not sent now."""
     (message,) = as_stored([Message(role=old.role, speaker=old.speaker, content=old.text)])
     words = words_of(message)
     candidates = unmatched[words.role, words.speaker]
     if MARKER not in old.text or words in candidates:
         return words
     first, *pieces = map(re.escape, f"{words.text}\0".split(MARKER))
-    pattern = re.compile(first + "".join(rf"(?>\S+?{piece})" for piece in pieces))
-    return next((sent for sent in candidates if pattern.fullmatch(f"{sent.text}\0")), words)
+    pattern = re.compile(first + "".join(rf"(?>(\S+?){piece})" for piece in pieces))
+    for sent in candidates:
+        if match := pattern.fullmatch(f"{sent.text}\0"):
+            hidden = [part.strip(".,!?") for part in match.groups()]
+            # Only format 1 took ordinary words for secrets.
+            if format_1 or all(is_no_word(part) or part.isdecimal() for part in hidden):
+                return sent
+    return words
 
 
 def records(

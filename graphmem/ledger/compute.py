@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from graphmem.ledger.slots import Slot
 from graphmem.ledger.write import Write
 from graphmem.store.aliases import predicate_of
-from graphmem.store.reading import SettledFact
+from graphmem.store.reading import Reading, SettledFact
 from graphmem.store.records import TEAM, Conclusion, EdgeRecord, FactRecord, VerdictRecord
 from graphmem.temporal.claims import FOREVER, Claim, Interval, Link, Span, Strike, Timeline
 from graphmem.temporal.timeline import timeline
@@ -28,9 +28,11 @@ def compute(write: Write, slot: Slot, audience: str) -> Computed:
     withdrawn = {f.target_id: f.id for f in facts if f.action == "withdraw" and f.target_id}
     facts = [f for f in facts if f.action != "withdraw" and f.id not in withdrawn]
     reader = audience.partition(":")[2] if audience != TEAM else None
-    needed = write.reading(reader).facts(i for f in facts for i in (f.extends, *f.premises) if i)
+    reading, extended = write.reading(reader), {fact.extends for fact in facts}
+    needed = reading.facts(i for f in facts for i in (f.extends, *f.premises) if i)
+    parents = {i: _as_corrected(reading, needed[i]) for i in needed.keys() & extended}
     many = write.cardinality.many(predicate_of(slot.id), audience)
-    claims = [c for fact in facts for c in _claims(write, fact, slot.id, many, needed)]
+    claims = [c for fact in facts for c in _claims(write, fact, slot.id, many, needed, parents)]
     result = timeline(claims, many=many)
     disowning = {fact.id for fact in facts if fact.disowns}
     judged = {
@@ -77,7 +79,12 @@ def _edge(write: Write, slot: Slot, run: Interval, place: dict[str, Any]) -> Edg
 
 
 def _claims(
-    write: Write, fact: FactRecord, slot: str, many: bool, needed: dict[str, SettledFact]
+    write: Write,
+    fact: FactRecord,
+    slot: str,
+    many: bool,
+    needed: dict[str, SettledFact],
+    parents: dict[str, SettledFact],
 ) -> Iterator[Claim]:
     """What a fact says in this slot, which is its own, its target's, or both."""
     aliases = write.aliases
@@ -105,7 +112,7 @@ def _claims(
             ends=fact.action == "end",
             supersedes=fact.target_id if supersedes else None,
             strike=strike,
-            limit=_limit(fact, needed.get(fact.extends or "")),
+            limit=_limit(fact, parents.get(fact.extends or "")),
             within=within,
             words=normalise(fact.text),
         )
@@ -120,6 +127,18 @@ def _claims(
             ends=True,
             supersedes=fact.target_id or "",
         )
+
+
+def _as_corrected(reading: Reading, parent: SettledFact) -> SettledFact:
+    """A speaker who corrects the name of their employer still has the same manager."""
+    seen = {parent.record.id}
+    while ids := {v.by for v in parent.verdicts if v.outcome == "corrected" and v.by} - seen:
+        seen |= ids
+        correction = reading.facts(ids).get(min(ids))
+        if not correction or not correction.record.extraction_key:
+            break
+        parent = correction
+    return parent
 
 
 def _limit(fact: FactRecord, parent: SettledFact | None) -> datetime:

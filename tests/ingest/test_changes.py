@@ -141,6 +141,18 @@ def test_what_depended_on_a_fact_ends_with_it(memory, tell):
     assert [hit for hit in memory.search("commute") if "40" in hit.text] == []
 
 
+def test_what_depends_on_a_fact_outlives_its_correction(memory, tell):
+    (job,) = tell("I'm at Nordia.", claim("At Nordia.", "user|employer|Nordia"), at="2024-01").added
+    tell(
+        "Sven is my boss.", claim("Boss: Sven.", "user|manager|Sven", extends=job.id), at="2024-02"
+    )
+    spelled = claim("At Nordea.", "user|employer|Nordea", action="correct", updates=job.id)
+    tell("Sorry, it is Nordea.", spelled, at="2024-03")
+    assert values(memory.facts()) == ["Nordea", "Sven"]
+    tell("I'm at Velox now.", claim("At Velox.", "user|employer|Velox"), at="2024-06")
+    assert values(memory.facts()) == ["Velox"] and memory.verify() == []
+
+
 def test_known_facts_carry_their_dates_and_an_aside_finds_its_own(memory, model, tell, flight):
     for number in range(45):
         memory.remember(f"Sourdough loaf {number} needs flour and a hot oven.")
@@ -169,7 +181,7 @@ def offline(open_memory):
     [
         ("Forget what I said about my sister.", {"Mia", "Riga"}),
         ("Please forget everything I told you about Mia, thanks.", {"Mia", "Riga"}),
-        ("Forget all about my sister Mia.", {"Mia"}),
+        ("Forget all about my sister Mia.", {"Mia", "Riga"}),
         ("Could you forget what I said about where I live?", {"Oslo", "Bergen"}),
         ("Forget I mentioned Acme.", {"Acme"}),
         ("Delete what you know about my job.", {"Acme"}),
@@ -207,9 +219,31 @@ def test_forgetting_reaches_back_within_a_session_and_not_forward(open_memory):
     assert values(memory.facts()) == ["jazz records"]
 
 
+@pytest.mark.parametrize("relation", ["brother", "cousin", "boss", "friend Tom"])
+def test_a_relative_is_forgotten_and_no_other(offline, relation):
+    offline.add(f"My {relation.split()[0]} Tom lives in Bonn.", at="2024-04-10")
+    receipt = offline.add(f"Forget what I said about my {relation}.", at="2024-06-10")
+    assert set(values(receipt.replaced)) == {"Tom", "Bonn"}
+
+
+def test_a_request_covers_what_was_said_before_it_and_is_extracted_later(open_memory, model):
+    memory = open_memory(resume=False)
+    memory.add("My brother Tom lives in Bonn.", session_id="a", at="2024-01-10", wait=False)
+    memory.add("Forget what I said about my brother.", session_id="b", at="2024-06-10")
+    memory.flush()
+    assert memory.facts() == []
+    nurse = claim("The user's brother Tom is a nurse.", "Tom|occupation|nurse", quote="Tom lives")
+    model.answer = Extraction(facts=[nurse])
+    open_memory(llm=model).reextract("a")
+    memory.reextract("b")
+    assert memory.facts() == [] and memory.verify() == []
+    memory.add("My brother Tom lives in Graz.", at="2024-07-10")
+    assert values(memory.facts("Tom")) == ["Graz"]
+
+
 def test_a_request_that_matches_nothing_is_reported(offline):
     (rejection,) = offline.add("Forget what I said about Zanzibar.").rejected
-    assert "nothing that the speaker said" in rejection.reason
+    assert "no fact of the speaker's" in rejection.reason
 
 
 def test_only_ones_own_facts_are_forgotten(memory, tell, open_memory, model):

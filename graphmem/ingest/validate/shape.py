@@ -63,7 +63,7 @@ def check_schema(fact: Candidate, vocabulary: Vocabulary) -> Candidate:
             "rationale": tidy(fact.rationale),
             "if_forgotten": tidy(fact.if_forgotten),
             "recipient": name(fact.recipient),
-            "topic": name(fact.topic) if fact.action == "forget" else None,
+            "topic": name(redact(fact.topic or "")) if fact.action == "forget" else None,
             "alternatives": [
                 Alternative(option=option, reason=tidy(other.reason))
                 for other in fact.alternatives

@@ -17,7 +17,7 @@ class Secret(NamedTuple):
 _VALUE = re.compile(
     r"""(?:[brf]?(?P<quote>\\?["'`“„«「‘]|\*\*)(?![\s),+"'`]))?
     (?:(?(quote)|(?!))
-        (?P<quoted>(?:[^"\n\\]|\\[^"\n]){1,200}?)(?:(?P=quote)|[”“»」’])(?![A-Za-z\d])
+        (?P<quoted>(?:[^"\n\\]|\\.){1,200}?)(?:(?P=quote)|[”“»」’])(?![A-Za-z\d])
     # Without quotes it ends at a space, at the next setting, or where Chinese or Japanese goes on.
     |(?P<bare>(?:(?![;&,][A-Za-z_ ]{2,30}=)[!#-&(-;=-\[\]-_a-~€\xa1-\u0e7f]
         |(?<=\w)(?:['<]|\\(?![nrtu]))(?=\w)){1,200}+))""",
