@@ -9,6 +9,7 @@ import numpy as np
 
 from graphmem import limits
 from graphmem.errors import ModelError
+from graphmem.language.words import terms
 from graphmem.model import Context, Fact, Hit, Metadata
 from graphmem.protocols import Embedder
 from graphmem.providers import embedders
@@ -94,7 +95,7 @@ class Searcher:
                 composer.add_standing()
             if session_id is not None:
                 composer.add_conversation(session_id)
-            composer.add_handoffs(unassigned=question.names_no_topic)
+            composer.add_handoffs(unassigned=question.names_no_topic or "handoff" in terms(query))
             results = Results(ranking, history, relevant_only=True)
             composer.add_results(self._results(results, ranking, question, history))
             return composer.finish()
