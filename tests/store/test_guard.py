@@ -2,15 +2,15 @@
 
 import pytest
 
-from graphmem import InputError
+from graphmem import InputError, Memory
 from graphmem.store.guard import check_read_only
 
 
-def test_the_embedded_store_runs_let_and_list_functions(memory):
-    if "://" in memory.info().address:
-        pytest.skip("Neo4j 5 has no Cypher 25")
+def test_the_embedded_store_runs_let_and_list_functions(embedded_folder):
+    """Neo4j 5 has no Cypher 25."""
     query = "LET xs = coll.sort([3, 1, 2]) RETURN coll.remove(coll.insert(xs, 0, 9), 1) AS xs"
-    assert memory.cypher(query) == [{"xs": [9, 2, 3]}]
+    with Memory(embedded_folder, embedder=False) as memory:
+        assert memory.cypher(query) == [{"xs": [9, 2, 3]}]
 
 
 @pytest.mark.parametrize(

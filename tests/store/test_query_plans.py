@@ -12,7 +12,7 @@ import pytest
 from graphmem import Memory
 from graphmem.store import neo4j
 from tests.support.full_story import tell
-from tests.support.scripted_model import Proposer
+from tests.support.scripted_model import Proposer, claim
 from tests.support.toy_models import ToyEmbedder
 
 STORE_WIDE = {"read/spaces", "read/tokens"}
@@ -64,6 +64,9 @@ def use_everything(memory, proposer):
     memory.remember("Mia is glad.", subject="Mia", predicate="mood", value="glad", many=True)
     memory.remember("Glad is a mood.", subject="glad")
     memory.unmerge("Mimi"), memory.reextract("a"), memory.forget(timedelta(0)), memory.restore()
+    proposer.tell(
+        memory, "Forget my mood.", claim("Forget my mood.", action="forget", topic="mood")
+    )
     memory.erase(entity="Ghent"), memory.reindex(ToyEmbedder("other"))
     tokens = memory.tokens()
     secret, token = tokens.create("ann", spaces=[memory.space], role="reader")
