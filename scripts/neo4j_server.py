@@ -60,7 +60,8 @@ class Neo4jServer:
             server.start()                      # same address, same data
 
     The password counts only when the folder is new. `memory` sizes the heap and the page cache.
-    A `brief` server skips Java's optimising compiler, which pays only in a long run.
+    A `brief` server skips Java's optimising compiler, and does not plan queries again as the data
+    grows. Both pay only in a long run.
     """
 
     def __init__(
@@ -162,6 +163,8 @@ class Neo4jServer:
             "server.directories.import": "import",
             "dbms.usage_report.enabled": "false",
         }
+        if self.brief:
+            settings["dbms.cypher.min_replan_interval"] = "1h"
         if not self._is_5:
             # Later versions announce themselves to the local network unless told not to.
             settings["dbms.fleet_manager.enabled"] = "false"

@@ -27,8 +27,8 @@ def run(name, run_name="__main__"):
 class CallingModel(ScriptedModel):
     """A step that is a dict of one name and its arguments is sent as a tool call."""
 
-    def chat(self, body, headers):
-        completion = super().chat(body, headers)
+    def chat(self, *request):
+        completion = super().chat(*request)
         message = completion["choices"][0]["message"]
         if message["content"].startswith("{"):
             ((name, arguments),) = json.loads(message["content"]).items()
