@@ -239,7 +239,7 @@ def test_help_and_version(in_empty_folder):
 def test_every_command_and_variable_is_documented():
     page = (ROOT / "docs" / "cli.md").read_text("utf-8")
     source = "".join(path.read_text("utf-8") for path in (ROOT / "graphmem").rglob("*.py"))
-    used = set(re.findall(r"GRAPHMEM_([A-Z][A-Z_]+)", source))
+    used = set(re.findall(r"GRAPHMEM_([A-Z_]+[A-Z])\b", source))
     variables = map(variable, Settings.model_fields)
     names = {name.removeprefix("GRAPHMEM_") for name in variables if name.startswith("GRAPHMEM_")}
     assert {name for name in used if not name.startswith("TEST_")} <= names

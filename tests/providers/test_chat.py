@@ -264,7 +264,7 @@ def test_a_failure_of_the_service_is_not_blamed_on_the_text(model, step, request
 
 
 def test_a_silent_server_is_not_waited_for_twice(model, pauses):
-    model.default = Hang()
+    model.default = Hang(then="Hi")
     with pytest.raises(ModelError, match="GRAPHMEM_LLM_TIMEOUT"):
         hello(timeout=0.1)
     assert pauses == []
