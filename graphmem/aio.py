@@ -263,7 +263,7 @@ class AsyncMemory(SpaceHandle, _AsyncReader):
         await self.close()
 
     def _sync(self) -> Memory:
-        return self._workers.memory().in_space(self._space, actor=self._actor)
+        return self._workers.memory().in_space(self._space, actor=self._actor, also=self._also)
 
 
 async def in_thread(target: Reader | _AsyncReader, work: Callable[[Any], R]) -> R:

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
 from typing import Any, TypeVar, get_args
 
@@ -32,6 +32,12 @@ def name(what: str, value: object) -> str:
 
 def optional_name(what: str, value: object) -> str | None:
     return None if value is None else name(what, value)
+
+
+def names(what: str, value: object) -> list[str]:
+    """One name or several, each once."""
+    several = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+    return list(dict.fromkeys(name(what, item) for item in several))
 
 
 def prose(what: str, value: object, most: int = limits.FACT_CHARS) -> str:

@@ -1,6 +1,7 @@
 """What `Memory` and `AsyncMemory` share: the space and the actor that their calls are for."""
 
 import copy
+from collections.abc import Iterable
 from typing import Self
 
 from graphmem import arguments
@@ -20,6 +21,7 @@ class SpaceHandle:
         settings = Settings()
         self._space = arguments.name("space", settings.space if space is DEFAULT_SPACE else space)
         self._actor = arguments.optional_name("actor", settings.actor if actor is None else actor)
+        self._also: tuple[str, ...] = ()
         self._owner = True
         """Whether closing this handle closes the store."""
 
@@ -31,13 +33,22 @@ class SpaceHandle:
     def actor(self) -> str | None:
         return self._actor
 
-    def in_space(self, name: str, *, actor: str | None = None) -> Self:
+    @property
+    def also(self) -> tuple[str, ...]:
+        """The spaces that are read beside `space`, and never written."""
+        return self._also
+
+    def in_space(
+        self, name: str, *, actor: str | None = None, also: str | Iterable[str] = ()
+    ) -> Self:
         """A cheap memory for another space, sharing this one's connections, models and caches.
 
-        It keeps this one's actor unless given another. It is closed when this one is.
+        It writes to `name`, and reads that and the spaces in `also` together. It keeps this one's
+        actor unless given another. It is closed when this one is.
         """
         other = copy.copy(self)
         other._space, other._owner = arguments.name("space", name), False
+        other._also = tuple(s for s in arguments.names("also", also) if s != other._space)
         other._actor = arguments.optional_name("actor", actor) or self._actor
         return other
 
