@@ -181,9 +181,9 @@ class Engine:
             searcher.close()
         return count
 
-    def note_use(self, space: str, hits: Iterable[Hit]) -> None:
+    def note_use(self, hits: Iterable[Hit]) -> None:
         """Remember that superseded facts were recalled, so that `forget` spares them."""
-        if self._use_log.note(space, hits):
+        if self._use_log.note(hits):
             self.background.later("use", _USE_DELAY_SECONDS, self.save_use)
 
     def save_use(self) -> None:

@@ -425,7 +425,8 @@ class Memory(SpaceHandle, Reader):
 
     def _scope(self, head: SpaceRecord | None = None) -> Scope:
         head = head or self._engine.head(self._space)
-        return Scope.present(self._engine.store, head, self._actor)
+        also = map(self._engine.head, self._also)
+        return Scope.present(self._engine.store, head, self._actor, *also)
 
     def _ledger(self) -> Ledger:
         return Ledger(self._engine.store, self._space, self._actor)

@@ -115,6 +115,7 @@ class Fact(Value):
     valid_from: datetime | None = None
     valid_to: datetime | None = None
     recorded_at: datetime
+    space: str = ""
     session_id: str | None = None
     author: str | None = None
     speaker: str | None = None
@@ -177,6 +178,7 @@ class Hit(Value):
     score: float
     fact: Fact | None = None
     source: str | None = None
+    space: str = ""
     session_id: str | None = None
     document_date: datetime
     version: int | None = None
@@ -368,6 +370,7 @@ class Session(Value):
     """A stored conversation or document, as far as the view that returned it sees."""
 
     id: str
+    space: str = ""
     document_date: datetime
     recorded_at: datetime
     author: str | None = None

@@ -4,10 +4,13 @@ import hashlib
 import re
 import unicodedata
 
+USER = "user"
+"""The entity that "I" means in a space."""
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _LETTER = re.compile(r"\w([\u0300-\u036f]*)")
 _ARTICLE = re.compile(r"^(?:the|an?) (?=\S)")
 _INITIALS = re.compile(r"\b(?:[^\W\d]\.){2,}")
+_OF_THE_USER = re.compile(rf"^{USER}$|(?:^|\(){USER}'s ")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -21,6 +24,11 @@ def normalise(name: str) -> str:
     folded = _ACCENTS.sub("", unicodedata.normalize("NFKD", name)).casefold().replace("\u2019", "'")
     folded = _INITIALS.sub(lambda match: match[0].replace(".", ""), " ".join(folded.split()))
     return _ARTICLE.sub("", folded.strip("\"'\u201c\u201d ").rstrip(".,;:!? ")) or folded
+
+
+def is_the_users(name: str) -> bool:
+    """Whether a name depends on who the user is, as "user" and "Anna (user's sister)" do."""
+    return bool(_OF_THE_USER.search(normalise(name)))
 
 
 def accents(name: str) -> dict[int, str]:

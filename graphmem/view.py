@@ -26,7 +26,7 @@ from graphmem.model import (
     Snapshot,
     Why,
 )
-from graphmem.query import audit, entities, graph, lookup, sessions
+from graphmem.query import audit, entities, graph, lookup, sessions, shared
 from graphmem.query.diff import diff
 from graphmem.query.scope import Scope
 from graphmem.store.head import latest
@@ -72,14 +72,15 @@ class Reader(ABC):
         valid = arguments.moment("valid_at", valid_at, last=True)
         known = arguments.moment("known_at", known_at, last=True)
         scope = self._scope()
+        newest = max(map(latest, scope.heads))
         has_zone = bool(valid or known) or (scope.has_zone and snapshot is None)
         if snapshot is not None:
             if known:
                 raise InputError("give known_at or snapshot, not both")
             name = snapshot.name if isinstance(snapshot, Snapshot) else snapshot
-            named = audit.snapshot_named(replace(scope, known_at=latest(scope.head)), name)
+            named = audit.snapshot_named(replace(scope, known_at=newest), name)
             known, valid = named.recorded_at, valid or named.valid_at
-        pinned = min(known, latest(scope.head)) if known else scope.known_at
+        pinned = min(known, newest) if known else scope.known_at
         valid = valid or known or scope.valid_at
         return View(
             self._engine, replace(scope, valid_at=valid, known_at=pinned, has_zone=has_zone)
@@ -97,10 +98,11 @@ class Reader(ABC):
         where: arg.Where = None,
     ) -> list[Fact]:
         """List the facts that hold, oldest first."""
-        scope, kinds = self._scope(), [] if kind is None else [kind]
-        text = None if value is None else str(value)
+        kinds, text = [] if kind is None else [kind], None if value is None else str(value)
         found = self._by_predicate(
-            predicate, lambda p: lookup.facts(scope, subject, p, kinds, where, text)
+            self._scope().each(subject, text),
+            predicate,
+            lambda scope, p: lookup.facts(scope, subject, p, kinds, where, text),
         )
         if during is None:
             return found
@@ -110,20 +112,21 @@ class Reader(ABC):
     @call("reader")
     def history(self, subject: _Subject = None, predicate: _Predicate = None) -> list[Fact]:
         """List every version of a subject's facts, or of all facts, oldest first."""
-        scope = self._scope()
-        return self._by_predicate(predicate, lambda p: lookup.history(scope, subject, p))
+        scopes = self._scope().each(subject)
+        return self._by_predicate(scopes, predicate, lambda s, p: lookup.history(s, subject, p))
 
     @call("reader")
     def why(self, fact_id: arg.FactId) -> Why:
         """Show a fact's sources and premises, and the versions before and after it."""
-        return lookup.why(self._scope(), fact_id)
+        return shared.first_found(self._scope(), lambda scope: lookup.why(scope, fact_id))
 
     @call("reader")
     def entities(
         self, *, type: Annotated[str | None, arg.Name("Only this type, such as person.")] = None
     ) -> list[Entity]:
         """List the entities by name, each with its type and aliases."""
-        return Rows(entities.entities(self._scope(), type))
+        found = shared.each_entity_once(*map(entities.entities, self._scope().each()))
+        return Rows(e for e in found if not type or (e.type or "").casefold() == type.casefold())
 
     @call("reader")
     def neighbours(
@@ -151,12 +154,13 @@ class Reader(ABC):
     @call("reader")
     def sessions(self) -> list[Session]:
         """List the stored conversations and documents, oldest first, without their messages."""
-        return Rows(sessions.sessions(self._scope()))
+        found = (one for scope in self._scope().each() for one in sessions.sessions(scope))
+        return Rows(sorted(found, key=lambda session: session.document_date))
 
     @call("reader")
     def session(self, id: Annotated[str, arg.Id("A session's id.")]) -> Session:
         """Show a stored conversation or document, with its messages."""
-        return sessions.session(self._scope(), id)
+        return shared.first_found(self._scope(), lambda scope: sessions.session(scope, id))
 
     @call("reader")
     def search(
@@ -170,7 +174,7 @@ class Reader(ABC):
         """Find facts and passages by meaning and by words, best first."""
         scope = self._scope()
         hits = self._engine.searcher.search(scope, query, limit=limit, history=history, where=where)
-        self._engine.note_use(scope.space, hits)
+        self._engine.note_use(hits)
         return Rows(hits)
 
     @call("reader")
@@ -199,7 +203,7 @@ class Reader(ABC):
             where=where,
             standing=standing,
         )
-        self._engine.note_use(scope.space, context.hits)
+        self._engine.note_use(context.hits)
         return context
 
     @call("reader")
@@ -248,7 +252,8 @@ class Reader(ABC):
 
         A time is read as `as_of(time)`. In Python, either end may also be a view.
         """
-        return diff(self._point(a), self._scope() if b is None else self._point(b))
+        before, after = self._point(a), self._scope() if b is None else self._point(b)
+        return shared.one_diff(list(map(diff, before.each(), after.each())))
 
     @call("reader")
     def log(
@@ -299,17 +304,21 @@ class Reader(ABC):
         return self._engine.chat
 
     def _by_predicate(
-        self, name: str | None, find: Callable[[str | None], list[Fact]]
+        self, scopes: list[Scope], name: str | None, find: Callable[[Scope, str | None], list[Fact]]
     ) -> list[Fact]:
         """A synonym with no facts of its own stands for the vocabulary's predicate."""
-        found = find(name)
-        if name and not found and (canonical := self._engine.vocabulary.canonical(name)) != name:
-            found = find(canonical)
-        return Rows(found)
+
+        def within(scope: Scope) -> list[Fact]:
+            found = find(scope, name)
+            if name and not found and (usual := self._engine.vocabulary.canonical(name)) != name:
+                return find(scope, usual)
+            return found
+
+        return Rows(shared.oldest_first(map(within, scopes)))
 
     def _point(self, point: "When | Snapshot | View") -> Scope:
         if isinstance(point, View):
-            return replace(point._scope(), reader=self._scope().reader)
+            return replace(self._scope(), valid_at=point.valid_at, known_at=point.known_at)
         if isinstance(point, Snapshot) or point in [s.name for s in self.snapshots()]:
             name = point.name if isinstance(point, Snapshot) else str(point)
             return self.as_of(snapshot=name)._scope()
@@ -335,7 +344,8 @@ class View(Reader):
         return self._pinned.known_at
 
     def _scope(self) -> Scope:
-        return replace(self._pinned, store=self._engine.store, head=self._engine.head(self.space))
+        head, *also = (self._engine.head(head.id) for head in self._pinned.heads)
+        return replace(self._pinned, store=self._engine.store, head=head, also=tuple(also))
 
     def __repr__(self) -> str:
         times = f"valid_at={self.valid_at.isoformat()}, known_at={self.known_at.isoformat()}"

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from graphmem.errors import NotFoundError
 from graphmem.language.names import Name, Text
 from graphmem.ledger import copies, labels
-from graphmem.ledger.entities import USER
 from graphmem.ledger.replay import Survey
 from graphmem.ledger.selection import NOTES, Selection, closes, words
 from graphmem.store.base import Row
 from graphmem.store.reading import Reading
 from graphmem.store.records import TEAM, AliasRecord
 from graphmem.store.sessions import read_sessions, sessions_named
+from graphmem.text import USER
 
 _MORE_LETTERS = 3
 """In a script with no capitals, a value that is so much longer than a name may still be one."""

@@ -8,10 +8,10 @@ from functools import cache
 
 from graphmem.language.names import Name, Text
 from graphmem.language.words import terms
-from graphmem.ledger.entities import USER
 from graphmem.ledger.selection import Selection, audience, closes, known_to, words
 from graphmem.store.base import Row
 from graphmem.store.records import TEAM
+from graphmem.text import USER
 
 _IN_ANY_SUMMARY = set(terms(f"{USER} assistant"))
 

@@ -12,9 +12,8 @@ from graphmem.model import Visibility
 from graphmem.protocols import Mention
 from graphmem.store.aliases import name_id, spelling_id
 from graphmem.store.records import AliasRecord, EntityRecord
-from graphmem.text import accents, accents_differ, digest, normalise
+from graphmem.text import USER, accents, accents_differ, digest, normalise
 
-USER = "user"
 # Extractors disagree about whether Redis is a product or a project; only these types tell
 # namesakes apart.
 _FAMILIES = {"person": "being", "animal": "being", "place": "place", "organisation": "body"}

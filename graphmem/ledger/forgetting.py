@@ -90,13 +90,13 @@ class UseLog:
         self._lock = forks.Lock()
         self._used: dict[str, dict[str, datetime]] = defaultdict(dict)
 
-    def note(self, space: str, hits: Iterable[Hit]) -> bool:
+    def note(self, hits: Iterable[Hit]) -> bool:
         """Returns whether these are the first that wait to be saved."""
-        ids = [h.fact.id for h in hits if h.fact and h.fact.status in ("replaced", "ended")]
+        used = [h.fact for h in hits if h.fact and h.fact.status in ("replaced", "ended")]
         with self._lock:
-            first = bool(ids) and not self._used
-            for fact_id in ids:
-                self._used[space][fact_id] = datetime.now(UTC)
+            first = bool(used) and not self._used
+            for fact in used:
+                self._used[fact.space][fact.id] = datetime.now(UTC)
         return first
 
     def save(self, store: Store) -> None:

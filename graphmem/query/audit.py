@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, TypeVar
 from graphmem.errors import NotFoundError
 from graphmem.model import Rejection, Revision, Snapshot
 from graphmem.query.lookup import holding
+from graphmem.query.nodes import Nodes
 from graphmem.query.scope import Scope
 from graphmem.query.status import present
 from graphmem.store.records import RejectionRecord, RevisionRecord, Said, SnapshotRecord
@@ -53,15 +54,22 @@ def to_networkx(scope: Scope) -> "networkx.MultiDiGraph[str]":
     """The facts that hold and their entities, joined as they are in the store."""
     import networkx
 
+    graph: networkx.MultiDiGraph[str] = networkx.MultiDiGraph(space=scope.space)
+    nodes = Nodes(scope)
+    for one in scope.each():
+        _draw(one, nodes, graph)
+    return graph
+
+
+def _draw(scope: Scope, nodes: Nodes, graph: "networkx.MultiDiGraph[str]") -> None:
     reading, found = scope.reading(), [(fact, edge) for fact, edge, _ in holding(scope)]
     mentioned = {fact.id: fact.entities_at(scope.known_at) for fact, _ in found}
     reading.aliases.load(i for ids in mentioned.values() for i in ids)
     ids = list({reading.aliases.root(i) for ids in mentioned.values() for i in ids})
-    rows = reading.run("read/entities", ids=ids)
+    rows, node = reading.run("read/entities", ids=ids), nodes.of(scope.space, dict.fromkeys(ids))
     team = {
         row["entity"]["id"]: row["entity"] for row in rows if row["entity"]["visibility"] == "team"
     }
-    graph: networkx.MultiDiGraph[str] = networkx.MultiDiGraph(space=scope.space)
     for fact, edge in found:
         graph.add_node(fact.id, label="Fact", **present(fact, edge, scope.valid_at).model_dump())
         roles = {edge.object_id: ("OBJECT", edge.value), edge.subject_id: ("SUBJECT", edge.subject)}
@@ -69,15 +77,14 @@ def to_networkx(scope: Scope) -> "networkx.MultiDiGraph[str]":
             role, name = roles.get(entity_id, ("MENTIONS", None))
             entity = team.get(entity_id, {"name": name})
             if entity["name"]:
-                graph.add_node(
-                    entity_id, label="Entity", name=entity["name"], type=entity.get("type")
-                )
-                graph.add_edge(fact.id, entity_id, role, predicate=fact.predicate)
+                if node[entity_id] not in graph:
+                    described = {"name": entity["name"], "type": entity.get("type")}
+                    graph.add_node(node[entity_id], label="Entity", **described)
+                graph.add_edge(fact.id, node[entity_id], role, predicate=fact.predicate)
     for fact, _ in found:
         for kind, other in ("EXTENDS", fact.extends), *(("DERIVES", i) for i in fact.premises):
             if other and other in graph:
                 graph.add_edge(fact.id, other, kind)
-    return graph
 
 
 def _visible(scope: Scope, query: str, shape: type[S], **params: int) -> list[S]:

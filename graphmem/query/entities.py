@@ -14,7 +14,7 @@ _Description = tuple[str, str, str | None]
 """An entity's id, name and type."""
 
 
-def entities(scope: Scope, wanted_type: str | None) -> list[Entity]:
+def entities(scope: Scope) -> list[Entity]:
     """By name. An entity that is merged into another is one of that one's aliases."""
     clocks = {"validAt": scope.valid_at, "knownAt": scope.known_at}
     rows = defaultdict(list)
@@ -35,8 +35,6 @@ def entities(scope: Scope, wanted_type: str | None) -> list[Entity]:
         described.get(aliases.root(entity[0]), []).append(entity)
     other_names = _other_names(scope, aliases, list(map(AliasRecord.model_validate, rows["Alias"])))
     found = [_entity(i, known, other_names[i]) for i, known in described.items() if known]
-    if wanted_type:
-        found = [e for e in found if (e.type or "").casefold() == wanted_type.casefold()]
     return sorted(found, key=lambda entity: (normalise(entity.name), entity.type or ""))
 
 

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 
 from graphmem.model import Fact
+from graphmem.query.nodes import Nodes
 from graphmem.query.scope import Scope
 from graphmem.query.status import in_latest_words, present
 from graphmem.store.reading import Connection
@@ -16,7 +17,7 @@ _Path = tuple[Connection, ...]
 def neighbours(scope: Scope, name: str, depth: int) -> list[Fact]:
     """Nearest first, and oldest first at one distance."""
     graph = _LoadedGraph(scope)
-    frontier = _Frontier(graph, graph.reading.entities_named(name))
+    frontier = _Frontier(graph, graph.nodes.named(name))
     distances: dict[str, int] = {}
     while frontier.nodes and frontier.depth < depth:
         for connection in frontier.advance():
@@ -32,7 +33,7 @@ def paths(scope: Scope, a: str, b: str, max_hops: int, limit: int) -> list[list[
     to read goes next, so the many neighbours of a hub are seldom read.
     """
     graph = _LoadedGraph(scope)
-    starts, goals = (set(graph.reading.entities_named(name)) for name in (a, b))
+    starts, goals = (graph.nodes.named(name) for name in (a, b))
     ends = _Frontier(graph, starts), _Frontier(graph, goals)
     found: list[_Path] = []
     hops = 0
@@ -46,27 +47,34 @@ def paths(scope: Scope, a: str, b: str, max_hops: int, limit: int) -> list[list[
 
 
 class _LoadedGraph:
-    """The part of a view's graph that has been read. A node is the id of an entity or a value."""
+    """The part of a view's graph that has been read."""
 
     def __init__(self, scope: Scope) -> None:
-        self.reading, self._valid_at = scope.reading(), scope.valid_at
+        self.nodes, self._valid_at = Nodes(scope), scope.valid_at
         self.loaded: set[str] = set()
         """The nodes all of whose connections have been read."""
         self.connections: dict[str, set[Connection]] = defaultdict(set)
+        self._spaces: dict[str, str] = {}
+        """Of the facts that have been read, by id."""
 
     def load(self, nodes: set[str]) -> None:
-        for connection in self.reading.connections(self._valid_at, nodes - self.loaded):
-            for node in connection.nodes:
-                self.connections[node].add(connection)
+        for space, reading in self.nodes.readings.items():
+            found = reading.connections(self._valid_at, self.nodes.ids(space, nodes - self.loaded))
+            for connection in self.nodes.joined(space, found):
+                self._spaces[connection.fact_id] = space
+                for node in connection.nodes:
+                    self.connections[node].add(connection)
         self.loaded |= nodes
 
     def facts(self, ids: Collection[str]) -> dict[str, Fact]:
         """In their latest words, oldest first, by the id of the fact that opened each Edge."""
-        versions = self.reading.versions(self._valid_at, openers=ids)
-        return {
-            edge.fact_id: present(fact, edge, self._valid_at)
-            for fact, edge, _ in in_latest_words(self.reading, versions, self._valid_at)
-        }
+        found = []
+        for space, reading in self.nodes.readings.items():
+            own = [i for i in ids if self._spaces[i] == space]
+            versions = reading.versions(self._valid_at, openers=own)
+            found += in_latest_words(reading, versions, self._valid_at)
+        found.sort(key=lambda version: version.edge.valid_from)
+        return {edge.fact_id: present(fact, edge, self._valid_at) for fact, edge, _ in found}
 
 
 class _Frontier:

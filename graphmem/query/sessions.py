@@ -54,6 +54,7 @@ def _session(parts: list[_SessionInView], messages: list[Message]) -> Session:
     first = parts[0].record
     return Session(
         id=first.id,
+        space=first.space,
         document_date=first.document_date,
         recorded_at=first.recorded_at,
         author=first.author,

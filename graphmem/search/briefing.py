@@ -33,17 +33,17 @@ _SHORT_OPTIONS = 5
 
 def briefing(scope: Scope, budget: int) -> Context:
     """Open work, then what binds, then what was learned; and a count of what is not shown."""
-    held = lookup.holding(scope, kinds=BRIEFED_KINDS)
+    held = [v for one in scope.each() for v in lookup.holding(one, kinds=BRIEFED_KINDS)]
     minor = Counter(name for fact, _, _ in held if (name := _minor(fact, scope)))
     queue = _queue([version for version in held if not _minor(version.fact, scope)], scope.reader)
-    page = Page(budget, scope.valid_at, scope.known_at)
+    page = Page(budget, scope)
     if all(
         _add(page, present(version.fact, version.edge, scope.valid_at), page.left)
         for version in queue
     ) and (not minor or _add_note(page, _listed(minor))):
         return page.finish()
 
-    page = Page(budget, scope.valid_at, scope.known_at)
+    page = Page(budget, scope)
     waiting = Counter[str](fact.kind for fact, _, _ in queue)
     # Room is kept for the note at its longest. On a small page it gives only the total.
     itemised = _note_cost(_listed(waiting + minor)) <= page.left / 4
@@ -109,6 +109,7 @@ def _add(page: Page, fact: Fact, room: float, chars: int | None = None) -> int:
         text=fact.text,
         score=fact.importance,
         fact=fact,
+        space=fact.space,
         session_id=fact.session_id,
         document_date=fact.document_date,
     )

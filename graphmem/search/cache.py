@@ -3,7 +3,7 @@
 import contextlib
 import threading
 from collections import OrderedDict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from graphmem import forks
@@ -14,7 +14,6 @@ from graphmem.search import feed, saved
 from graphmem.search.index import Index
 from graphmem.search.visible import Visible
 from graphmem.store.base import Store
-from graphmem.store.records import SpaceRecord
 
 MAX_BYTES = 512 * 2**20
 """For all spaces together. The space in use stays, whatever its size."""
@@ -23,10 +22,13 @@ WORTH_SAVING = 1000
 _VIEWS = 4
 
 
+_Key = tuple[Store, tuple[str, ...]]
+
+
 @dataclass
 class CachedIndex:
     store: Store
-    space: str
+    spaces: tuple[str, ...]
     lock: threading.Lock = field(default_factory=threading.Lock)
     index: Index | None = None
     views: list[Visible] = field(default_factory=list)
@@ -35,34 +37,35 @@ class CachedIndex:
     expected: bool | None = None
     """The `history` of the last search, if there has been one since the last `refresh`."""
 
-    def follow(self, head: SpaceRecord) -> Index:
-        """The index, at or past the head."""
+    def follow(self, scope: Scope, start: Callable[[Scope], Index]) -> Index:
+        """The index, at or past the scope's heads. `start` gives one to build on."""
         index = self.index
-        if index and feed.is_current(index, head):
+        if index and all(feed.is_current(index, head) for head in scope.heads):
             return index
         self.index, self.views = None, []  # A half-applied change must not be kept.
-        if (
-            index is None
-            or index.epoch != head.epoch
-            or not feed.belongs(index, self.store, self.space)
-        ):
+        if index is None or not feed.belongs(index, self.store):
             if index:
                 words.clear_cache()
-            index = saved.load(self.store, self.space) or Index(head.epoch)
+            index = start(scope)
             self.saved_items = index.items.size
-        if index.revision < head.revision:
-            feed.catch_up(index, self.store, head)
+        feed.catch_up(index, self.store, scope.heads)
         self.index = index
         self.save(at_least=index.items.size // 8)
         return index
 
     def save(self, at_least: int = 0) -> None:
-        if self.index and self.index.items.size - self.saved_items >= max(WORTH_SAVING, at_least):
-            self.saved_items = self.index.items.size
-            saved.save(self.index, self.store, self.space)
+        """Only an index of one space is saved, so that erasure knows where its text is."""
+        index, (space, *others) = self.index, self.spaces
+        if (
+            index
+            and not others
+            and index.items.size - self.saved_items >= max(WORTH_SAVING, at_least)
+        ):
+            self.saved_items = index.items.size
+            saved.save(index, self.store, space)
 
-    def view(self, scope: Scope) -> Visible:
-        index = self.follow(scope.head)
+    def view(self, scope: Scope, start: Callable[[Scope], Index]) -> Visible:
+        index = self.follow(scope, start)
         view = next((view for view in self.views if view.serves(scope)), None)
         if view is None:
             view = Visible(index, scope)
@@ -74,7 +77,7 @@ class IndexCache:
     """Thread-safe: readers of one space take turns, and do not wait for other spaces."""
 
     def __init__(self) -> None:
-        self._held: OrderedDict[tuple[Store, str], CachedIndex] = OrderedDict()
+        self._held: OrderedDict[_Key, CachedIndex] = OrderedDict()
         forks.per_process(self._start)
 
     def _start(self) -> None:
@@ -86,25 +89,36 @@ class IndexCache:
     @contextlib.contextmanager
     def open(self, scope: Scope) -> Iterator[Visible]:
         """What the scope can see. The index does not change until the block ends."""
-        key = scope.store, scope.space
+        key = _key(scope)
         with self._lock:
             held = self._held.get(key) or self._held.setdefault(key, CachedIndex(*key))
             self._held.move_to_end(key)
         with held.lock:
             before = held.views
-            view = held.view(scope)
+            view = held.view(scope, self._to_build_on)
             if held.views is not before:
                 self._count(held, view.index.nbytes + sum(kept.nbytes for kept in held.views))
             yield view
 
+    def _to_build_on(self, scope: Scope) -> Index:
+        """A space's saved index. For several spaces, a copy of the index of the largest."""
+        if not scope.also:
+            return saved.load(scope.store, scope.space) or Index()
+        largest = Index()
+        for one in scope.each():
+            with self.open(one) as view:
+                if view.index.items.size > largest.items.size:
+                    largest = view.index.copy()
+        return largest
+
     def expect(self, scope: Scope, history: bool) -> None:
         """Note a search, as a sign that another will follow the next write."""
-        if held := self._held.get((scope.store, scope.space)):
+        if held := self._held.get(_key(scope)):
             held.expected = history
 
     def refresh(self, scope: Scope) -> None:
         """After a write, do now what the next search would have to. A run of writes pays once."""
-        held = self._held.get((scope.store, scope.space))
+        held = self._held.get(_key(scope))
         if held and (history := held.expected) is not None:
             held.expected = None
             with contextlib.suppress(StoreError), self.open(scope) as view:
@@ -112,7 +126,7 @@ class IndexCache:
 
     def _count(self, held: CachedIndex, size: int) -> None:
         with self._lock:
-            if self._held.get((held.store, held.space)) is held:
+            if self._held.get((held.store, held.spaces)) is held:
                 self._bytes += size - held.counted_bytes
                 held.counted_bytes = size
             while self._bytes > MAX_BYTES and len(self._held) > 1:
@@ -120,11 +134,13 @@ class IndexCache:
 
     def drop(self, store: Store, space: str) -> None:
         with self._lock:
-            held = self._held.pop((store, space), None) or CachedIndex(store, space)
-            self._bytes -= held.counted_bytes
-        with held.lock:
-            held.index, held.views = None, []
-            saved.remove(store, space)
+            keys = [key for key in self._held if key[0] is store and space in key[1]]
+            dropped = [self._held.pop(key) for key in keys]
+            self._bytes -= sum(held.counted_bytes for held in dropped)
+        for held in dropped:
+            with held.lock:
+                held.index, held.views = None, []
+        saved.remove(store, space)
         words.clear_cache()
 
     def close(self) -> None:
@@ -133,5 +149,9 @@ class IndexCache:
         for held in everything.values():
             with held.lock, contextlib.suppress(StoreError):
                 held.save()
-                if held.index and held.saved_items:
-                    saved.check(held.index, held.store, held.space)
+                if held.index and held.saved_items and len(held.spaces) == 1:
+                    saved.check(held.index, held.store, *held.spaces)
+
+
+def _key(scope: Scope) -> _Key:
+    return scope.store, tuple(head.id for head in scope.heads)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from graphmem.language.sentences import sentences
 from graphmem.model import Ablation, Check, CheckResult, Context, Fact, Hit
-from graphmem.query import lookup
+from graphmem.query import lookup, shared
 from graphmem.query.scope import Scope
 from graphmem.query.status import present_settled
 from graphmem.search.passages import MARKS, RESUMED
@@ -37,9 +37,8 @@ def check(searcher: "Searcher", scope: Scope, budget: int) -> list[CheckResult]:
 
 def ablate(searcher: "Searcher", scope: Scope, fact_id: str, budget: int) -> Ablation:
     """Ask each check's question, and the fact's own text, with the fact and without it."""
-    reading = scope.reading()
-    settled = reading.fact(fact_id)
-    gone = _with_consequences(reading, settled)
+    home, settled = shared.first_found(scope, lambda one: (one, one.reading().fact(fact_id)))
+    gone = _with_consequences(home.reading(), settled)
     over = all(edge.valid_to <= scope.valid_at for edge in settled.lasting)
 
     @cache
@@ -72,10 +71,12 @@ def judge(fact_id: str, check: Check, context: Context) -> CheckResult:
 
 
 def _checks(scope: Scope) -> list[tuple[Fact, Check]]:
-    rows = scope.store.read("read/checked", space=scope.space)
-    ids = [row["id"] for row in sorted(rows, key=lambda row: row["revision"])]
-    facts = (fact for fact in lookup.by_id(scope, ids).values() if fact.status == "current")
-    return [(fact, each) for fact in facts for each in fact.checks]
+    facts: list[Fact] = []
+    for one in scope.each():
+        rows = one.store.read("read/checked", space=one.space)
+        ids = [row["id"] for row in sorted(rows, key=lambda row: row["revision"])]
+        facts += lookup.by_id(one, ids).values()
+    return [(fact, each) for fact in facts if fact.status == "current" for each in fact.checks]
 
 
 def _with_consequences(reading: Reading, settled: SettledFact) -> set[str]:

@@ -34,7 +34,7 @@ from graphmem.search.render import (
 from graphmem.search.results import Result, fact_at, fact_result, hit
 from graphmem.search.visible import CURRENT, UPCOMING
 from graphmem.store.records import ChunkRecord
-from graphmem.text import normalise
+from graphmem.text import is_the_users, normalise
 
 # The most that each tier takes of the budget, while other things wait for room.
 _STANDING, _CONVERSATION, _HANDOFFS, _SUMMARIES = 0.3, 0.3, 0.25, 0.15
@@ -68,7 +68,7 @@ class Composer:
         self._scope = scope
         self._budget = budget
         self._history = history
-        self._page = Page(budget, scope.valid_at, scope.known_at)
+        self._page = Page(budget, scope)
         self._shown: set[object] = set()
         self._chained: set[int] = set()
         self._said: dict[tuple[str, str], tuple[PageLine, set[datetime]]] = {}
@@ -88,8 +88,8 @@ class Composer:
         order = np.lexsort((rows, items["said"][rows], items["weight"][rows], ranking.own[rows]))
         room, misses, answered = min(self._budget * _STANDING, self._page.spare), 0, False
         self._standing = set(rows.tolist())
-        for row in filter(self._is_firsthand, rows[order[::-1]].tolist()):
-            shown = view.wording(row) if self._is_firsthand(view.wording(row)) else row
+        for row in filter(self._may_always_apply, rows[order[::-1]].tolist()):
+            shown = view.wording(row) if self._may_always_apply(view.wording(row)) else row
             self._standing.add(shown)
             cost = self._add_fact(fact_result(view, shown, float(ranking.own[row])), room)
             room -= cost or 0
@@ -102,7 +102,7 @@ class Composer:
         """The latest turns of the open conversation."""
         view, index = self._view, self._view.index
         items = index.items
-        mine = (items["session_id"] == index.names.get(session_id, -1)) & (items["sort"] <= REPLY)
+        mine = (items["session_id"] == index.names.get(session_id, -1)) & view.own_turns
         rows = (mine & (view.standing == CURRENT)).nonzero()[0]
         room = self._budget * _CONVERSATION
         for row in rows[::-1].tolist():
@@ -203,9 +203,15 @@ class Composer:
             if misses == _MISSES or rank > self._budget:
                 return
 
-    def _is_firsthand(self, row: int) -> bool:
-        """Whether a fact came from `remember` or from a turn of the user's."""
+    def _may_always_apply(self, row: int) -> bool:
+        """Whether a fact came from a turn of the user's, or from `remember`.
+
+        The user of a shared space is someone else.
+        """
         index = self._view.index
+        if self._view.shared[row]:
+            fact = index.fact(row)
+            return fact.chunk_id is None and not is_the_users(fact.subject or "")
         if (chunk := index.items["chunk"][row]) == NONE:  # A system prompt is not in the index.
             return index.fact(row).chunk_id is None
         return bool(index.items["sort"][chunk] == TURN)
@@ -273,7 +279,7 @@ class Composer:
                     is_an_answer or found.fact.status != "current" or found.fact.event_dates
                 )
                 lines[row] = found, dated if needs_dates else found.text
-        if self._page.fits(_CHAINS, [line for _, line in lines.values()]):
+        if self._page.fits(_CHAINS, lines.values()):
             for row, (found, line) in lines.items():
                 self._page.add(_CHAINS, line, found, section=(-0.5,))
                 self._chained.add(row)
@@ -286,8 +292,9 @@ class Composer:
         return fact.model_copy(update={"text": next(same, fact.text)})
 
     def _section(self, row: int, fact: Fact) -> tuple[str, int]:
-        if row in self._standing and self._is_firsthand(row):
-            return (REQUESTS, -3) if fact.kind == "constraint" else ("Always keep in mind", -2)
+        if row in self._standing and self._may_always_apply(row):
+            is_a_request = fact.kind == "constraint" and not self._view.shared[row]
+            return (REQUESTS, -3) if is_a_request else ("Always keep in mind", -2)
         if fact.kind == "handoff" and fact.status == "current":
             return "Open handoffs", -1
         return "Facts", 0
@@ -377,6 +384,7 @@ class Composer:
                 speaker,
                 found,
                 quote=text,
+                space=passage.record.space,
                 conversation=conversation,
                 section=section,
                 place=place,

@@ -13,9 +13,9 @@ from graphmem.search.index import CLAIM, NONE
 from graphmem.search.question import Question
 from graphmem.search.tables import Array
 from graphmem.search.visible import Visible
+from graphmem.text import USER
 
 MOST_CUES = 24
-USER = "user"
 _CAPITALISED = re.compile(r"\b[A-Z]\w*(?: (?:[a-z]{1,3} ){0,2}[A-Z]\w*)+")
 """Finds a name of common words alone, such as "All of Me", which has no terms."""
 _READ_CHARS = 1000

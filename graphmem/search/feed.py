@@ -1,8 +1,9 @@
 """Brings an index up to a space's head, by reading the revisions that it lacks."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
-from graphmem.search.index import Changes, Index
+from graphmem.search.index import Changes, Index, Stamp
 from graphmem.search.tables import micros
 from graphmem.store.base import Row, Store
 from graphmem.store.records import (
@@ -20,40 +21,51 @@ from graphmem.store.records import (
 _PAGE_ROWS = 4000
 
 
-def belongs(index: Index, store: Store, space: str) -> bool:
+def belongs(index: Index, store: Store) -> bool:
     """Whether the store still has the history that the index was built from.
 
     It does not after an erasure, or when a database is restored or made anew at one address.
     """
-    rows = store.read("index/stamp", space=space, revision=index.revision)
-    return any(
-        (row["epoch"] or "") == index.epoch
-        and micros(row["revision"]["recordedAt"]) == index.recorded
-        for row in rows
+    return all(
+        any(
+            (row["epoch"] or "", micros(row["revision"]["recordedAt"])) == (epoch, recorded)
+            for row in store.read("index/stamp", space=space, revision=revision)
+        )
+        for space, (epoch, revision, recorded) in index.stamps.items()
+        if revision
     )
 
 
 def is_current(index: Index, head: SpaceRecord) -> bool:
-    stamp = head.epoch, head.revision, micros(head.recorded_at) if head.recorded_at else 0
-    return stamp == (index.epoch, index.revision, index.recorded)
+    return index.stamps.get(head.id) == _stamp(head)
 
 
-def catch_up(index: Index, store: Store, head: SpaceRecord) -> None:
-    """Add the revisions up to the head's, a page at a time."""
+def catch_up(index: Index, store: Store, heads: Sequence[SpaceRecord]) -> None:
+    """Add the revisions up to each head's."""
+    for head in heads:
+        if (read := index.stamps.setdefault(head.id, Stamp(head.epoch))).revision < head.revision:
+            _read(index, store, head, read)
+    index.settle()
+
+
+def _read(index: Index, store: Store, head: SpaceRecord, read: Stamp) -> None:
+    """A page at a time."""
     index.embedder = head.embedder
-    since = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(microseconds=index.recorded)
+    since = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(microseconds=read.recorded)
     if head.has_aliases:
         rows = store.read("index/aliases", space=head.id, since=since, until=head.recorded_at)
         index.add(Changes(aliases=[AliasRecord.model_validate(row["node"]) for row in rows]))
-    step = 8
-    while index.revision < head.revision:
-        last = min(index.revision + step, head.revision)
-        rows = store.read("index/revisions", space=head.id, first=index.revision + 1, last=last)
+    step, done = 8, read.revision
+    while done < head.revision:
+        last = min(done + step, head.revision)
+        rows = store.read("index/revisions", space=head.id, first=done + 1, last=last)
         index.add(_changes(rows))
-        index.revision = last
-        step = max(1, min(4 * step, step * _PAGE_ROWS // (len(rows) + 1)))
-    index.recorded = micros(head.recorded_at) if head.recorded_at else 0
-    index.settle()
+        done, step = last, max(1, min(4 * step, step * _PAGE_ROWS // (len(rows) + 1)))
+    index.stamps[head.id] = _stamp(head)
+
+
+def _stamp(head: SpaceRecord) -> Stamp:
+    return Stamp(head.epoch, head.revision, micros(head.recorded_at) if head.recorded_at else 0)
 
 
 def _changes(rows: list[Row]) -> Changes:

@@ -1,14 +1,15 @@
 """The part of the index that the walk follows: which entities each fact joins, and their names."""
 
-from collections.abc import Iterable, Iterator
-from itertools import combinations
+from collections.abc import Collection, Iterable, Iterator
+from itertools import combinations, islice, pairwise
 
 import numpy as np
 
 from graphmem.language.words import terms
-from graphmem.search.tables import Codes, Postings
+from graphmem.search.tables import Codes, Postings, Table
+from graphmem.store.aliases import name_id
 from graphmem.store.records import FactRecord
-from graphmem.text import normalise
+from graphmem.text import is_the_users, normalise
 
 NOWHERE = 0
 """Where a fact about one entity alone leads."""
@@ -25,6 +26,10 @@ class Graph:
         self.names_by_term = Postings(size=np.int8)
         """For each term: the entities whose names have it, and how many terms those have."""
         self.predicates, self.named = Codes([""]), Codes()
+        self.spellings = Codes()
+        """The names that would mean the same in another space."""
+        self.same_name = Table(a=np.int32, b=np.int32)
+        """The entities that have one name in two spaces."""
 
     def labels(self, codes: Iterable[int]) -> list[str]:
         """Predicates in words. A blank stands for a step that only follows a mention."""
@@ -48,10 +53,19 @@ class Graph:
         for entity, name in spelled:
             if entity not in self.named and len(name) <= _LONGEST_NAME:
                 self.named[entity] = len(self.named)
-                words = set(terms(normalise(name)))
+                words = set(terms(spelling := normalise(name)))
+                if not is_the_users(spelling):
+                    self.spellings.setdefault(spelling, len(self.spellings))
                 entry = {"row": names[entity], "size": min(len(words), 127)}
                 entries += [entry | {"key": codes[word]} for word in sorted(words)]
         self.names_by_term.append(entries)
+
+    def join_spaces(self, spaces: Collection[str], names: Codes) -> None:
+        """Take each new name to mean one entity in all of these spaces."""
+        if len(spaces) > 1:
+            new = islice(self.spellings, self.same_name.size // (len(spaces) - 1), None)
+            ids = (pairwise(name_id(space, name) for space in spaces) for name in new)
+            self.same_name.append([{"a": names[a], "b": names[b]} for each in ids for a, b in each])
 
 
 def names_in(fact: FactRecord) -> Iterator[tuple[str, str]]:

@@ -1,17 +1,18 @@
-"""One space's passages, facts, summaries, Edges and Verdicts, over all time and for every reader.
+"""A space's passages, facts, summaries, Edges and Verdicts, over all time and for every reader.
 
 The index is derived from the graph and only grows. `visible.Visible` picks out of it what one
-reader sees at one moment.
+reader sees at one moment. Spaces that are read together have one index.
 """
 
 import base64
+import copy
 import itertools
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
@@ -61,18 +62,25 @@ class Changes:
     """When each Edge or Verdict expired, by id."""
 
 
+class Stamp(NamedTuple):
+    """How far a space has been read."""
+
+    epoch: str
+    revision: int = 0
+    recorded: int = 0
+    """When `revision` was recorded."""
+
+
 class Index:
     """Items are numbered by row, in an order that depends on neither ids nor the store."""
 
-    def __init__(self, epoch: str) -> None:
-        self.epoch = epoch
+    def __init__(self) -> None:
+        self.stamps: dict[str, Stamp] = {}
         self.embedder: str | None = None
-        self.revision = 0
-        self.recorded = 0
-        """When `revision` was recorded."""
         i4, i8 = np.int32, np.int64
         self.items = Table(
             sort=np.int8,
+            space=np.int16,
             audience=i4,
             recorded=i8,
             said=i8,
@@ -125,7 +133,7 @@ class Index:
         self.graph = Graph()
         self.rows, self.edge_rows, self.verdict_rows, self.terms = (Codes() for _ in range(4))
         self.names, self.sessions, self.metadata = Codes([""]), Codes([""]), Codes(["{}"])
-        self.audiences = Codes([TEAM])
+        self.audiences, self.spaces = Codes([TEAM]), Codes()
         # Records are kept as JSON, in a tenth of the memory that objects take.
         self.item_json: list[bytes] = []
         self.edge_json: list[bytes] = []
@@ -136,6 +144,13 @@ class Index:
         return {name: part for name, part in vars(self).items() if name != "graph"} | vars(
             self.graph
         )
+
+    def copy(self) -> "Index":
+        """One that can grow apart from this."""
+        other = Index()
+        for mine, theirs in (self, other), (self.graph, other.graph):
+            vars(theirs).update((k, copy.copy(v)) for k, v in vars(mine).items() if k != "graph")
+        return other
 
     @property
     def nbytes(self) -> int:
@@ -192,6 +207,7 @@ class Index:
 
     def settle(self) -> None:
         """Call it after a run of `add`s."""
+        self.graph.join_spaces(self.stamps.keys(), self.names)
         for part in self.parts().values():
             if isinstance(part, Postings):
                 part.settle()
@@ -206,6 +222,7 @@ class Index:
 
     def _columns(self, item: Item) -> dict[str, Any]:
         columns = {
+            "space": self.spaces[item.space],
             "audience": self.audiences[item.audience],
             "recorded": micros(item.recorded_at),
             "said": micros(item.document_date),

@@ -30,7 +30,7 @@ def profile(view: Visible, scope: Scope, subject: str, budget: int) -> Context:
     when = np.where(items["event_end"][recent], items["event_start"][recent], items["said"][recent])
     recent = recent[np.lexsort((recent, when))[::-1]]
 
-    page = Page(budget, scope.valid_at, scope.known_at)
+    page = Page(budget, scope)
     shown: set[int] = set()
 
     def fill(heading: str, section: int, rows: Array, room: float) -> None:

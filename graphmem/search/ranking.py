@@ -8,7 +8,7 @@ import numpy as np
 
 from graphmem.model import Period
 from graphmem.search.corpus import Corpus
-from graphmem.search.index import CLAIM, NONE, REPLY, TURN
+from graphmem.search.index import CLAIM, NONE, TURN
 from graphmem.search.question import Question
 from graphmem.search.signals import Signals
 from graphmem.search.tables import DAY, Array, micros
@@ -64,9 +64,10 @@ class Ranking:
             self._raise_plans(score, micros(question.asked_at))
         if question.is_about_the_last_words:
             self._raise_last_words(score)
-        score += np.float32(signals.firsthand) * self._index.items["firsthand"]
+        items = self._index.items
+        score += np.float32(signals.firsthand) * items["firsthand"]
         if question.is_in_the_first_person:
-            score -= np.float32(2 * signals.firsthand) * self._index.items["of_another"]
+            score -= np.float32(2 * signals.firsthand) * (items["of_another"] | view.shared)
         if self._cosine is None:
             score[(self.words == 0) & ~self._named] = _OUT
         self.successors: set[int] = set()
@@ -206,7 +207,7 @@ class Ranking:
     def _raise_last_words(self, score: Array) -> None:
         """Nothing in "What did I just say?" resembles its answer: the latest turns come first."""
         items = self._index.items
-        rows = (self._corpus.eligible & (items["sort"] <= REPLY)).nonzero()[0]
+        rows = (self._corpus.eligible & self.view.own_turns).nonzero()[0]
         rows = rows[np.argsort(items["said"][rows], kind="stable")[-_LAST_TURNS:]]
         score[rows] += np.linspace(1, 2, len(rows), dtype=np.float32)
         self._named[rows] = True

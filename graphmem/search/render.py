@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta, timezone
 from typing import Any
@@ -11,6 +11,7 @@ from graphmem.errors import InputError
 from graphmem.kinds import PERSONAL_KINDS
 from graphmem.language.memory_blocks import CLOSE, NOTICE, OPEN
 from graphmem.model import Context, Fact, Hit
+from graphmem.query.scope import Scope
 from graphmem.search import tokens
 
 NOTHING = "Nothing relevant is known."
@@ -134,9 +135,9 @@ class _Section:
 class Page:
     """A `<memory>` block being filled. Lines with a hit are numbered: `[n]` is `hits[n - 1]`."""
 
-    def __init__(self, budget: int, valid_at: datetime, known_at: datetime | None) -> None:
-        self._valid_at, self._known_at = valid_at, known_at
-        self._opening = f"{OPEN}\n{NOTICE} Today is {weekday(valid_at)}."
+    def __init__(self, budget: int, scope: Scope) -> None:
+        self._scope = scope
+        self._opening = f"{OPEN}\n{NOTICE} Today is {weekday(scope.valid_at)}."
         self._sections: dict[tuple[str, Conversation | None], _Section] = {}
         self._numbered = 0
         self.last: PageLine | None = None
@@ -162,6 +163,7 @@ class Page:
         hit: Hit | None = None,
         *,
         quote: str = "",
+        space: str | None = None,
         conversation: Conversation | None = None,
         section: Any = 0,
         place: Any = 0,
@@ -172,7 +174,8 @@ class Page:
         Sections are sorted by `section` and their lines by `place`; equals stay as they came.
         Each conversation under a heading has a section, with its time if there are several.
         """
-        heading, text = inert(heading), f"{inert(text)} {_quoted(quote)}".rstrip()
+        text = self._line(text, hit.space if hit else space)
+        heading, text = inert(heading), f"{text} {_quoted(quote)}".rstrip()
         cost = tokens.count(f"[{self._numbered + 1}] {text}" if hit else f"- {text}")
         if (key := (heading, conversation)) not in self._sections:
             alike = [other for other in self._sections if other[0] == heading][:2]
@@ -196,11 +199,15 @@ class Page:
         self.left, line.text = self.left - cost, text
         return cost
 
-    def fits(self, heading: str, texts: list[str]) -> bool:
+    def fits(self, heading: str, items: Collection[tuple[Hit, str]]) -> bool:
         """Whether there is room for all these items, and a heading."""
-        number = self._numbered + len(texts)
-        lines = [f"{heading}:", *(f"[{number}] {inert(text)}" for text in texts)]
-        return sum(map(tokens.count, lines)) <= self.left
+        number = self._numbered + len(items)
+        lines = [f"[{number}] {self._line(text, hit.space)}" for hit, text in items]
+        return sum(map(tokens.count, [f"{heading}:", *lines])) <= self.left
+
+    def _line(self, text: str, space: str | None) -> str:
+        """What is not from the user's own space says where it is from."""
+        return inert(text if space in (None, self._scope.space) else f"(from {space}) {text}")
 
     def finish(self) -> Context:
         lines, hits = [self._opening], []
@@ -217,8 +224,8 @@ class Page:
             text=text,
             tokens=tokens.count(text),
             hits=hits,
-            valid_at=self._valid_at,
-            known_at=self._known_at,
+            valid_at=self._scope.valid_at,
+            known_at=self._scope.known_at,
         )
 
 

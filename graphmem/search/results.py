@@ -59,6 +59,7 @@ def hit(view: Visible, result: Result, valid_at: datetime, history: bool) -> Hit
             text=text,
             score=score,
             source=text,
+            space=record.space,
             session_id=record.session_id,
             document_date=record.document_date,
         )
@@ -68,6 +69,7 @@ def hit(view: Visible, result: Result, valid_at: datetime, history: bool) -> Hit
         score=score,
         fact=fact,
         source=(passage.text(history, as_source=True) or None) if passage else None,
+        space=fact.space,
         session_id=fact.session_id,
         document_date=fact.document_date,
         version=view.version(row),

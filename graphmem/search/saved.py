@@ -14,11 +14,11 @@ from typing import Any
 import numpy as np
 
 from graphmem.search.feed import belongs
-from graphmem.search.index import Index
+from graphmem.search.index import Index, Stamp
 from graphmem.search.tables import Array, Codes, Table
 from graphmem.store.base import Store, remove_saved
 
-_FILE = "index-4.npz"
+_FILE = "index-5.npz"
 """Its number changes with the index's columns and with how text becomes terms."""
 _log = logging.getLogger("graphmem")
 
@@ -56,7 +56,7 @@ def check(index: Index, store: Store, space: str) -> None:
     """Remove the file if another process has erased from the space since the index was read."""
     kept = False
     try:
-        kept = belongs(index, store, space)
+        kept = belongs(index, store)
     finally:
         if not kept:
             remove(store, space)
@@ -67,7 +67,7 @@ def load(store: Store, space: str) -> Index | None:
     folder = store.cache_of(space)
     if folder is None or not (folder / _FILE).exists():
         return None
-    index = Index("")
+    index = Index()
     try:
         with (folder / _FILE).open("rb") as file, np.load(file, allow_pickle=False) as arrays:
             plain = json.loads(arrays["plain"].tobytes())
@@ -78,6 +78,8 @@ def load(store: Store, space: str) -> Index | None:
                     part += arrays[name].tobytes().splitlines()
                 elif isinstance(part, Codes):
                     part.update(Codes(plain[name]))
+                elif isinstance(part, dict):
+                    part.update((space, Stamp(*stamp)) for space, stamp in plain[name].items())
                 else:
                     setattr(index, name, plain[name])
     except (
@@ -90,7 +92,7 @@ def load(store: Store, space: str) -> Index | None:
     ) as error:
         _log.info("the saved search index cannot be read: %s", error)
     else:
-        if belongs(index, store, space):
+        if belongs(index, store):
             return index
     shutil.rmtree(folder, ignore_errors=True)
     return None

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from graphmem import limits
-from graphmem.errors import ModelError
+from graphmem.errors import ConfigError, ModelError
 from graphmem.language.words import terms
 from graphmem.model import Context, Fact, Hit, Metadata
 from graphmem.protocols import Embedder
@@ -130,18 +130,23 @@ class Searcher:
 
     def _question(self, scope: Scope, query: str) -> Question:
         question = Question(query, scope.valid_at)
-        if query.strip() and (meaning := self._meaning(scope.head.embedder)):
+        if query.strip() and (meaning := self._meaning(scope)):
             try:
                 question.embedded = meaning.query(question.topic)
             except ModelError as error:
                 self._warn("searching by words alone", error)
         return question
 
-    def _meaning(self, recorded: str | None) -> Meaning | None:
-        """That of the model which made a space's vectors, if this is its embedder."""
+    def _meaning(self, scope: Scope) -> Meaning | None:
+        """That of the model which made the spaces' vectors, if this is its embedder."""
         embedder, known = self._embedder, self._meanings
+        made_by = {head.embedder: head.id for head in scope.heads if head.embedder}
+        recorded = next(iter(made_by), None)
         if not (recorded and embedder and embedders.can_serve(embedder, recorded)):
             return None
+        if len(made_by) > 1:
+            each = ", ".join(f"{space!r} by {name}" for name, space in made_by.items())
+            raise ConfigError(f"the spaces are embedded differently ({each}): reindex one of them")
         if recorded not in known:
             known[recorded] = Meaning(embedders.for_space(embedder, recorded))
         return known[recorded]

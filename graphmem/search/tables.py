@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +28,11 @@ class Table:
 
     def __getitem__(self, name: str) -> Array:
         return self._columns[name][: self.size]
+
+    def __copy__(self) -> Self:
+        other = object.__new__(type(self))
+        vars(other).update(vars(self), _columns={k: v.copy() for k, v in self._columns.items()})
+        return other
 
     def extend(self, columns: Mapping[str, Sequence[Any] | Array]) -> None:
         """Append rows, given as a sequence for every column."""
@@ -62,6 +67,11 @@ class Codes(dict[str, int]):
 
     def __init__(self, names: Iterable[str] = ()) -> None:
         super().__init__((name, code) for code, name in enumerate(names))
+
+    def __copy__(self) -> "Codes":
+        other = Codes()
+        other.update(self)
+        return other
 
     def __missing__(self, name: str) -> int:
         code = self[name] = len(self)
@@ -113,6 +123,17 @@ class Postings(Table):
             self._late = ordered + np.argsort(stored[ordered : self.size], kind="stable")
         more, late_places = join(keys, stored[late := self._late])
         return np.concatenate((which, more)), np.concatenate((places, late[late_places]))
+
+
+def components(size: int, a: Array, b: Array) -> Array:
+    """For each number below `size`, the least that the pairs of `a` and `b` connect it to."""
+    roots = np.arange(size)
+    while (apart := roots[a] != roots[b]).any():
+        ends = roots[a[apart]], roots[b[apart]]
+        roots[np.maximum(*ends)] = np.minimum(*ends)
+        while ((above := roots[roots]) != roots).any():
+            roots = above
+    return roots
 
 
 def join(keys: Array, ordered: Array) -> tuple[Array, Array]:

@@ -16,7 +16,7 @@ from graphmem.query.scope import Scope
 from graphmem.search.corpus import Corpus
 from graphmem.search.graph import names_in
 from graphmem.search.index import CLAIM, ENDING, NONE, OUTCOMES, REPLY, SUMMARY, Index
-from graphmem.search.tables import Array, Table, join, micros
+from graphmem.search.tables import Array, Table, components, join, micros
 from graphmem.store.aliases import name_id
 from graphmem.store.timelines import is_followed
 from graphmem.temporal.verdicts import Outcome
@@ -82,10 +82,22 @@ class Visible:
         return 60 * self.index.items.size
 
     @cached_property
+    def shared(self) -> Array:
+        """Which items are from the spaces that are read beside the user's."""
+        shared: Array = self.index.items["space"] != self.index.spaces.get(self._scope.space, NONE)
+        return shared
+
+    @cached_property
+    def own_turns(self) -> Array:
+        """Which items are turns of the user's conversations, replies included."""
+        turns: Array = (self.index.items["sort"] <= REPLY) & ~self.shared
+        return turns
+
+    @cached_property
     def zone(self) -> timezone:
         """That of the latest turn."""
         items = self.index.items
-        rows = ((items["sort"] <= REPLY) & (self.standing == CURRENT)).nonzero()[0][::-1]
+        rows = (self.own_turns & (self.standing == CURRENT)).nonzero()[0][::-1]
         if not len(rows):
             return UTC
         latest = self.index.chunk(rows[items["said"][rows].argmax()])
@@ -131,13 +143,13 @@ class Visible:
         """The facts whose subject is this entity, each value once."""
         index = self.index
         entity = self.entity(subject)
-        edges = self.live[index.edges["about"][self.live] == entity]
+        edges = self.live[self._roots[index.edges["about"][self.live]] == entity]
         return np.unique(self._wording[self.edge[index.edges["fact"][edges]]])
 
     def entity(self, name: str) -> int:
         """The entity of a name, after merges, or `NONE`."""
-        code = self.index.names.get(name_id(self._scope.space, name))
-        return NONE if code is None else int(self._roots[code])
+        ids, names = (name_id(one.space, name) for one in self._scope.each(name)), self.index.names
+        return next((int(self._roots[names[i]]) for i in ids if i in names), NONE)
 
     def meanings(self, name: int) -> list[int]:
         """The entities that the reader may mean by a name."""
@@ -167,9 +179,7 @@ class Visible:
 
     def steps_from(self, entities: Array) -> tuple[Array, Array, Array]:
         """For each step that holds: which entity it leaves, its place, and where it leads."""
-        aliases, steps = self.index.aliases, self.index.graph.steps
-        merged = aliases["source"][self._aliases & aliases["merges"]]
-        merged = merged[np.argsort(self._roots[merged], kind="stable")]
+        merged, steps = self._merged, self.index.graph.steps
         also, member = join(entities, self._roots[merged])
         which, places = steps.find_all(np.concatenate((entities, merged[member])))
         which = np.concatenate((np.arange(len(entities)), also))[which]
@@ -254,14 +264,19 @@ class Visible:
 
     @cached_property
     def _roots(self) -> Array:
-        """For each name, the name that it stands for."""
-        aliases, names = self.index.aliases, np.arange(len(self.index.names))
+        """For each name, one that stands for it and for all the other names of its entity."""
+        aliases, same = self.index.aliases, self.index.graph.same_name
         merges = self._aliases & aliases["merges"]
-        sources = aliases["source"][merges]
-        names[sources] = aliases["target"][merges]
-        for _ in range(len(sources).bit_length()):
-            names[sources] = names[names[sources]]
-        return names
+        a = np.concatenate((aliases["source"][merges], same["a"]))
+        b = np.concatenate((aliases["target"][merges], same["b"]))
+        return components(len(self.index.names), a, b)
+
+    @cached_property
+    def _merged(self) -> Array:
+        """The names for which another stands, in the order of those."""
+        merged = (self._roots != np.arange(len(self._roots))).nonzero()[0]
+        ordered: Array = merged[np.argsort(self._roots[merged], kind="stable")]
+        return ordered
 
     def _look_up_verdicts(self, now: int) -> Array:
         """Give each fact its Edge or its outcome. Returns the moments at which words change."""

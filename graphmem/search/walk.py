@@ -12,13 +12,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphmem.search.cues import MOST_CUES, USER, Cues
+from graphmem.search.cues import MOST_CUES, Cues
 from graphmem.search.graph import NOWHERE
 from graphmem.search.index import NONE
 from graphmem.search.meaning import Meaning
 from graphmem.search.question import Question
 from graphmem.search.ranking import Ranking
 from graphmem.search.tables import Array, micros
+from graphmem.text import USER
 
 _MOST_HOPS = 4
 _BEST_HITS = 3

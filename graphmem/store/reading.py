@@ -64,6 +64,7 @@ class Connection(NamedTuple):
     """The ids of entities and values, after merges."""
     value: str | None
     """Which of them is its value."""
+    value_name: str | None
 
 
 class Reading:
@@ -166,7 +167,7 @@ class Reading:
             joined = frozenset(filter(None, (row["subject"], row["value"], *mentions)))
             if not joined.isdisjoint(nodes):
                 stored = row["heard"], row["position"], row["factId"]
-                found.append(Connection(*stored, joined, row["value"]))
+                found.append(Connection(*stored, joined, row["value"], row["valueName"]))
         return found
 
     def support(self, edges: Sequence[EdgeRecord]) -> dict[str, list[FactRecord]]:

@@ -402,7 +402,7 @@ def marker(memory, monkeypatch, space, store):
 def test_a_saved_index_is_used_and_a_damaged_one_rebuilt(memory, open_memory, marker, store):
     expected = everything_recalled(memory)
     with pytest.MonkeyPatch.context() as patch:
-        patch.delattr("graphmem.search.feed.catch_up")
+        patch.delattr("graphmem.search.feed._read")
         assert everything_recalled(open_memory(embedder=ToyEmbedder())) == expected
     (file,) = cache_files(store, marker)
     file.write_bytes(file.read_bytes()[:2000])
