@@ -6,6 +6,7 @@ Every read presents its facts through this module.
 import json
 from collections.abc import Sequence
 from datetime import datetime, timedelta, timezone
+from typing import Literal, NamedTuple
 
 from graphmem.model import Fact, Period, Status
 from graphmem.store.reading import Reading, SettledFact, Version
@@ -25,8 +26,21 @@ _CONVERTED = {"subject", "metadata", "alternatives", "checks", "outcome"}
 _AS_STORED = (Fact.model_fields.keys() & FactRecord.model_fields.keys()) - _CONVERTED
 
 
+class Interval(NamedTuple):
+    """As much of an Edge as it takes to present its fact."""
+
+    valid_from: datetime
+    valid_to: datetime
+    closed_as: Literal["replaced", "ended"] | None
+    subject: str | None
+    outcome: str | None
+
+
 def status_of(
-    record: FactRecord, edge: EdgeRecord | None, outcome: Outcome | None, valid_at: datetime
+    record: FactRecord,
+    edge: EdgeRecord | Interval | None,
+    outcome: Outcome | None,
+    valid_at: datetime,
 ) -> Status:
     """An Edge gives the status by its dates; otherwise the Verdict does."""
     if edge is None:  # With no Verdict either, the fact is an ending or a retraction itself.
@@ -61,7 +75,10 @@ def in_latest_words(
 
 
 def present(
-    record: FactRecord, edge: EdgeRecord | None, valid_at: datetime, outcome: Outcome | None = None
+    record: FactRecord,
+    edge: EdgeRecord | Interval | None,
+    valid_at: datetime,
+    outcome: Outcome | None = None,
 ) -> Fact:
     """The fact as callers see it. Give `outcome` where it has no Edge."""
     # Event dates keep the speaker's offset, so that their calendar day is the one that was meant.

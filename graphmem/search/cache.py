@@ -1,6 +1,7 @@
 """The indexes that a process holds: one a space, the least recently used making room."""
 
 import contextlib
+import copy
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
@@ -108,7 +109,8 @@ class IndexCache:
         for one in scope.each():
             with self.open(one) as view:
                 if view.index.items.size > largest.items.size:
-                    largest = view.index.copy()
+                    view.index.pack()  # Tables are quick to copy.
+                    largest = copy.deepcopy(view.index)
         return largest
 
     def expect(self, scope: Scope, history: bool) -> None:

@@ -1,15 +1,16 @@
 """Brings an index up to a space's head, by reading the revisions that it lacks."""
 
-from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
 
-from graphmem.search.index import Changes, Index, Stamp
-from graphmem.search.tables import micros
+from graphmem.search.index import Changes, EdgeRow, Index, Stamp
+from graphmem.search.tables import micros, moment
 from graphmem.store.base import Row, Store
 from graphmem.store.records import (
     AliasRecord,
     ChunkRecord,
-    EdgeRecord,
     FactRecord,
     MarkRecord,
     OverlayRecord,
@@ -18,7 +19,7 @@ from graphmem.store.records import (
     VerdictRecord,
 )
 
-_PAGE_ROWS = 4000
+_PAGE_NODES = 4000
 
 
 def belongs(index: Index, store: Store) -> bool:
@@ -49,44 +50,49 @@ def catch_up(index: Index, store: Store, heads: Sequence[SpaceRecord]) -> None:
 
 
 def _read(index: Index, store: Store, head: SpaceRecord, read: Stamp) -> None:
-    """A page at a time."""
     index.embedder = head.embedder
-    since = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(microseconds=read.recorded)
     if head.has_aliases:
-        rows = store.read("index/aliases", space=head.id, since=since, until=head.recorded_at)
+        span = {"since": moment(read.recorded), "until": head.recorded_at}
+        rows = store.read("index/aliases", space=head.id, **span)
         index.add(Changes(aliases=[AliasRecord.model_validate(row["node"]) for row in rows]))
-    step, done = 8, read.revision
-    while done < head.revision:
-        last = min(done + step, head.revision)
-        rows = store.read("index/revisions", space=head.id, first=done + 1, last=last)
-        index.add(_changes(rows))
-        done, step = last, max(1, min(4 * step, step * _PAGE_ROWS // (len(rows) + 1)))
+    for page in _pages(store, head, read.revision):
+        index.add(_changes(page))
     index.stamps[head.id] = _stamp(head)
+
+
+def _pages(store: Store, head: SpaceRecord, done: int) -> Iterator[list[Row]]:
+    """The revisions after `done`. While one page is being indexed, the store reads the next."""
+
+    def read(step: int) -> list[Row]:
+        last = min(done + step, head.revision)
+        return store.read("index/revisions", space=head.id, first=done + 1, last=last)
+
+    page = read(step := 8)
+    with ThreadPoolExecutor(1) as reader:
+        while (done := done + step) < head.revision:
+            nodes = sum(len(row["nodes"]) for row in page)
+            step = max(1, min(4 * step, step * _PAGE_NODES // (nodes + 1)))
+            ahead = reader.submit(read, step)
+            yield page
+            page = ahead.result()
+    yield page
 
 
 def _stamp(head: SpaceRecord) -> Stamp:
     return Stamp(head.epoch, head.revision, micros(head.recorded_at) if head.recorded_at else 0)
 
 
-def _changes(rows: list[Row]) -> Changes:
-    changes = Changes()
-    for row in rows:
-        node = row["node"]
-        match row["label"]:
-            case "Revision":
-                changes.expired |= dict.fromkeys(node["expiredEdges"] or (), node["recordedAt"])
-            case "Chunk":
-                changes.chunks.append(ChunkRecord.model_validate(node))
-            case "Fact":
-                changes.facts.append(FactRecord.model_validate(node))
-            case "Edge":
-                changes.edges.append(EdgeRecord.model_validate(node))
-            case "Verdict":
-                changes.verdicts.append(VerdictRecord.model_validate(node))
-            case "Summary":
-                changes.summaries.append(SummaryRecord.model_validate(node))
-            case "Overlay":
-                changes.overlays.append(OverlayRecord.model_validate(node))
-            case "Mark":
-                changes.marks.append(MarkRecord.model_validate(node))
-    return changes
+def _changes(page: list[Row]) -> Changes:
+    nodes = defaultdict(list, {row["label"]: row["nodes"] for row in page})
+    return Changes(
+        chunks=list(map(ChunkRecord.model_validate, nodes["Chunk"])),
+        facts=list(map(FactRecord.model_validate, nodes["Fact"])),
+        summaries=list(map(SummaryRecord.model_validate, nodes["Summary"])),
+        edges=list(map(EdgeRow._make, nodes["Edge"])),
+        verdicts=list(map(VerdictRecord.model_validate, nodes["Verdict"])),
+        overlays=list(map(OverlayRecord.model_validate, nodes["Overlay"])),
+        marks=list(map(MarkRecord.model_validate, nodes["Mark"])),
+        expired={
+            i: micros(datetime.fromisoformat(time)) for time, ids in nodes["Revision"] for i in ids
+        },
+    )

@@ -1,12 +1,13 @@
 """The part of the index that the walk follows: which entities each fact joins, and their names."""
 
 from collections.abc import Collection, Iterable, Iterator
-from itertools import combinations, islice, pairwise
+from itertools import combinations, pairwise
 
 import numpy as np
 
 from graphmem.language.words import terms
-from graphmem.search.tables import Codes, Postings, Table
+from graphmem.search.strings import Codes, PackedCodes, Texts
+from graphmem.search.tables import Postings, Table
 from graphmem.store.aliases import name_id
 from graphmem.store.records import FactRecord
 from graphmem.text import is_the_users, normalise
@@ -25,8 +26,8 @@ class Graph:
         """For each entity: the rows of the facts that lead away from it."""
         self.names_by_term = Postings(size=np.int8)
         """For each term: the entities whose names have it, and how many terms those have."""
-        self.predicates, self.named = Codes([""]), Codes()
-        self.spellings = Codes()
+        self.predicates, self.named = Codes([""]), PackedCodes()
+        self.spellings = Texts()
         """The names that would mean the same in another space."""
         self.same_name = Table(a=np.int32, b=np.int32)
         """The entities that have one name in two spaces."""
@@ -36,7 +37,7 @@ class Graph:
         spelled = list(self.predicates)
         return [spelled[code].replace("_", " ") or " " for code in codes]
 
-    def add_facts(self, facts: Iterable[tuple[int, FactRecord]], names: Codes) -> None:
+    def add_facts(self, facts: Iterable[tuple[int, FactRecord]], names: PackedCodes) -> None:
         steps = []
         for row, fact in facts:
             for a, b, is_the_triple in _pairs(fact):
@@ -47,23 +48,26 @@ class Graph:
                     steps.append(step | {"key": names[b], "to": names[a], "backward": bool(code)})
         self.steps.append(steps)
 
-    def add_names(self, spelled: Iterable[tuple[str, str]], names: Codes, codes: Codes) -> None:
+    def add_names(
+        self, spelled: Iterable[tuple[str, str]], names: PackedCodes, codes: PackedCodes
+    ) -> None:
         """Each name comes after its entity's id. `codes` numbers the terms."""
-        entries = []
+        entries, spellings = [], []
         for entity, name in spelled:
-            if entity not in self.named and len(name) <= _LONGEST_NAME:
-                self.named[entity] = len(self.named)
+            if len(name) <= _LONGEST_NAME and len(self.named) == self.named[entity]:  # It is new.
                 words = set(terms(spelling := normalise(name)))
                 if not is_the_users(spelling):
-                    self.spellings.setdefault(spelling, len(self.spellings))
+                    spellings.append(spelling.encode())
                 entry = {"row": names[entity], "size": min(len(words), 127)}
                 entries += [entry | {"key": codes[word]} for word in sorted(words)]
         self.names_by_term.append(entries)
+        self.spellings.extend(spellings)
 
-    def join_spaces(self, spaces: Collection[str], names: Codes) -> None:
+    def join_spaces(self, spaces: Collection[str], names: PackedCodes) -> None:
         """Take each new name to mean one entity in all of these spaces."""
         if len(spaces) > 1:
-            new = islice(self.spellings, self.same_name.size // (len(spaces) - 1), None)
+            rows = range(self.same_name.size // (len(spaces) - 1), len(self.spellings))
+            new = (self.spellings[row].decode() for row in rows)
             ids = (pairwise(name_id(space, name) for space in spaces) for name in new)
             self.same_name.append([{"a": names[a], "b": names[b]} for each in ids for a, b in each])
 

@@ -5,33 +5,31 @@ reader sees at one moment. Spaces that are read together have one index.
 """
 
 import base64
-import copy
 import itertools
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple, TypeVar, get_args
 
 import numpy as np
+from pydantic_core import from_json, to_json
 
 from graphmem.language.memory_blocks import parts_without_memory_blocks
-from graphmem.language.redact.fields import fit_for_a_prompt
+from graphmem.language.redact.fields import Redactor, fit_for_a_prompt
 from graphmem.language.sentences import sentences
 from graphmem.language.words import is_firsthand, terms
+from graphmem.query.status import Interval
 from graphmem.search.graph import Graph, names_in
-from graphmem.search.tables import Codes, Postings, Table, micros
+from graphmem.search.strings import Codes, PackedCodes, Texts
+from graphmem.search.tables import Array, Postings, Table, micros, moment
 from graphmem.store.records import (
     TEAM,
     AliasRecord,
     ChunkRecord,
-    Conclusion,
-    EdgeRecord,
     FactRecord,
     MarkRecord,
     OverlayRecord,
-    Record,
     SummaryRecord,
     VerdictRecord,
 )
@@ -41,9 +39,27 @@ from graphmem.temporal.verdicts import Outcome
 TURN, REPLY, SUMMARY, CLAIM, ENDING = range(5)
 OUTCOMES: tuple[Outcome | None, ...] = (None, *get_args(Outcome))
 NONE = -1
-_BYTES_PER_CODE = 130
+T = TypeVar("T")
 
 Item = ChunkRecord | FactRecord | SummaryRecord
+
+
+class EdgeRow(NamedTuple):
+    """What the index keeps of an Edge, with its times as text. A record is slow to make."""
+
+    id: str
+    fact_id: str
+    slot: str
+    audience: str
+    subject_id: str | None
+    closed_by: str | None
+    recorded_at: str
+    expired_at: str
+    valid_from: str
+    valid_to: str
+    closed_as: str | None
+    subject: str | None
+    outcome: str | None
 
 
 @dataclass
@@ -53,12 +69,12 @@ class Changes:
     chunks: list[ChunkRecord] = field(default_factory=list)
     facts: list[FactRecord] = field(default_factory=list)
     summaries: list[SummaryRecord] = field(default_factory=list)
-    edges: list[EdgeRecord] = field(default_factory=list)
+    edges: list[EdgeRow] = field(default_factory=list)
     verdicts: list[VerdictRecord] = field(default_factory=list)
     overlays: list[OverlayRecord] = field(default_factory=list)
     marks: list[MarkRecord] = field(default_factory=list)
     aliases: list[AliasRecord] = field(default_factory=list)
-    expired: dict[str, datetime] = field(default_factory=dict)
+    expired: dict[str, int] = field(default_factory=dict)
     """When each Edge or Verdict expired, by id."""
 
 
@@ -131,34 +147,27 @@ class Index:
             id=i4, source=i4, target=i4, merges=np.bool_, audience=i4, recorded=i8, expired=i8
         )
         self.graph = Graph()
-        self.rows, self.edge_rows, self.verdict_rows, self.terms = (Codes() for _ in range(4))
-        self.names, self.sessions, self.metadata = Codes([""]), Codes([""]), Codes(["{}"])
+        self.rows, self.edge_rows, self.verdict_rows, self.terms = (PackedCodes() for _ in range(4))
+        self.names, self.sessions = PackedCodes([""]), PackedCodes([""])
+        self.metadata = Codes(["{}"])
         self.audiences, self.spaces = Codes([TEAM]), Codes()
         # Records are kept as JSON, in a tenth of the memory that objects take.
-        self.item_json: list[bytes] = []
-        self.edge_json: list[bytes] = []
-        self.json_bytes = 0
+        self.item_json, self.edge_json = Texts(), Texts()
 
-    def parts(self) -> dict[str, Any]:
-        """All that it is made of, by name."""
-        return {name: part for name, part in vars(self).items() if name != "graph"} | vars(
-            self.graph
-        )
+    def parts(self, kind: type[T]) -> dict[str, T]:
+        """All that it is made of that is of one kind, by name."""
+        return dict(_parts(self, kind, ""))
 
-    def copy(self) -> "Index":
-        """One that can grow apart from this."""
-        other = Index()
-        for mine, theirs in (self, other), (self.graph, other.graph):
-            vars(theirs).update((k, copy.copy(v)) for k, v in vars(mine).items() if k != "graph")
-        return other
+    def pack(self) -> None:
+        """Leave its many strings in tables alone."""
+        for codes in self.parts(PackedCodes).values():
+            codes.pack()
 
     @property
     def nbytes(self) -> int:
         """About how much memory it takes."""
-        parts = self.parts().values()
-        tables = sum(part.nbytes for part in parts if isinstance(part, Table))
-        codes = sum(len(part) for part in parts if isinstance(part, Codes))
-        return 20_000 + tables + codes * _BYTES_PER_CODE + self.json_bytes
+        tables = sum(table.nbytes for table in self.parts(Table).values())
+        return 20_000 + tables + sum(c.unpacked_bytes for c in self.parts(PackedCodes).values())
 
     def chunk(self, row: int) -> ChunkRecord:
         return ChunkRecord.model_validate_json(self.item_json[row])
@@ -169,18 +178,18 @@ class Index:
     def summary(self, row: int) -> SummaryRecord:
         return SummaryRecord.model_validate_json(self.item_json[row])
 
-    def edge(self, row: int) -> EdgeRecord:
-        return EdgeRecord.model_validate_json(self.edge_json[row])
+    def edge(self, row: int) -> Interval:
+        start, end = moment(self.edges["start"][row]), moment(self.edges["end"][row])
+        return Interval(start, end, *from_json(self.edge_json[row]))
 
     def add(self, changes: Changes) -> None:
         facts = filter(_is_a_statement, changes.facts)
         items: list[Item] = [*_recallable(changes.chunks), *facts, *changes.summaries]
         items = sorted(map(fit_for_a_prompt, items), key=_order)
         first = self.items.size
-        for row, item in enumerate(items, first):
-            self.rows[item.id] = row
+        self.rows.extend(item.id for item in items)
         self.items.append([self._columns(item) for item in items])
-        self.item_json += map(self._json, items)
+        self.item_json.extend([_json(item) for item in items])
         self._add_terms(items, first)
         self._add_vectors(items, first)
         self._find_prompts(first)
@@ -200,7 +209,7 @@ class Index:
         spelled = [pair for _, fact in stated for pair in names_in(fact)]
         spelled += [(alias.source, alias.name) for alias in changes.aliases]
         self.graph.add_names(spelled, self.names, self.terms)
-        self._add_edges([fit_for_a_prompt(e) if e.outcome else e for e in changes.edges])
+        self._add_edges(changes.edges)
         self._add_verdicts(changes.verdicts)
         self._expire(changes.expired)
         self._add_overlays_marks_and_aliases(changes)
@@ -208,14 +217,8 @@ class Index:
     def settle(self) -> None:
         """Call it after a run of `add`s."""
         self.graph.join_spaces(self.stamps.keys(), self.names)
-        for part in self.parts().values():
-            if isinstance(part, Postings):
-                part.settle()
-
-    def _json(self, record: Record) -> bytes:
-        text = record.model_dump_json(exclude_defaults=True, exclude={"embedding", "embedded_by"})
-        self.json_bytes += len(text) + 50
-        return text.encode()
+        for postings in self.parts(Postings).values():
+            postings.settle()
 
     def _row(self, item_id: str | None) -> int:
         return self.rows.get(item_id or "", NONE)
@@ -274,7 +277,7 @@ class Index:
         ]
         if found and not self.vectors.size:
             empty = np.zeros((0, len(found[0][1])), np.int8)
-            self.vectors.replace(self.vectors.arrays() | {"vector": empty})
+            self.vectors.replace(self.vectors.arrays() | {"vector": empty}, 0)
         width = self.vectors["vector"].shape[-1]
         if found := [(row, vector) for row, vector in found if len(vector) == width]:
             rows, vectors = map(list, zip(*found, strict=True))
@@ -292,23 +295,36 @@ class Index:
             prompts = [answered.get((session[row], position[row]), NONE) for row in replies]
             self.items["prompt"][replies] = prompts
 
-    def _add_edges(self, edges: list[EdgeRecord]) -> None:
-        edges = [edge for edge in edges if edge.fact_id in self.rows]
-        edges.sort(key=lambda edge: (edge.revision, edge.valid_from, self.rows[edge.fact_id]))
-        first = self.edges.size
-        self.edge_rows.update((edge.id, row) for row, edge in enumerate(edges, first))
-        self.edge_json += map(self._json, edges)
-        self.edges.append(
+    def _add_edges(self, edges: list[EdgeRow]) -> None:
+        if not (edges := [edge for edge in edges if edge.fact_id in self.rows]):
+            return
+        given: Any = EdgeRow._make(zip(*edges, strict=True))  # A tuple for each field.
+        facts, starts = [self.rows[i] for i in given.fact_id], _times(given.valid_from)
+        columns: dict[str, Any] = {
+            "fact": facts,
+            "audience": [self.audiences[audience] for audience in given.audience],
+            "slot": [self.names[slot] for slot in given.slot],
+            "recorded": _times(given.recorded_at),
+            "expired": _times(given.expired_at),
+            "interval": list(map(hash, zip(facts, starts.tolist(), strict=True))),
+            "start": starts,
+            "end": _times(given.valid_to),
+            "closer": [self._row(i) for i in given.closed_by],
+            "about": [self.names[i or ""] for i in given.subject_id],
+        }
+        order, first = (
+            np.lexsort([columns[k] for k in ("fact", "start", "recorded")]),
+            self.edges.size,
+        )
+        self.edges.extend({name: np.array(column)[order] for name, column in columns.items()})
+        edges = [edges[at] for at in order.tolist()]
+        self.edge_rows.extend(edge.id for edge in edges)
+        self.edge_json.extend(
             [
-                self._conclusion(edge)
-                | {
-                    "interval": self._interval(edge.fact_id, edge.valid_from),
-                    "start": micros(edge.valid_from),
-                    "end": micros(edge.valid_to),
-                    "closer": self._row(edge.closed_by),
-                    "about": self.names[edge.subject_id or ""],
-                }
-                for edge in edges
+                to_json(
+                    (e.closed_as, e.subject, e.outcome and Redactor().text("outcome", e.outcome))
+                )
+                for e in edges
             ]
         )
         rows = np.arange(first, self.edges.size)
@@ -316,12 +332,18 @@ class Index:
 
     def _add_verdicts(self, verdicts: list[VerdictRecord]) -> None:
         verdicts = [verdict for verdict in verdicts if verdict.fact_id in self.rows]
-        self.verdict_rows.update((v.id, row) for row, v in enumerate(verdicts, self.verdicts.size))
+        self.verdict_rows.extend(verdict.id for verdict in verdicts)
         self.verdicts.append(
             [
-                self._conclusion(verdict)
-                | {
-                    "interval": self._interval(verdict.by, verdict.edge_from),
+                {
+                    "fact": self.rows[verdict.fact_id],
+                    "audience": self.audiences[verdict.audience],
+                    "slot": self.names[verdict.slot],
+                    "recorded": micros(verdict.recorded_at),
+                    "expired": micros(verdict.expired_at),
+                    "interval": hash((self._row(verdict.by), micros(verdict.edge_from)))
+                    if verdict.edge_from
+                    else 0,
                     "outcome": OUTCOMES.index(verdict.outcome),
                     "rewords": verdict.words_from is not None,
                     "words_from": micros(verdict.words_from) if verdict.words_from else 0,
@@ -330,22 +352,11 @@ class Index:
             ]
         )
 
-    def _conclusion(self, node: Conclusion) -> dict[str, int]:
-        return {
-            "fact": self.rows[node.fact_id],
-            "audience": self.audiences[node.audience],
-            "slot": self.names[node.slot],
-            "recorded": micros(node.recorded_at),
-            "expired": micros(node.expired_at),
-        }
-
-    def _interval(self, opener: str | None, start: datetime | None) -> int:
-        return hash((self._row(opener), micros(start))) if start else 0
-
-    def _expire(self, expired: dict[str, datetime]) -> None:
+    def _expire(self, expired: dict[str, int]) -> None:
         for table, rows in (self.edges, self.edge_rows), (self.verdicts, self.verdict_rows):
-            for i in expired.keys() & rows.keys():
-                table["expired"][rows[i]] = micros(expired[i])
+            for i, time in expired.items():
+                if (row := rows.get(i)) is not None:
+                    table["expired"][row] = time
 
     def _add_overlays_marks_and_aliases(self, changes: Changes) -> None:
         self.overlays.append(
@@ -379,6 +390,22 @@ class Index:
                 times = {"recorded": micros(alias.recorded_at), "expired": expired}
                 kind = {"merges": alias.merges, "audience": self.audiences[alias.audience]}
                 self.aliases.append([{"id": code} | ends | times | kind])
+
+
+def _parts(whole: object, kind: type[T], prefix: str) -> Iterator[tuple[str, T]]:
+    for name, part in vars(whole).items():
+        if isinstance(part, kind):
+            yield prefix + name, part
+        elif isinstance(part, Graph | Texts | PackedCodes):
+            yield from _parts(part, kind, f"{prefix}{name}.")
+
+
+def _json(item: Item) -> bytes:
+    return to_json(item, exclude={"embedding", "embedded_by"}, exclude_none=True)
+
+
+def _times(texts: Sequence[str]) -> Array:
+    return np.array([text.rstrip("Z") for text in texts], "datetime64[us]").astype(np.int64)
 
 
 def _order(item: Item) -> tuple[Any, ...]:

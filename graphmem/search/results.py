@@ -36,10 +36,9 @@ def fact_at(view: Visible, row: int, valid_at: datetime) -> Fact:
     index, record = view.index, view.index.fact(row)
     if view.edge[row] == NONE:
         return present(record, None, valid_at, view.outcome(row))
-    edge = index.edge(view.edge[row])
-    if edge.fact_id != record.id:
-        record = record.filled_from(index.fact(index.rows[edge.fact_id]))
-    return present(record, edge, valid_at)
+    if (opener := index.edges["fact"][view.edge[row]]) != row:
+        record = record.filled_from(index.fact(opener))
+    return present(record, index.edge(view.edge[row]), valid_at)
 
 
 def fact_result(view: Visible, row: int, score: float = 0.0) -> Result:

@@ -3,22 +3,19 @@
 The file is only a cache: one that is missing, damaged or out of date is rebuilt from the graph.
 """
 
-import json
 import logging
 import os
 import shutil
 import tempfile
-import zipfile
-from typing import Any
 
-import numpy as np
-
+from graphmem.search import table_file
 from graphmem.search.feed import belongs
 from graphmem.search.index import Index, Stamp
-from graphmem.search.tables import Array, Codes, Table
+from graphmem.search.strings import Codes
+from graphmem.search.tables import Table
 from graphmem.store.base import Store, remove_saved
 
-_FILE = "index-5.npz"
+_FILE = "index-6"
 """Its number changes with the index's columns and with how text becomes terms."""
 _log = logging.getLogger("graphmem")
 
@@ -28,22 +25,17 @@ def save(index: Index, store: Store, space: str) -> None:
     folder = store.cache_of(space)
     if folder is None:
         return
-    arrays: dict[str, Any] = {}
-    plain: dict[str, Any] = {}
-    for name, part in index.parts().items():
-        if isinstance(part, Table):
-            arrays |= {f"{name}.{column}": array for column, array in part.arrays().items()}
-        elif isinstance(part, list):
-            arrays[name] = _as_array(b"\n".join(part))
-        else:
-            plain[name] = list(part) if isinstance(part, Codes) else part
+    index.pack()
+    names = {name: list(codes) for name, codes in index.parts(Codes).items()}
+    header = {"names": names, "stamps": index.stamps, "embedder": index.embedder}
     try:
         for made in folder.parent, folder:
             made.mkdir(mode=0o700, parents=True, exist_ok=True)
         for old in folder.iterdir():  # Earlier formats, and what a killed process left.
             old.unlink(missing_ok=True)
         with tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:
-            np.savez(file, plain=_as_array(json.dumps(plain).encode()), **arrays)
+            table_file.write(file.file, header, index.parts(Table))
+            table_file.read(file.file, index.parts(Table))  # The file now serves as its memory.
         os.replace(file.name, folder / _FILE)
     except OSError as error:
         _log.info("the search index was not saved: %s", error)
@@ -68,30 +60,17 @@ def load(store: Store, space: str) -> Index | None:
     if folder is None or not (folder / _FILE).exists():
         return None
     index = Index()
+    index.pack()
     try:
-        with (folder / _FILE).open("rb") as file, np.load(file, allow_pickle=False) as arrays:
-            plain = json.loads(arrays["plain"].tobytes())
-            for name, part in index.parts().items():
-                if isinstance(part, Table):
-                    part.replace({column: arrays[f"{name}.{column}"] for column in part.arrays()})
-                elif isinstance(part, list):
-                    part += arrays[name].tobytes().splitlines()
-                elif isinstance(part, Codes):
-                    part.update(Codes(plain[name]))
-                elif isinstance(part, dict):
-                    part.update((space, Stamp(*stamp)) for space, stamp in plain[name].items())
-                else:
-                    setattr(index, name, plain[name])
-    except (
-        OSError,
-        ValueError,
-        KeyError,
-        EOFError,
-        NotImplementedError,
-        zipfile.BadZipFile,
-    ) as error:
+        with (folder / _FILE).open("rb") as file:
+            header = table_file.read(file, index.parts(Table))
+    except (OSError, ValueError) as error:
         _log.info("the saved search index cannot be read: %s", error)
     else:
+        for name, codes in index.parts(Codes).items():
+            codes.update(Codes(header["names"][name]))
+        index.stamps = {name: Stamp(*stamp) for name, stamp in header["stamps"].items()}
+        index.embedder = header["embedder"]
         if belongs(index, store):
             return index
     shutil.rmtree(folder, ignore_errors=True)
@@ -101,7 +80,3 @@ def load(store: Store, space: str) -> Index | None:
 def remove(store: Store, space: str) -> None:
     if store.cache_dir:
         remove_saved(store.cache_dir, space)
-
-
-def _as_array(data: bytes) -> Array:
-    return np.frombuffer(data, np.uint8)

@@ -1,8 +1,9 @@
 """Append-only columns of numbers: what the index is made of, in memory and on disk."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, timedelta
-from typing import Any, Self
+from mmap import mmap
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +20,10 @@ def micros(moment: datetime) -> int:
     return (moment - _EPOCH) // _MICROSECOND
 
 
+def moment(time: int) -> datetime:
+    return _EPOCH + int(time) * _MICROSECOND
+
+
 class Table:
     """Named columns of one length. `table["name"]` is a view of a column."""
 
@@ -28,11 +33,6 @@ class Table:
 
     def __getitem__(self, name: str) -> Array:
         return self._columns[name][: self.size]
-
-    def __copy__(self) -> Self:
-        other = object.__new__(type(self))
-        vars(other).update(vars(self), _columns={k: v.copy() for k, v in self._columns.items()})
-        return other
 
     def extend(self, columns: Mapping[str, Sequence[Any] | Array]) -> None:
         """Append rows, given as a sequence for every column."""
@@ -53,29 +53,14 @@ class Table:
     def arrays(self) -> dict[str, Array]:
         return {name: self[name] for name in self._columns}
 
-    def replace(self, arrays: Mapping[str, Array]) -> None:
-        self._columns = {name: arrays[name] for name in self._columns}
-        self.size = len(next(iter(self._columns.values())))
+    def replace(self, arrays: Mapping[str, Array], size: int) -> None:
+        """Take these as the columns. What they have past `size` is room to grow in."""
+        self._columns, self.size = {name: arrays[name] for name in self._columns}, size
 
     @property
     def nbytes(self) -> int:
-        return sum(column.nbytes for column in self._columns.values())
-
-
-class Codes(dict[str, int]):
-    """Numbers strings in order of appearance: `codes[name]` adds a new one, `get` does not."""
-
-    def __init__(self, names: Iterable[str] = ()) -> None:
-        super().__init__((name, code) for code, name in enumerate(names))
-
-    def __copy__(self) -> "Codes":
-        other = Codes()
-        other.update(self)
-        return other
-
-    def __missing__(self, name: str) -> int:
-        code = self[name] = len(self)
-        return code
+        """Without the columns that are mapped from a file, which the system pages in and out."""
+        return sum(c.nbytes for c in self._columns.values() if not isinstance(c.base, mmap))
 
 
 class Postings(Table):
@@ -91,8 +76,8 @@ class Postings(Table):
         self._late: Array | None = None
         """The places of the later entries, by key."""
 
-    def replace(self, arrays: Mapping[str, Array]) -> None:
-        super().replace(arrays)
+    def replace(self, arrays: Mapping[str, Array], size: int) -> None:
+        super().replace(arrays, size)
         falls = (self["key"][1:] < self["key"][:-1]).nonzero()[0]
         self._ordered = int(falls[0]) + 1 if len(falls) else self.size
 

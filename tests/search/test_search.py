@@ -405,8 +405,25 @@ def test_a_saved_index_is_used_and_a_damaged_one_rebuilt(memory, open_memory, ma
         patch.delattr("graphmem.search.feed._read")
         assert everything_recalled(open_memory(embedder=ToyEmbedder())) == expected
     (file,) = cache_files(store, marker)
-    file.write_bytes(file.read_bytes()[:2000])
-    assert everything_recalled(open_memory(embedder=ToyEmbedder())) == expected
+    whole = file.read_bytes()
+    for damaged in whole[:2000], whole.replace(b"Birch", b"Larch"), b"":
+        file.write_bytes(damaged)
+        assert everything_recalled(open_memory(embedder=ToyEmbedder())) == expected
+
+
+def test_a_mapped_index_grows_in_memory_and_leaves_its_file_alone(
+    memory, open_memory, marker, store, monkeypatch
+):
+    monkeypatch.setattr("graphmem.search.table_file.MAPPED_FROM", 0)
+    monkeypatch.setattr("graphmem.search.cache.WORTH_SAVING", 1000)
+    (file,) = cache_files(store, marker)
+    before, mapped = file.read_bytes(), open_memory(embedder=ToyEmbedder())
+    assert mapped.search(marker)
+    for month, firm in enumerate(["Cedar", "Elm", "Fir"], 10):
+        memory.add(f"I now work at {firm}.", at=f"2024-{month}")
+        assert everything_recalled(mapped) == everything_recalled(memory)
+    assert mapped.search("Where do I work?")[0].fact.value == "Fir"
+    assert file.read_bytes() == before
 
 
 def test_an_erasure_by_another_process_reaches_index_and_cache(neo4j_url, space, monkeypatch):
