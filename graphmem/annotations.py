@@ -1,9 +1,10 @@
 """The annotations with which `Memory` and `View` declare their arguments; see `calls.py`."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import timedelta
 from functools import partial
 from typing import Annotated, Any
+from uuid import UUID
 
 from pydantic import Field, StrictFloat, StrictInt
 
@@ -30,7 +31,6 @@ Fraction = partial(
     placeholder="NUMBER",
     json_type=Annotated[float, Field(ge=0, le=1)],
 )
-_Flat = partial(About, check=arguments.flat, placeholder="KEY=VALUE", json_type=dict[str, Scalar])
 
 
 def count(description: str, least: int = 0, placeholder: str = "N") -> About:
@@ -48,8 +48,6 @@ Key = Annotated[str | None, Name("An idempotency key: a repeat counts once.", pl
 Progress = Callable[[Receipt], object] | None
 Query = Annotated[str, About("A question, or some words.", arguments.query)]
 RecordedAt = Annotated[When | None, Time("Backdate when the store learned it.")]
-Tags = Annotated[Metadata | None, _Flat("Flat metadata.")]
-Where = Annotated[Metadata | None, _Flat("Keep what has this metadata.")]
 
 Alternatives = Annotated[
     Mapping[str, str | None] | Sequence[Alternative | Mapping[str, Any] | str],
@@ -88,7 +86,36 @@ Premises = Annotated[
     str | Sequence[str],
     About("The id of a premise.", placeholder="FACT_ID", json_type=str | list[str]),
 ]
+Record = Annotated[
+    object, About("The record's fields.", arguments.record, json_type=dict[str, Any])
+]
+RecordId = Annotated[
+    str | int | UUID,
+    About("The subject of its facts.", arguments.record_id, "ID", json_type=str | StrictInt),
+]
+Statements = Annotated[
+    Iterable[Mapping[str, Any]],
+    About("For each fact, the arguments of `remember`.", json_type=list[dict[str, Any]]),
+]
+Tags = Annotated[
+    Metadata | None,
+    About(
+        "Metadata: plain values, or lists of them.",
+        arguments.flat,
+        placeholder="KEY=VALUE",
+        json_type=dict[str, Scalar | list[Scalar]],
+    ),
+]
 UnusedFor = Annotated[
     timedelta,
     About("How long unused. In JSON, seconds or an ISO 8601 duration.", arguments.duration),
+]
+Where = Annotated[
+    Mapping[str, Any] | None,
+    About(
+        'Keep what has this metadata, or meets a condition such as {"$gt": 3}.',
+        arguments.where,
+        placeholder="KEY=VALUE",
+        json_type=dict[str, Any],
+    ),
 ]

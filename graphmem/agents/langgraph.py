@@ -117,6 +117,7 @@ def _read(reader: Reader, op: Op) -> Result:
         case GetOp():
             return next(map(_item, reader.facts(*items.slot(op.namespace, op.key))), None)
         case SearchOp():
+            arguments.conditions("the filter", op.filter or {})
             return list(islice(_search(reader.as_of(), op), *_page(op)))
         case ListNamespacesOp():
             return list(islice(_namespaces(reader.as_of(), op), *_page(op)))

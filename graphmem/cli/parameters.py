@@ -2,13 +2,18 @@
 
 import inspect
 import json
+import re
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Union, get_args, get_origin
 
 import typer
 
+from graphmem import arguments
 from graphmem.calls import Argument
 from graphmem.errors import InputError
+
+_SIGNS = {"!=": "$ne", ">=": "$gte", "<=": "$lte", ">": "$gt", "<": "$lt", "=": "$eq"}
+_CONDITION = re.compile(f"(.+?)({'|'.join(_SIGNS)})(.*)", re.DOTALL)
 
 
 def with_parameters(
@@ -99,6 +104,25 @@ def pairs(flag: str, items: list[str] | None) -> dict[str, Any]:
             raise InputError(f"{flag} takes KEY=VALUE, not {item!r:.80}")
         found[key] = _typed(value)
     return found
+
+
+def conditions(flag: str, items: list[str] | None) -> dict[str, Any]:
+    """A `where`, from arguments such as `team=core` and `year>=2020`, which must all hold."""
+    found: dict[str, dict[str, Any]] = {}
+    for item in items or []:
+        if not (match := _CONDITION.fullmatch(item)):
+            raise InputError(f"{flag} takes KEY=VALUE, or != < <= > >= for =, not {item!r:.80}")
+        key, sign, value = match[1], match[2], _typed(match[3])
+        own = found.setdefault(key, {})
+        given = arguments.operators_of(value) if sign == "=" else None
+        for name, operand in (given or {_SIGNS[sign]: value}).items():
+            if name in own and name in ("$eq", "$ne"):
+                name = "$all" if name == "$eq" else "$nin"
+                operand = [*own.pop(name, []), operand]
+            if name in own:
+                raise InputError(f"{flag} has {name} twice for {key!r:.80}")
+            own[name] = operand
+    return dict(arguments.where(flag, found))
 
 
 def _typed(text: str) -> Any:
