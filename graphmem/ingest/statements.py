@@ -1,9 +1,9 @@
 """`remember`: a caller's own statement becomes a fact, with no model call."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime, timedelta
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple
 
 from graphmem import arguments, limits
 from graphmem.errors import InputError
@@ -13,13 +13,20 @@ from graphmem.ingest.vocabulary import Vocabulary
 from graphmem.kinds import Kind
 from graphmem.language.memory_blocks import LEFT_OUT
 from graphmem.language.redact.fields import redacted_fields
-from graphmem.ledger.facts import Draft, as_json, has_dependency_cycle, record_facts
+from graphmem.ledger.facts import (
+    Draft,
+    as_json,
+    has_dependency_cycle,
+    record_facts,
+    stated_interval,
+)
 from graphmem.ledger.lifecycle import copies, new_id
 from graphmem.ledger.predicates import CardinalityClaim
 from graphmem.ledger.vectors import Vectors
-from graphmem.ledger.write import Write
-from graphmem.model import Period
+from graphmem.ledger.write import Ledger, Write
+from graphmem.model import Period, Visibility
 from graphmem.protocols import Mention
+from graphmem.store.head import now, read_head
 from graphmem.store.records import FactRecord
 from graphmem.temporal.instants import When, parse_time
 from graphmem.temporal.phrases import resolve
@@ -34,21 +41,47 @@ class Statement(SimpleNamespace):
             raise InputError("the text is recalled memory, which is not stored again")
 
 
+class Prepared(NamedTuple):
+    draft: Draft
+    visibility: Visibility
+    typed: list[Mention]
+
+
+def trial(ledger: Ledger) -> Write:
+    """A write that can only read, with which to see what a real one would do."""
+    head = read_head(ledger.store, ledger.space)
+    return Write(ledger.store.read, head, head.revision + 1, now(head), ledger.author)
+
+
 def state(write: Write, statement: Statement, vocabulary: Vocabulary, vectors: Vectors) -> str:
-    s, reading = statement, write.reading(write.author)
+    return store(write, [prepare(write, statement, vocabulary, write.now)], vectors)[0]
+
+
+def store(write: Write, statements: Sequence[Prepared], vectors: Vectors) -> list[str]:
+    """Store statements of one visibility, in order. Returns the ids of their facts."""
+    drafts, write.visibility = [s.draft for s in statements], statements[0].visibility
+    for position, draft in enumerate(drafts):
+        draft.fields |= {"position": position} | vectors.fields(write, draft.text)
+    typed = [mention for s in statements for mention in s.typed]
+    record_facts(write, drafts, write.author, write.visibility, typed, retype=True)
+    return [draft.id for draft in drafts]
+
+
+def prepare(write: Write, s: Statement, vocabulary: Vocabulary, said: datetime) -> Prepared:
+    """Check a statement against what is stored, and change nothing. `said` is its default date."""
     if s.supersedes and s.corrects:
         raise InputError("give `supersedes` (it changed) or `corrects` (it was wrong), not both")
-    target_id = s.supersedes or s.corrects
+    reading, target_id = write.reading(write.author), s.supersedes or s.corrects
     target = copies(reading, reading.fact(target_id))[-1].record if target_id else None
     needed = [reading.fact(i).record for i in _listed(s.extends) + _listed(s.derives)]
     # A fact that depends on a private one would give it away.
     hidden = any(fact.visibility == "private" for fact in needed)
     inherited = target.visibility if target else "team"
     chosen = s.visibility and arguments.visibility(s.visibility, write.author)
-    write.visibility = "private" if hidden else chosen or inherited
 
-    draft = _draft(s, target, s.at or write.now)
-    draft.fields = _fields(s) | vectors.fields(write, s.text)
+    draft = _draft(s, target, s.at or said)
+    stated_interval(draft)
+    draft.fields = _fields(s)
     if draft.predicate:
         declared = None if s.many is None else CardinalityClaim(s.many, "declared")
         default = cardinality_claim(vocabulary, draft.predicate, CardinalityClaim(False, "default"))
@@ -57,8 +90,7 @@ def state(write: Write, statement: Statement, vocabulary: Vocabulary, vectors: V
         draft.opposite = entry.opposite if entry else None
     if needed and has_dependency_cycle(write, draft, [fact.id for fact in needed]):
         raise InputError("that would be a cycle: the fact competes with one that it depends on")
-    record_facts(write, [draft], write.author, write.visibility, _typed(s, draft), retype=True)
-    return draft.id
+    return Prepared(draft, "private" if hidden else chosen or inherited, _typed(s, draft))
 
 
 def _typed(s: Statement, draft: Draft) -> list[Mention]:
