@@ -1,13 +1,18 @@
 """Commands that state, close and join facts, with no model call."""
 
+import sys
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
-from graphmem.cli import draw
+from graphmem import arguments
+from graphmem.cli import draw, output
+from graphmem.cli.output import count
 from graphmem.cli.run import Commands, Run
+from graphmem.errors import InputError
+from graphmem.language.redact.fields import tallied
 from graphmem.memory import Memory
-from graphmem.model import Check
+from graphmem.model import Check, Receipt
 
 commands = Commands("Write")
 
@@ -18,6 +23,10 @@ _PANELS = {
     "Links": "supersedes corrects extends derives",
     _FOR_TEAMS: "rationale if_forgotten recipient",
 }
+_MOST_LISTED = 30
+_File = Annotated[
+    str, Argument(help="A JSON, JSON Lines or CSV file; - is standard input.", metavar="FILE")
+]
 
 
 def _for_teams(flag: str, metavar: str, help: str) -> Any:
@@ -55,6 +64,86 @@ def remember(
         **given,
     )
     run.show(fact, draw.fact)
+
+
+@commands.calling(Memory.remember_many)
+def remember_many(run: Run, *, rows: _File, **given: Any) -> None:
+    """Store a fact for each row of a file. A row's fields are the arguments of `remember`."""
+    stated = [{k: v for k, v in row.items() if v != ""} for _, row in _rows(rows)]
+    with output.working("Storing"):
+        facts = run.memory(create=True).remember_many(stated, **given)
+    run.show(facts, lambda _: output.say(f"{count(len(facts), 'fact')} stored."))
+
+
+@commands.calling(Memory.add_record)
+def add_record(
+    run: Run,
+    *,
+    record: _File,
+    id: Annotated[
+        str | None, Option("--id", help="The id of a file's one record.", metavar="ID")
+    ] = None,
+    id_column: Annotated[
+        str | None, Option(help="The column or field with each record's id.", metavar="NAME")
+    ] = None,
+    at_column: Annotated[
+        str | None, Option(help="The one that says when each was so.", metavar="NAME")
+    ] = None,
+    **given: Any,
+) -> None:
+    """Store the records of a file, such as tickets, as a fact for each field."""
+    from graphmem.ingest.readers.messages import located
+    from graphmem.ingest.record_fields import Record
+
+    if (id is None) == (id_column is None):
+        run.fail("give --id-column, or --id for one record")
+    if at_column and given["at"]:
+        run.fail("--at-column takes the place of --at")
+    rows, calls = _rows(record), []
+    if len(rows) > 1 and (id or given["key"] or given["recorded_at"]):
+        raise InputError(f"--id, --key and --recorded-at take one record, not {len(rows):,}")
+    for place, row in rows:
+        with located(place):  # Every row is checked before any is written.
+            name = arguments.record_id("the id", _cell(row, id_column) if id_column else id)
+            own: dict[str, Any] = {"id": name}
+            if at_column:
+                own["at"] = arguments.moment(at_column, _cell(row, at_column))
+                del row[at_column]
+            Record(arguments.record("record", row), name, None, None)
+        calls.append((row, given | own))
+    memory, receipts = run.memory(create=True), []
+    with output.progress() as progress:
+        for row, call in progress.track(calls, description="Storing"):
+            receipts.append(memory.add_record(row, **call))
+    run.show(receipts, _draw_records)
+
+
+def _rows(path: str) -> list[tuple[str, dict[str, Any]]]:
+    from graphmem.ingest.readers.rows import read_rows
+
+    source, name = (sys.stdin.buffer, "standard input") if path == "-" else (path, path)
+    if rows := read_rows(source, name):
+        return rows
+    raise InputError(f"{name} has no rows")
+
+
+def _cell(row: dict[str, Any], column: str) -> Any:
+    if row.get(column) in (None, ""):
+        fields = ", ".join(f"{name!r:.40}" for name, cell in list(row.items())[:20] if cell)
+        raise InputError(f"the record has no {column!r:.80}; it has {fields}")
+    return row[column]
+
+
+def _draw_records(receipts: list[Receipt]) -> None:
+    changed = {fact.id: fact for r in receipts for fact in (*r.added, *r.replaced)}
+    if 0 < len(changed) <= _MOST_LISTED:
+        draw.facts(list(changed.values()))
+    added, replaced = sum(len(r.added) for r in receipts), sum(len(r.replaced) for r in receipts)
+    redacted = tallied(item for r in receipts for item in r.redacted)
+    output.say(
+        f"{count(len(receipts), 'record')}: {count(added, 'fact')} added, {replaced:,} replaced or "
+        f"ended.{f' Redacted: {redacted}.' * bool(redacted)}"
+    )
 
 
 commands.mirror(Memory.end, draw.fact)

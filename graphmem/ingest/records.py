@@ -1,0 +1,272 @@
+"""`add_record`: each version of a record is stored as the claims by which it differs from the last.
+
+A version also leaves a note of its date and of the facts that make it up. So one that arrives late
+is put between its neighbours, and a record only ever ends what it has itself stated.
+"""
+
+import json
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from graphmem import arguments
+from graphmem.errors import ConflictError
+from graphmem.ingest.applying import cardinality_claim
+from graphmem.ingest.record_fields import Record
+from graphmem.ingest.statements import trial
+from graphmem.ingest.vocabulary import Vocabulary
+from graphmem.ledger.facts import Draft, record_facts
+from graphmem.ledger.keys import keyed
+from graphmem.ledger.lifecycle import new_id
+from graphmem.ledger.predicates import CardinalityClaim
+from graphmem.ledger.vectors import Embedding, Vectors
+from graphmem.ledger.write import Ledger, Write
+from graphmem.model import Receipt, Visibility
+from graphmem.protocols import Mention
+from graphmem.query.lookup import by_id
+from graphmem.query.scope import Scope
+from graphmem.store.aliases import name_id, predicate_of
+from graphmem.store.records import FactRecord, audience_of
+from graphmem.text import digest, normalise
+
+
+class _Held(NamedTuple):
+    """A value of a version, and the fact that states it."""
+
+    fact: FactRecord | Draft
+    metadata: str
+
+
+class _Place(NamedTuple):
+    predicate: str
+    value: str
+    slot: str | None
+    """None for the slot that the subject and predicate share with facts from elsewhere."""
+
+
+_Values = dict[_Place, _Held]
+
+
+def add_record(
+    ledger: Ledger, vocabulary: Vocabulary, embedding: Embedding, /, key: str | None, **given: Any
+) -> Receipt:
+    """`given` is the other arguments of `Memory.add_record`, checked."""
+    record = Record(given["record"], given["id"], given["type"], given["metadata"])
+    at, backdated = given["at"], given["recorded_at"]
+    visibility, vectors = arguments.visibility(given["visibility"], ledger.author), Vectors()
+    if embedding.embedder:  # Only what has changed is embedded, and under no lock.
+        change = _Change(trial(ledger), record, at or backdated, visibility, vocabulary)
+        vectors = embedding.vectors(ledger, (draft.text for draft in change.assertions))
+
+    def work(write: Write) -> list[list[str]]:
+        return _Change(write, record, at, visibility, vocabulary).store(vectors)
+
+    done = ledger.commit("add_record", work, key=keyed(key, **given), recorded_at=backdated)
+    scope = Scope.present(ledger.store, done.head, ledger.author)
+    facts = by_id(scope, (i for ids in done.result for i in ids))
+    added, replaced = ([facts[i] for i in ids if i in facts] for ids in done.result)
+    return Receipt(
+        session_id=record.id,
+        space=ledger.space,
+        added=added,
+        replaced=replaced,
+        redacted=record.redacted,
+        revision=done.revision,
+    )
+
+
+class _Change:
+    """The drafts that put one version into a record's history. Making them only reads."""
+
+    def __init__(
+        self,
+        write: Write,
+        record: Record,
+        at: datetime | None,
+        visibility: Visibility,
+        vocabulary: Vocabulary,
+    ) -> None:
+        self._write, self._record, self._visibility = write, record, visibility
+        self._reading = write.reading(write.author if visibility == "private" else None)
+        self._audience = audience_of(write.author, visibility)
+        self._key = digest("record", name_id(write.space, record.id), self._audience)
+        self._drafts: list[Draft] = []
+        said = at or write.now
+
+        rows = write.run("read/record_versions", record=self._key, at=said.astimezone(UTC))
+        notes = {row["place"]: FactRecord.model_validate(row["fact"]) for row in rows}
+        versions = {place: json.loads(note.version or "") for place, note in notes.items()}
+        self._type = self._checked_type(versions.values())
+        stored = self._stored(versions)
+        earlier = stored.get("before", {})
+        old = stored.get("at", earlier)
+
+        wanted = self._wanted(old, said, vocabulary)
+        changed = _changed(old, wanted)
+        new = self._move(old, wanted, changed, said, also_ending=earlier)
+        self._added = [held.fact.id for place, held in new.items() if place not in old]
+        if changed or (at and "at" not in stored):  # A date counts when a late version comes.
+            self._note(new, said)
+        if changed and "after" in stored:
+            then, count = notes["after"].document_date, len(self._drafts)
+            following = self._move(new, stored["after"], changed, then)
+            if len(self._drafts) > count:
+                self._note(following, then)
+
+    @property
+    def assertions(self) -> list[Draft]:
+        return [draft for draft in self._drafts if draft.action == "assert"]
+
+    def store(self, vectors: Vectors) -> list[list[str]]:
+        """Returns the ids of the facts with new values, and of those that this displaces."""
+        write = self._write
+        if not self._drafts:
+            return [[], []]
+        for draft in self.assertions:
+            draft.fields |= vectors.fields(write, draft.text)
+        write.visibility = self._visibility
+        typed = [Mention(name=self._record.id, type=self._type)] if self._type else []
+        displaced = record_facts(
+            write, self._drafts, write.author, self._visibility, typed, retype=True
+        )
+        own = {draft.id for draft in self._drafts}
+        return [self._added, [i for i in displaced if i not in own]]
+
+    def _checked_type(self, versions: Iterable[dict[str, Any]]) -> str | None:
+        """Two records with one subject would be one entity, and end each other's fields."""
+        record, type = self._record, self._record.type
+        for version in versions:
+            if version["id"] != record.id:
+                raise ConflictError(
+                    f"the id {record.id!r} differs from the record {version['id']!r} only as "
+                    "spellings of one name do: use that spelling, or ids that differ by more"
+                )
+            type = type or version["type"]
+            if version["type"] not in (None, type):
+                raise ConflictError(
+                    f"the id {record.id!r} belongs to a record of type {version['type']!r}: an id "
+                    f"is unique in its space, so use another, such as '{type}-{record.id}'"
+                )
+        return type
+
+    def _stored(self, versions: dict[str, dict[str, Any]]) -> dict[str, _Values]:
+        """Each version's values, but for those that have been erased."""
+        facts = self._reading.facts(i for version in versions.values() for i in version["facts"])
+
+        def values(ids: list[str]) -> _Values:
+            return {
+                _Place(
+                    f.predicate or "", f.value or "", None if predicate_of(f.slot) else f.slot
+                ): _Held(f, f.metadata)
+                for f in (facts[i].record for i in ids if i in facts)
+            }
+
+        return {place: values(version["facts"]) for place, version in versions.items()}
+
+    def _wanted(self, old: _Values, said: datetime, vocabulary: Vocabulary) -> _Values:
+        """A value that stands beside others has a slot of its own.
+
+        So a list never changes how many values its predicate holds for anyone else.
+        """
+        record, cardinality, wanted = self._record, self._write.cardinality, {}
+        cardinality.load(field.predicate for field in record.values)
+        places = {place[:2]: place for place in old}
+        for field in record.values:
+            name, value = field.predicate, field.value
+            claim = cardinality_claim(vocabulary, name, CardinalityClaim(False, "default"))
+            known = cardinality.in_force(name, self._audience)
+            many = field.listed or claim.many or (known and cardinality.many(name, self._audience))
+            place = _Place(name, value, digest(self._key, name, value) if many else None)
+            draft = Draft("", record.text(field, self._type), "state", said)
+            draft.cardinality = None if many else claim
+            wanted[places.get((name, value), place)] = _Held(draft, record.metadata)
+        return wanted
+
+    def _move(
+        self,
+        old: _Values,
+        wanted: _Values,
+        predicates: set[str],
+        said: datetime,
+        also_ending: _Values | None = None,
+    ) -> _Values:
+        """Draft what takes these predicates from the old values to the wanted ones. Returns those.
+
+        A version that replaces one of the same date must again end what came before both.
+        """
+        result = {place: old.get(place, held) for place, held in wanted.items()}
+        gone = {p: held for p, held in old.items() if p.predicate in predicates and p not in wanted}
+        successors = _successors(gone, wanted.keys() - old.keys())
+        for place, held in wanted.items():
+            if place.predicate in predicates and not _is_same(old.get(place), held):
+                draft = self._draft(said, held.fact.text, place, held.metadata)
+                if isinstance(held.fact, Draft):
+                    draft.cardinality = held.fact.cardinality
+                if replaced := successors.get(place):
+                    draft.link, draft.target = "supersedes", gone[replaced].fact
+                result[place] = _Held(draft, held.metadata)
+        ending = {
+            place: held
+            for place, held in ((also_ending or {}) | gone).items()
+            if place.predicate in predicates and place not in wanted
+            if place not in successors.values()
+        }
+        vouched = self._vouched_for(said) if any(place.slot is None for place in ending) else set()
+        for place, held in ending.items():
+            if place.slot or (place.predicate, normalise(place.value)) not in vouched:
+                draft = self._draft(said, f"Ended: {held.fact.text}", place, held.metadata)
+                draft.action, draft.target = "end", held.fact
+        return result
+
+    def _vouched_for(self, moment: datetime) -> set[tuple[str | None, str]]:
+        """The subject's values that another source states too, so the record may not end."""
+        edges = [version.edge for version in self._reading.versions(moment, self._record.id)]
+        support = self._reading.support([edge for edge in edges if predicate_of(edge.slot)])
+        return {
+            (fact.predicate, normalise(fact.value or ""))
+            for facts in support.values()
+            for fact in facts
+            if fact.record != self._key and fact.start <= moment
+        }
+
+    def _draft(self, said: datetime, text: str, place: _Place | None, metadata: str) -> Draft:
+        draft = Draft(new_id(), text, "state", said, subject=self._record.id)
+        if place:
+            draft.predicate, draft.value, draft.slot = place
+        draft.fields = {"record": self._key, "metadata": metadata, "position": len(self._drafts)}
+        self._drafts.append(draft)
+        return draft
+
+    def _note(self, values: _Values, said: datetime) -> None:
+        """The note is an ending whose target is the record, so no read takes it for a fact."""
+        ids = [held.fact.id for held in values.values()]
+        version = {"id": self._record.id, "type": self._type, "facts": ids}
+        draft = self._draft(said, f"A version of {self._record.title(self._type)}", None, "{}")
+        draft.action = "end"
+        draft.fields |= dict.fromkeys(["target_id", "target_value_id"], self._key)
+        draft.fields["version"] = json.dumps(version, ensure_ascii=False)
+
+
+def _is_same(one: _Held | None, other: _Held | None) -> bool:
+    if one is None or other is None:
+        return False
+    return (one.fact.text, one.metadata) == (other.fact.text, other.metadata)
+
+
+def _changed(old: _Values, new: _Values) -> set[str]:
+    """The predicates that differ in their values, or in the words or metadata of one."""
+    return {p.predicate for p in old.keys() | new.keys() if not _is_same(old.get(p), new.get(p))}
+
+
+def _successors(gone: Iterable[_Place], come: Iterable[_Place]) -> dict[_Place, _Place]:
+    """Where a field lost one value and gained one, the new replaces the old."""
+    lost: dict[str, list[_Place]] = {}
+    gained: dict[str, list[_Place]] = {}
+    for places, by_predicate in (gone, lost), (come, gained):
+        for place in places:
+            by_predicate.setdefault(place.predicate, []).append(place)
+    return {
+        new[0]: lost[predicate][0]
+        for predicate, new in gained.items()
+        if len(new) == len(lost.get(predicate, ())) == 1
+    }

@@ -1,0 +1,260 @@
+"""`add_record`: a record's fields become facts, and its versions a timeline."""
+
+import io
+import random
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+from decimal import Decimal
+
+import numpy as np
+import pytest
+from pydantic import BaseModel
+
+from graphmem import ConflictError, InputError, LimitError
+from tests.support.toy_models import ToyEmbedder
+
+
+def pairs(facts):
+    return sorted((fact.predicate, fact.value) for fact in facts)
+
+
+def spans(memory, subject):
+    return sorted(
+        (f.predicate, f.value, f.valid_from.month, f.valid_to and f.valid_to.month)
+        for f in memory.history(subject)
+    )
+
+
+def test_a_changed_field_is_replaced_a_missing_one_ends_and_the_rest_stay(memory):
+    ticket = {"status": "open", "owner": "Ana", "due": "May", "priority": 2}
+    first = memory.add_record(ticket, id="T-1", type="Ticket", at="2024-01", metadata={"url": "u"})
+    assert pairs(first.added) == pairs(memory.facts("T-1", where={"url": "u"}))
+    assert (len(first.added), first.calls, first.revision) == (4, 0, 1)
+    assert [(e.name, e.type) for e in memory.entities()] == [("T-1", "ticket")]
+
+    later = {"status": "closed", "owner": None, "priority": 2}
+    second = memory.add_record(later, id="T-1", at="2024-02", metadata={"url": "u"})
+    assert pairs(second.added) == [("status", "closed")]
+    closed = {fact.predicate: fact.status for fact in second.replaced}
+    assert closed == {"status": "replaced", "owner": "ended", "due": "ended"}
+    assert pairs(memory.facts("T-1")) == [("priority", "2"), ("status", "closed")]
+    assert pairs(memory.as_of("2024-01").facts("T-1")) == pairs(first.added)
+
+    for at in None, "2024-02":
+        again = memory.add_record(later, id="T-1", at=at, metadata={"url": "u"})
+        assert (again.added, again.replaced, again.revision) == ([], [], None)
+    memory.add_record({"owner": "Ana"}, id="T-1", at="2024-03")
+    assert [s for s in spans(memory, "T-1") if s[0] == "owner"] == [
+        ("owner", "Ana", 1, 2),
+        ("owner", "Ana", 3, None),
+    ]
+    memory.add_record({}, id="T-1")
+    assert memory.facts() == memory.verify() == []
+    assert all(hit.fact.predicate for hit in memory.search("version of T-1", history=True))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_versions_give_one_timeline_in_any_order_and_the_last_of_a_date_counts(memory, seed):
+    rng = random.Random(seed)
+
+    def version():
+        scalars = {name: rng.choice(["a", "b", None]) for name in ("status", "likes")}
+        return scalars | {"email": rng.sample("xyz", rng.randrange(3)), "name": rng.choice("NM")}
+
+    versions = {month: version() for month in range(1, 6)}
+    for month, fields in versions.items():
+        memory.add_record(fields, id="A", at=f"2024-0{month}")
+    for month in rng.sample(list(versions), 3):
+        memory.add_record(version(), id="B", at=f"2024-0{month}")
+    for month in rng.sample(list(versions), 5):
+        memory.add_record(versions[month], id="B", at=f"2024-0{month}")
+    assert spans(memory, "B") == spans(memory, "A")
+    for month, fields in versions.items():
+        expected = sorted((name, v) for name, values in fields.items() for v in values or ())
+        assert pairs(memory.as_of(f"2024-0{month}").facts("B")) == expected
+    assert memory.verify() == []
+
+
+def test_a_late_version_ends_where_an_unchanged_one_was_sent(memory):
+    for status, month in ("open", 1), ("open", 3), ("closed", 2):
+        receipt = memory.add_record({"status": status}, id="T-1", at=f"2024-0{month}")
+    assert (pairs(receipt.added), pairs(receipt.replaced)) == (
+        [("status", "closed")],
+        [("status", "open")],
+    )
+    assert [f.value for f in memory.history("T-1")] == ["open", "closed", "open"]
+
+
+def test_a_list_holds_several_values_and_changes_no_one_elses_predicate(memory):
+    for email in "old@example.com", "new@example.com":
+        memory.remember(f"Ben is at {email}.", subject="Ben", predicate="email", value=email)
+    memory.add_record({"email": "a"}, id="C-1")
+    assert pairs(memory.add_record({"email": ["a", "b", "B", "b"]}, id="C-1").added) == [
+        ("email", "B"),
+        ("email", "b"),
+    ]
+    receipt = memory.add_record({"email": ["b", None]}, id="C-1")
+    assert (receipt.added, pairs(receipt.replaced)) == ([], [("email", "B"), ("email", "a")])
+    assert [f.value for f in memory.facts(predicate="email")] == ["new@example.com", "b"]
+
+
+def test_values_and_field_names_of_every_sort(memory):
+    fields = {
+        "id": 7,
+        "Open": False,
+        "count": 0,
+        "amount": 12.5,
+        "seats": np.float64(5),
+        "price": Decimal("1.10"),
+        "due": date(2024, 3, 1),
+        "seen at": datetime(2024, 3, 1, 9, tzinfo=UTC),
+        "address": {"city": "Oslo", "geo": {"lat": 59.9}},
+        "items": [{"sku": "A", "n": 2}],
+        "город": "Осло",
+        "number": " 12 ",
+        "labels": {"x"},
+        "blank": " ",
+        "nan": float("nan"),
+        "none": [],
+        "nothing": {},
+    }
+    memory.add_record(fields, id=7)
+    assert dict(pairs(memory.facts("7"))) == {
+        "open": "false",
+        "count": "0",
+        "amount": "12.5",
+        "seats": "5",
+        "price": "1.10",
+        "due": "2024-03-01",
+        "seen_at": "2024-03-01T09:00:00Z",
+        "address.city": "Oslo",
+        "address.geo.lat": "59.9",
+        "items": '{"n": 2, "sku": "A"}',
+        "город": "Осло",
+        "number": "12",
+        "labels": "x",
+    }
+    assert memory.add_record(fields | {"seats": 5}, id="7").revision is None
+    memory.add_record(fields | {"город": "ОСЛО"}, id=7)
+    assert [fact.value for fact in memory.history("7", "Город")] == ["Осло", "ОСЛО"]
+
+
+def test_models_and_dataclasses_are_records(memory):
+    @dataclass
+    class Place:
+        city: str
+
+    class Customer(BaseModel):
+        plan: str
+        place: Place
+
+    memory.add_record(Customer(plan="pro", place=Place("Oslo")), id="C-1")
+    memory.add_record(Place("Rome"), id="P-1")
+    assert pairs(memory.facts()) == [("city", "Rome"), ("place.city", "Oslo"), ("plan", "pro")]
+
+
+@pytest.mark.parametrize(
+    ("fields", "options", "error", "cause"),
+    [
+        ({"Due Date": 1, "due_date": 2}, {}, InputError, "'Due Date'.*'due_date'"),
+        ({"a.b": 1, "a": {"b": 2}}, {}, InputError, "both be the predicate 'a.b'"),
+        ({"": 1}, {}, InputError, "name of a field"),
+        ({"a": object()}, {}, InputError, r"record\.a is"),
+        ("text", {}, InputError, "must be a mapping"),
+        ({"a": list(range(10_001))}, {}, LimitError, "values"),
+        ({"a": "x" * 100_001}, {}, LimitError, "field 'a'"),
+        ({"a": 1}, {"id": "sk-" + "A1b2" * 10}, InputError, "credential"),
+        ({"a": 1}, {"visibility": "private"}, InputError, "actor"),
+        ({"a": 1}, {"id": "x1", "type": "customer"}, ConflictError, "type 'ticket'"),
+        ({"a": 1}, {"id": "X1"}, ConflictError, "record 'x1'"),
+        ({"a": 2}, {"id": "x1", "key": "k"}, ConflictError, "key"),
+    ],
+)
+def test_what_cannot_be_kept_whole_is_refused(memory, fields, options, error, cause):
+    first = memory.add_record({"status": "open"}, id="x1", type="ticket", key="k")
+    with pytest.raises(error, match=cause):
+        memory.add_record(fields, **{"id": "new"} | options)
+    assert memory.info().revision == 1
+    retried = memory.add_record({"status": "open"}, id="x1", type="ticket", key="k")
+    assert retried.added == first.added
+
+
+def test_a_record_ends_only_what_it_alone_has_stated(memory):
+    memory.add("I live in Oslo. I like tea. I work at Birch.", at="2024-01")
+    said = pairs(memory.facts("user"))
+    assert len(said) == 3
+    memory.add_record({"likes": "tea", "residence": "Oslo", "plan": "pro"}, id="user", at="2024-02")
+    memory.add_record({"likes": "jazz"}, id="user", at="2024-03")
+    assert pairs(memory.facts("user")) == sorted([*said, ("likes", "jazz")])
+
+    # A predicate with one value has the latest, from whichever source.
+    memory.add_record({"employer": "Elm"}, id="user", at="2024-04")
+    memory.add("I work at Oak.", at="2024-05")
+    memory.add_record({"employer": "Elm"}, id="user", at="2024-06")
+    memory.add_record({}, id="user", at="2024-07")
+    assert [f.value for f in memory.history("user", "employer")] == ["Birch", "Elm", "Oak"]
+    assert pairs(memory.facts("user")) == [("employer", "Oak"), *said[1:]]
+
+
+def test_a_private_record_lies_over_the_teams_for_its_author_alone(memory):
+    ana = memory.in_space(memory.space, actor="ana")
+    memory.add_record({"status": "open", "owner": "Ben"}, id="T-1")
+    ana.add_record({"status": "lost", "notes": ["rude"]}, id="T-1", visibility="private")
+    assert pairs(ana.facts("T-1")) == [("notes", "rude"), ("owner", "Ben"), ("status", "lost")]
+    assert pairs(memory.facts("T-1")) == [("owner", "Ben"), ("status", "open")]
+    assert memory.search("rude lost") == [] and len(memory.log()) == 1
+    ana.add_record({"status": "open"}, id="T-1")
+    assert pairs(ana.facts("T-1")) == [("notes", "rude"), ("status", "lost")]
+    assert memory.verify() == []
+
+
+def test_secrets_are_left_out_and_the_receipt_says_where(memory):
+    key = "sk-" + "A1b2" * 10
+    fields = {"note": "try Zx81Lm04Qp", "db": {"password": "Zx81Lm04Qp"}, "keys": [key, "spare"]}
+    receipt = memory.add_record(fields, id="S-1", metadata={"seen": [key]})
+    places = {redaction.field for redaction in receipt.redacted}
+    assert places == {"record.note", "record.db.password", "record.keys", "metadata.seen"}
+    memory.export(stored := io.StringIO())
+    assert "spare" in stored.getvalue()
+    assert "Zx81" not in stored.getvalue() and "A1b2" not in stored.getvalue()
+
+
+def test_a_record_is_found_by_its_name_and_through_another_records_field(memory):
+    memory.add_record({"title": "Export fails", "customer": "C-1"}, id="T-9", type="ticket")
+    for number, name in enumerate(["Birch", "Acme", "Elm"]):
+        memory.add_record({"name": name, "plan": f"p{number}"}, id=f"C-{number}", type="customer")
+    assert memory.search("Which plan is Acme on?")[0].text == "Acme (customer C-1), plan: p1"
+    chained = [hit for hit in memory.search("the plan of the customer of T-9") if hit.path]
+    assert (chained[0].path[0].value, chained[0].fact.value) == ("C-1", "p1")
+
+    receipt = memory.add_record({"name": "Oak", "plan": "p1"}, id="C-1")
+    assert pairs(receipt.added) == [("name", "Oak")]
+    assert "Oak (customer C-1), plan: p1" in str(memory.context("Which plan is Oak on?"))
+    assert len(memory.history("C-1", "plan")) == 1
+
+
+def test_only_what_changed_is_embedded(open_memory):
+    class Recording(ToyEmbedder):
+        def embed(self, texts):
+            embedded.extend(texts)
+            return super().embed(texts)
+
+    embedded, memory = [], open_memory(embedder=Recording())
+    memory.add_record({"a": 1, "b": 1, "c": 1}, id="R")
+    embedded.clear()
+    memory.add_record({"a": 1, "b": 2}, id="R")
+    assert memory.flush() == [] and embedded == ["R, b: 2"]
+
+
+def test_a_record_goes_on_after_an_import_and_starts_anew_after_erasure(memory):
+    memory.add_record({"name": "Ann Lee", "tags": ["a", "b"]}, id="C-1", type="customer")
+    memory.export(export := io.StringIO())
+    memory.erase(everything=True)
+    memory.import_(io.StringIO(export.getvalue()))
+    receipt = memory.add_record({"name": "Ann Lee", "tags": ["a"]}, id="C-1")
+    assert pairs(receipt.replaced) == [("tags", "b")]
+    for name, word in ("Ann Lee", "Ann"), ("C-1", "C-1"):
+        memory.erase(entity=name)
+        memory.export(export := io.StringIO())
+        assert word not in export.getvalue() and memory.history() == memory.verify() == []
+        assert len(memory.add_record({"name": "Ann Lee", "tags": ["a"]}, id="C-1").added) == 2
