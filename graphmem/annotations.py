@@ -95,7 +95,11 @@ RecordId = Annotated[
 ]
 Statements = Annotated[
     Iterable[Mapping[str, Any]],
-    About("For each fact, the arguments of `remember`.", json_type=list[dict[str, Any]]),
+    About(
+        "For each fact, the arguments of `remember`.",
+        arguments.rows,
+        json_type=list[dict[str, Any]],
+    ),
 ]
 Tags = Annotated[
     Metadata | None,

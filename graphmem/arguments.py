@@ -205,6 +205,12 @@ def operators_of(wanted: object) -> Mapping[str, Any]:
     return {}
 
 
+def rows(what: str, value: object) -> Iterable[object]:
+    if not isinstance(value, Iterable) or isinstance(value, str | Mapping):
+        raise InputError(f"{what} must be a list of mappings, not a {type(value).__name__}")
+    return value
+
+
 def record(what: str, value: object) -> dict[str, Any]:
     """A mapping, a pydantic model, a dataclass or a database's row, as JSON would carry it."""
     if not isinstance(plain := _plain(what, value, 1), dict):

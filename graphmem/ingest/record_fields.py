@@ -41,7 +41,7 @@ class Record:
         if redactor.redactions:  # Again, for a secret whose label came in a later field.
             redactor.redactions.clear()
             self.values = _values(fields, redactor)
-        self.metadata = arguments.metadata(metadata, redactor)
+        self.metadata = None if metadata is None else arguments.metadata(metadata, redactor)
         self.redacted = redactor.redactions
         single = {field.words: field.value for field in self.values if not field.listed}
         names = (" ".join(filter(None, map(single.get, parts))) for parts in _NAMING)

@@ -26,6 +26,7 @@ from graphmem.protocols import Mention
 from graphmem.query.lookup import by_id
 from graphmem.query.scope import Scope
 from graphmem.store.aliases import name_id, predicate_of
+from graphmem.store.reading import Version
 from graphmem.store.records import FactRecord, audience_of
 from graphmem.text import digest, normalise
 
@@ -100,18 +101,26 @@ class _Change:
         stored = self._stored(versions)
         earlier = stored.get("before", {})
         old = stored.get("at", earlier)
+        nearest = notes.get("at") or notes.get("before") or notes.get("after")
+        self._metadata = record.metadata or (nearest.metadata if nearest else "{}")
 
         wanted = self._wanted(old, said, vocabulary)
         changed = _changed(old, wanted)
-        new = self._move(old, wanted, changed, said, also_ending=earlier)
+        # What an earlier version stated holds again if the one after it is replaced, or if a fact
+        # of that one was retracted or erased.
+        returning = {place: held for place, held in earlier.items() if place.predicate in changed}
+        if notes:
+            holding = (version.fact for version in self._holding(said))
+            returning |= _values(fact for fact in holding if fact.record == self._key)
+        new = self._move(old, wanted, changed, said, returning)
         self._added = [held.fact.id for place, held in new.items() if place not in old]
-        if changed or (at and "at" not in stored):  # A date counts when a late version comes.
-            self._note(new, said)
-        if changed and "after" in stored:
-            then, count = notes["after"].document_date, len(self._drafts)
-            following = self._move(new, stored["after"], changed, then)
+        if changed or (at and "at" not in notes):  # A date counts when a late version comes.
+            self._note(new, said, self._metadata)
+        if changed and (after := notes.get("after")):
+            count = len(self._drafts)
+            following = self._move(new, stored["after"], changed, after.document_date, {})
             if len(self._drafts) > count:
-                self._note(following, then)
+                self._note(following, after.document_date, after.metadata)
 
     @property
     def assertions(self) -> list[Draft]:
@@ -152,16 +161,10 @@ class _Change:
     def _stored(self, versions: dict[str, dict[str, Any]]) -> dict[str, _Values]:
         """Each version's values, but for those that have been erased."""
         facts = self._reading.facts(i for version in versions.values() for i in version["facts"])
-
-        def values(ids: list[str]) -> _Values:
-            return {
-                _Place(
-                    f.predicate or "", f.value or "", None if predicate_of(f.slot) else f.slot
-                ): _Held(f, f.metadata)
-                for f in (facts[i].record for i in ids if i in facts)
-            }
-
-        return {place: values(version["facts"]) for place, version in versions.items()}
+        return {
+            place: _values(facts[i].record for i in version["facts"] if i in facts)
+            for place, version in versions.items()
+        }
 
     def _wanted(self, old: _Values, said: datetime, vocabulary: Vocabulary) -> _Values:
         """A value that stands beside others has a slot of its own.
@@ -179,20 +182,15 @@ class _Change:
             place = _Place(name, value, digest(self._key, name, value) if many else None)
             draft = Draft("", record.text(field, self._type), "state", said)
             draft.cardinality = None if many else claim
-            wanted[places.get((name, value), place)] = _Held(draft, record.metadata)
+            wanted[places.get((name, value), place)] = _Held(draft, self._metadata)
         return wanted
 
     def _move(
-        self,
-        old: _Values,
-        wanted: _Values,
-        predicates: set[str],
-        said: datetime,
-        also_ending: _Values | None = None,
+        self, old: _Values, wanted: _Values, predicates: set[str], said: datetime, others: _Values
     ) -> _Values:
         """Draft what takes these predicates from the old values to the wanted ones. Returns those.
 
-        A version that replaces one of the same date must again end what came before both.
+        `others` end too, unless they are wanted.
         """
         result = {place: old.get(place, held) for place, held in wanted.items()}
         gone = {p: held for p, held in old.items() if p.predicate in predicates and p not in wanted}
@@ -205,29 +203,23 @@ class _Change:
                 if replaced := successors.get(place):
                     draft.link, draft.target = "supersedes", gone[replaced].fact
                 result[place] = _Held(draft, held.metadata)
-        ending = {
-            place: held
-            for place, held in ((also_ending or {}) | gone).items()
-            if place.predicate in predicates and place not in wanted
-            if place not in successors.values()
-        }
-        vouched = self._vouched_for(said) if any(place.slot is None for place in ending) else set()
+        kept = {_compared(place) for place in (*wanted, *successors.values())}
+        ending = {p: held for p, held in (others | gone).items() if _compared(p) not in kept}
+        vouched = self._vouched_for(said) if any(place.slot is None for place in ending) else ()
         for place, held in ending.items():
-            if place.slot or (place.predicate, normalise(place.value)) not in vouched:
+            if _compared(place) not in vouched:
                 draft = self._draft(said, f"Ended: {held.fact.text}", place, held.metadata)
                 draft.action, draft.target = "end", held.fact
         return result
 
-    def _vouched_for(self, moment: datetime) -> set[tuple[str | None, str]]:
+    def _holding(self, moment: datetime) -> list[Version]:
+        return self._reading.versions(moment.astimezone(UTC), self._record.id)
+
+    def _vouched_for(self, moment: datetime) -> set[_Place]:
         """The subject's values that another source states too, so the record may not end."""
-        edges = [version.edge for version in self._reading.versions(moment, self._record.id)]
-        support = self._reading.support([edge for edge in edges if predicate_of(edge.slot)])
-        return {
-            (fact.predicate, normalise(fact.value or ""))
-            for facts in support.values()
-            for fact in facts
-            if fact.record != self._key and fact.start <= moment
-        }
+        support = self._reading.support([version.edge for version in self._holding(moment)])
+        stated = (fact for facts in support.values() for fact in facts if fact.start <= moment)
+        return set(map(_compared, _values(fact for fact in stated if fact.record != self._key)))
 
     def _draft(self, said: datetime, text: str, place: _Place | None, metadata: str) -> Draft:
         draft = Draft(new_id(), text, "state", said, subject=self._record.id)
@@ -237,14 +229,27 @@ class _Change:
         self._drafts.append(draft)
         return draft
 
-    def _note(self, values: _Values, said: datetime) -> None:
+    def _note(self, values: _Values, said: datetime, metadata: str) -> None:
         """The note is an ending whose target is the record, so no read takes it for a fact."""
         ids = [held.fact.id for held in values.values()]
         version = {"id": self._record.id, "type": self._type, "facts": ids}
-        draft = self._draft(said, f"A version of {self._record.title(self._type)}", None, "{}")
+        draft = self._draft(said, f"A version of {self._record.title(self._type)}", None, metadata)
         draft.action = "end"
         draft.fields |= dict.fromkeys(["target_id", "target_value_id"], self._key)
         draft.fields["version"] = json.dumps(version, ensure_ascii=False)
+
+
+def _values(facts: Iterable[FactRecord]) -> _Values:
+    found = {}
+    for fact in facts:
+        slot = None if predicate_of(fact.slot) else fact.slot
+        found[_Place(fact.predicate or "", fact.value or "", slot)] = _Held(fact, fact.metadata)
+    return found
+
+
+def _compared(place: _Place) -> _Place:
+    """In a slot, "Open" and "open" are one value."""
+    return place._replace(value=normalise(place.value))
 
 
 def _is_same(one: _Held | None, other: _Held | None) -> bool:

@@ -41,11 +41,9 @@ class StatementRows:
         ledger: Ledger,
         vocabulary: Vocabulary,
         declared: Mapping[str, Argument],
-        rows: object,
+        rows: Iterable[object],
         key: str | None,
     ) -> None:
-        if not isinstance(rows, Iterable) or isinstance(rows, str | Mapping):
-            raise InputError(f"rows must be a list of mappings, not a {type(rows).__name__}")
         self._ledger, self._vocabulary, self._declared = ledger, vocabulary, declared
         self._defaults = {name: argument.default for name, argument in declared.items()}
         self._rows: list[Statement] = []

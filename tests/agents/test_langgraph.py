@@ -39,6 +39,7 @@ def test_it_agrees_with_the_in_memory_store(items):
     rng, theirs = random.Random(7), InMemoryStore()
     namespaces = [("users",), ANA, ("users", "Ana"), (*ANA, "notes"), ("users2", "a/b", "notes")]
     filters = [None, {"n": 1}, {"n": {"$gte": 1, "$ne": 2}}, {"in": {"tags": ["a"]}}, {"x": None}]
+    filters += [{"in": {"tags": "a"}}, {"n": True}, {"n": {"$lt": "2"}}]  # `where` differs here.
     for _ in range(24):
         namespace, key = rng.choice(namespaces), rng.choice(["k", "K", "the k"])
         value = {"n": rng.randrange(4), "in": {"tags": [rng.choice("aA")]}}
@@ -141,6 +142,13 @@ def test_python_types_come_back_as_themselves(items):
     assert repr(items.get(ANA, "typed").value) == repr(value)
     assert repr(items.history(ANA, "typed")[0].value) == repr(value)
     assert keys(items.search(ANA, query=str(order), limit=1)) == ["typed"]
+
+
+def test_a_filter_takes_the_operators_of_where_and_no_others(items):
+    with pytest.raises(InputError, match=r"no operator '\$like'"):
+        items.search(ANA, filter={"a": {"b": {"$like": 1}}})
+    items.batch([PutOp(ANA, str(n), {"n": n}) for n in range(3)])
+    assert keys(items.search(ANA, filter={"n": {"$in": [0, 2]}})) == ["0", "2"]
 
 
 def test_a_filter_compares_times_and_ids(items):

@@ -41,7 +41,7 @@ def test_a_changed_field_is_replaced_a_missing_one_ends_and_the_rest_stay(memory
     assert pairs(memory.as_of("2024-01").facts("T-1")) == pairs(first.added)
 
     for at in None, "2024-02":
-        again = memory.add_record(later, id="T-1", at=at, metadata={"url": "u"})
+        again = memory.add_record(later, id="T-1", at=at)
         assert (again.added, again.replaced, again.revision) == ([], [], None)
     memory.add_record({"owner": "Ana"}, id="T-1", at="2024-03")
     assert [s for s in spans(memory, "T-1") if s[0] == "owner"] == [
@@ -194,6 +194,24 @@ def test_a_record_ends_only_what_it_alone_has_stated(memory):
     memory.add_record({}, id="user", at="2024-07")
     assert [f.value for f in memory.history("user", "employer")] == ["Birch", "Elm", "Oak"]
     assert pairs(memory.facts("user")) == [("employer", "Oak"), *said[1:]]
+
+
+def test_a_value_that_a_retraction_or_an_erasure_brings_back_ends_with_the_next_version(memory):
+    for owner, status in ("Ben", "new"), ("Ana", "open"), ("Cy", "open"):
+        memory.add_record({"owners": [owner], "status": status}, id="T-1")
+    memory.retract(memory.facts("T-1", "status")[0].id)
+    memory.erase(entity="Ana")
+    assert pairs(memory.facts()) == [("owners", "Ben"), ("owners", "Cy"), ("status", "new")]
+    receipt = memory.add_record({"owners": ["Cy"], "status": "open"}, id="T-1")
+    assert pairs(receipt.replaced) == [("owners", "Ben"), ("status", "new")]
+    assert pairs(memory.facts()) == [("owners", "Cy")]
+
+
+def test_new_metadata_finds_the_unchanged_fields_too(memory):
+    for tags in ["a"], ["b"]:
+        memory.add_record({"status": "open"}, id="T-1", metadata={"tags": tags})
+    assert [hit.metadata for hit in memory.search("open", where={"tags": "b"})] == [{"tags": ["b"]}]
+    assert len(memory.history()) == 1
 
 
 def test_a_private_record_lies_over_the_teams_for_its_author_alone(memory):

@@ -1,0 +1,59 @@
+"""Files of records and of facts, and the conditions of --where."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.support import command
+from tests.support.command import data, failure, ok, values
+
+in_empty_folder, on_each_store = command.in_empty_folder, command.on_each_store
+embedded, embedded_held_open = command.embedded, command.embedded_held_open
+
+
+def test_a_table_of_versions_gives_each_record_a_timeline(embedded):
+    rows = "no;plan;city;changed\n1;pro;;2024-05\n2;free;Köln;2024-01\n1;free;Oslo;2024-01\n"
+    Path("crm.csv").write_text(rows, encoding="cp1252")
+    load = "add-record crm.csv --id-column no --at-column changed --type customer"
+    assert "3 records" in ok(load)
+    assert values("history 1 plan") == ["free", "pro"]
+    assert sorted(values("facts")) == ["1", "2", "Köln", "free", "pro"]
+    assert [receipt["revision"] for receipt in data(load)] == [None] * 3
+    ok("add-record - --id 2", stdin='{"plan": ["a", "b"]}')
+    assert values("facts 2") == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('{"id": 1, "a": 1}\n{"a": 2}', "f: line 2: the record has no 'id'"),
+        ('[{"id": 1, "a": 1}, {"id": 2, "a": 1, "A": 2}]', "record 2: record['a'] and"),
+        ('[{"id": 1, "a": 1}, 3]', "expected an object"),
+        ("id,a\n1,x\n2,x,y\n", "line 3: the row has 3 fields"),
+        ("id,a,a\n1,x,y\n", "two columns"),
+        ("id,\n1,x\n", "no name"),
+        ('id,a\n1,"x\n', "not valid CSV"),
+        ("", "no rows"),
+    ],
+)
+def test_a_file_with_a_bad_record_stores_none(embedded, text, cause):
+    Path("f").write_text(text)
+    assert cause in failure("add-record f --id-column id")
+    assert data("log") == []
+
+
+def test_rows_are_remembered_and_found_by_conditions(embedded):
+    row = '{"text": "%s", "subject": "%s", "predicate": "p", "value": "%s", "metadata": %s}\n'
+    tags = {"a": '{"n": 1, "tags": ["x", "y"]}', "b": '{"n": 2, "tags": ["x"]}', "c": '{"n": 3}'}
+    assert "3 facts" in ok("remember-many -", stdin="".join(row % (k, k, k, tags[k]) for k in tags))
+    for conditions, kept in {
+        "n>1 n<=2": "b",
+        "n!=1 n!=2": "c",
+        "tags=x": "ab",
+        "tags=y tags=x tags=x": "a",
+        'n={"$in":[1,3]}': "ac",
+    }.items():
+        flags = " ".join(f"--where '{condition}'" for condition in conditions.split())
+        assert values(f"facts {flags}") == list(kept)
+    assert "--where has no operator" in failure("""facts --where 'n={"$near":1}'""")
+    assert "twice" in failure("facts --where 'n>1' --where 'n>2'")
