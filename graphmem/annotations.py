@@ -74,6 +74,7 @@ EventDate = Annotated[
     When | Period | Sequence[When | Period] | None,
     About(
         "When it happened: a date, or 'last March'.",
+        arguments.event_dates,
         placeholder="TIME",
         json_type=str | Period | list[str | Period],
     ),

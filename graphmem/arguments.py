@@ -15,7 +15,7 @@ from graphmem import limits
 from graphmem.errors import InputError
 from graphmem.language.redact import redact
 from graphmem.language.redact.fields import Redactor
-from graphmem.model import Alternative, Check, Metadata, Visibility
+from graphmem.model import Alternative, Check, Metadata, Period, Visibility
 from graphmem.temporal.instants import When, parse_time
 from graphmem.text import predicate_name, storable
 
@@ -134,6 +134,13 @@ def checks(what: str, value: object) -> list[Check]:
     return _shaped(what, value, list[Check]) if value else []
 
 
+def event_dates(what: str, value: object) -> object:
+    """JSON carries a `Period` as an object. The rest is read later, against when it was said."""
+    if isinstance(value, Mapping):
+        return _shaped(what, value, Period)
+    return [event_dates(what, one) for one in value] if isinstance(value, list) else value
+
+
 def _shaped(what: str, value: object, shape: type[T]) -> T:
     try:
         return TypeAdapter(shape).validate_python(value)
@@ -151,7 +158,7 @@ def visibility(value: Visibility, actor: str | None) -> Visibility:
 
 def flat(what: str, value: Metadata) -> Metadata:
     for key, item in _mapping(what, value).items():
-        if not isinstance(key, str) or not _is_flat(item):
+        if not isinstance(key, str) or not is_flat(item):
             raise InputError(
                 f"{what} must map strings to {_FLAT}; {key!r:.80} has {redact(repr(item)):.80}"
             )
@@ -265,7 +272,7 @@ def _mapping(what: str, value: Mapping[str, T]) -> Mapping[str, T]:
     return value
 
 
-def _is_flat(value: object) -> bool:
+def is_flat(value: object) -> bool:
     return all(
         math.isfinite(item) if isinstance(item, float) else isinstance(item, str | int | None)
         for item in (value if isinstance(value, list | tuple) else [value])

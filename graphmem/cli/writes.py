@@ -1,6 +1,8 @@
 """Commands that state, close and join facts, with no model call."""
 
+import json
 import sys
+from contextlib import suppress
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -24,6 +26,7 @@ _PANELS = {
     _FOR_TEAMS: "rationale if_forgotten recipient",
 }
 _MOST_LISTED = 30
+_NOT_TEXT = {"many", "ongoing", "confidence", "importance", "metadata", "alternatives", "checks"}
 _File = Annotated[
     str, Argument(help="A JSON, JSON Lines or CSV file; - is standard input.", metavar="FILE")
 ]
@@ -69,7 +72,7 @@ def remember(
 @commands.calling(Memory.remember_many)
 def remember_many(run: Run, *, rows: _File, **given: Any) -> None:
     """Store a fact for each row of a file. A row's fields are the arguments of `remember`."""
-    stated = [{k: v for k, v in row.items() if v != ""} for _, row in _rows(rows)]
+    stated = [_as_arguments(row) for _, row in _rows(rows)]
     with output.working("Storing"):
         facts = run.memory(create=True).remember_many(stated, **given)
     run.show(facts, lambda _: output.say(f"{count(len(facts), 'fact')} stored."))
@@ -125,6 +128,15 @@ def _rows(path: str) -> list[tuple[str, dict[str, Any]]]:
     if rows := read_rows(source, name):
         return rows
     raise InputError(f"{name} has no rows")
+
+
+def _as_arguments(row: dict[str, Any]) -> dict[str, Any]:
+    """A table has only text: an empty cell is left out, and some columns hold JSON."""
+    found = {name: cell for name, cell in row.items() if cell != ""}
+    for name in found.keys() & _NOT_TEXT:
+        with suppress(TypeError, ValueError, RecursionError):
+            found[name] = json.loads(found[name])
+    return found
 
 
 def _cell(row: dict[str, Any], column: str) -> Any:

@@ -16,8 +16,10 @@ from graphmem.ledger.write import Ledger, Write
 from graphmem.model import Fact
 from graphmem.query.lookup import by_id
 from graphmem.query.scope import Scope
+from graphmem.query.status import present
 from graphmem.store.aliases import name_id
 from graphmem.store.head import latest, read_head, valid_time
+from graphmem.temporal.claims import FOREVER
 
 _ROWS_A_REVISION = 500
 _TICK = timedelta(microseconds=1)
@@ -46,6 +48,8 @@ class StatementRows:
     ) -> None:
         self._ledger, self._vocabulary, self._declared = ledger, vocabulary, declared
         self._defaults = {name: argument.default for name, argument in declared.items()}
+        self._current: dict[str, Fact] = {}
+        """By the id of its Edge, each fact of this call that is known to hold with no end."""
         self._rows: list[Statement] = []
         for number, row in enumerate(rows, 1):
             with _numbered(number):
@@ -58,10 +62,12 @@ class StatementRows:
             vectors = embedding.vectors(ledger, (row.text for row in batch.rows))
             written.append(self._commit(batch, vectors))
         scope = Scope.present(ledger.store, read_head(ledger.store, ledger.space), ledger.author)
-        facts = [fact for ids in written for fact in by_id(scope, ids).values()]
-        if len(facts) < len(self._rows):
+        facts = {} if scope.head.has_overlays else {f.id: f for f in self._current.values()}
+        for ids in written:
+            facts |= by_id(scope, (i for i in ids if i not in facts))
+        if any(i not in facts for ids in written for i in ids):
             raise ConflictError("the rows are written, and some of their facts have been erased")
-        return facts
+        return [facts[i] for ids in written for i in ids]
 
     def _statement(self, row: object) -> Statement:
         if not isinstance(row, Mapping):
@@ -121,6 +127,7 @@ class StatementRows:
             if vectors is None:
                 raise _TrialOverError
             ids = store(write, prepared, vectors)
+            self._keep_current(write)
             return ids[0] if row.key else ids
 
         row, operation, key = batch.rows[0], "remember_many", self._key
@@ -131,6 +138,15 @@ class StatementRows:
         with _numbered(batch.first, len(batch.rows)):
             done = self._ledger.commit(operation, work, key=key, recorded_at=row.recorded_at)
         return [done.result] if isinstance(done.result, str) else done.result
+
+    def _keep_current(self, write: Write) -> None:
+        """On Neo4j, to read every fact back would take nearly as long as to write it."""
+        for edge_id in write.expired:
+            self._current.pop(edge_id, None)
+        facts = {fact.id: fact for fact in write.unsent("Fact")}
+        for edge in write.unsent("Edge"):
+            if edge.fact_id in facts and edge.valid_from <= write.now and edge.valid_to == FOREVER:
+                self._current[edge.id] = present(facts[edge.fact_id], edge, write.now)
 
 
 def _of_several_types(write: Write, rows: list[Statement]) -> set[str]:

@@ -42,6 +42,12 @@ def test_a_file_with_a_bad_record_stores_none(embedded, text, cause):
     assert data("log") == []
 
 
+def test_a_table_of_facts_has_flags_and_numbers_too(embedded):
+    rows = "text,subject,predicate,value,many,importance\nA,s,p,1,false,0.90\nB,s,p,2,,\n"
+    stored = data("remember-many -", stdin=rows)
+    assert [(f["status"], f["importance"]) for f in stored] == [("replaced", 0.9), ("current", 0.5)]
+
+
 def test_rows_are_remembered_and_found_by_conditions(embedded):
     row = '{"text": "%s", "subject": "%s", "predicate": "p", "value": "%s", "metadata": %s}\n'
     tags = {"a": '{"n": 1, "tags": ["x", "y"]}', "b": '{"n": 2, "tags": ["x"]}', "c": '{"n": 3}'}

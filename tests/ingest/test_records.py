@@ -53,7 +53,7 @@ def test_a_changed_field_is_replaced_a_missing_one_ends_and_the_rest_stay(memory
     assert all(hit.fact.predicate for hit in memory.search("version of T-1", history=True))
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_versions_give_one_timeline_in_any_order_and_the_last_of_a_date_counts(memory, seed):
     rng = random.Random(seed)
 

@@ -31,7 +31,8 @@ def story(memory):
 @pytest.mark.parametrize("seed", range(3))
 def test_the_timeline_is_that_of_one_by_one(memory, seed):
     rng = random.Random(seed)
-    rare = [{"many": True}, {"many": False}, {"visibility": "private"}, {"value_type": "place"}]
+    rare = [{"many": True}, {"many": False}, {"value_type": "place"}, {"valid_from": "2999"}]
+    rare += [{"visibility": "private"}] * (seed % 2)
     rare += [{"subject_type": "person"}, {"subject_type": "place"}, {"kind": "event"}]
     rows = [
         triple(
@@ -48,6 +49,7 @@ def test_the_timeline_is_that_of_one_by_one(memory, seed):
         one.remember(**row)
     facts = many.remember_many(iter(rows))
     assert [fact.text for fact in facts] == [row["text"] for row in rows]
+    assert facts == [many.why(fact.id).fact for fact in facts]
     assert story(many) == story(one)
     assert len(many.log()) < 20 and many.verify() == []
 
@@ -72,6 +74,8 @@ def test_rows_may_refer_to_stored_facts_and_keep_their_privacy(memory):
         ({}, InputError, "text is missing"),
         ({"text": "a", "subjct": "b"}, InputError, "`remember` has no argument 'subjct'"),
         ({"text": "a", "at": "soon"}, InputError, "at"),
+        ({"text": "a", "many": "false"}, InputError, "many"),
+        ({"text": "a", "event_date": [{"start": "2024"}]}, InputError, "event_date"),
         ({"text": "a", "value": "b"}, InputError, "a triple needs"),
         ({"text": "a", "valid_to": "2001"}, InputError, "the interval is reversed"),
         ({"text": "a", "visibility": "private"}, InputError, "a private write"),
