@@ -226,6 +226,8 @@ class AsyncMemory(SpaceHandle, _AsyncReader):
     flush_all = _stoppable(Memory.flush_all)
     reextract = _stoppable(Memory.reextract)
     remember = _threaded(Memory.remember)
+    remember_many = _threaded(Memory.remember_many)
+    add_record = _threaded(Memory.add_record)
     end = _threaded(Memory.end)
     retract = _threaded(Memory.retract)
     take = _threaded(Memory.take)

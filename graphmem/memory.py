@@ -164,12 +164,12 @@ class Memory(SpaceHandle, Reader):
             str | None, arg.Name("Make the value an entity of this type.")
         ] = None,
         kind: Annotated[Kind | None, arg.KindName("state, event, decision and so on.")] = None,
-        many: Annotated[bool | None, About("Whether several values hold at once.")] = None,
+        many: Annotated[bool | None, arg.Flag("Whether several values hold at once.")] = None,
         at: Annotated[When | None, arg.Time("When it was said; default now.")] = None,
         event_date: arg.EventDate = None,
         valid_from: Annotated[When | None, arg.Time("When it began to hold.")] = None,
         valid_to: Annotated[When | None, arg.Time("When it stops holding.")] = None,
-        ongoing: Annotated[bool, About("It has held from its start until it was said.")] = False,
+        ongoing: Annotated[bool, arg.Flag("It has held from its start until `at`.")] = False,
         supersedes: Annotated[str | None, arg.Id("The fact that has changed.")] = None,
         corrects: Annotated[str | None, arg.Id("The fact that was wrong.")] = None,
         extends: Annotated[str | None, arg.Id("The fact that this adds detail to.")] = None,
@@ -201,6 +201,46 @@ class Memory(SpaceHandle, Reader):
         return self._fact(
             "remember", lambda w: state(w, statement, vocabulary, vectors), once, recorded_at
         )
+
+    @call("writer")
+    def remember_many(self, rows: arg.Statements, *, key: arg.Key = None) -> list[Fact]:
+        """Store many facts as `remember` would one by one, and faster.
+
+        Every row is checked before any is written. With a `key`, the same call made again after an
+        interruption skips what is done.
+        """
+        from graphmem.ingest.statement_rows import StatementRows
+
+        engine, declared = self._engine, arguments_of(Memory.remember)
+        checked = StatementRows(self._ledger(), engine.vocabulary, declared, rows, key)
+        facts = checked.write(engine.embedding)
+        engine.written(self._scope())
+        return Rows(facts)
+
+    @call("writer")
+    def add_record(
+        self,
+        record: arg.Record,
+        *,
+        id: arg.RecordId,
+        type: Annotated[str | None, arg.Name("Its entity type, such as ticket.")] = None,
+        at: Annotated[When | None, arg.Time("When it was so; default now.")] = None,
+        metadata: arg.Tags = None,
+        visibility: Annotated[Visibility, arg.AUDIENCE] = "team",
+        key: arg.Key = None,
+        recorded_at: arg.RecordedAt = None,
+    ) -> Receipt:
+        """Store a record, such as a ticket, as a fact for each field, with no model call.
+
+        Sent again under its `id`, a changed field is replaced and a missing one ends.
+        """
+        given = {name: value for name, value in locals().items() if name != "self"}
+        from graphmem.ingest.records import add_record
+
+        engine = self._engine
+        receipt = add_record(self._ledger(), engine.vocabulary, engine.embedding, **given)
+        engine.written(self._scope())
+        return receipt
 
     @call("writer")
     def end(

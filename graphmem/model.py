@@ -1,6 +1,6 @@
 """The values that go into and come out of a memory. All are immutable."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Literal, Self
 
@@ -17,7 +17,7 @@ Redacted = Literal[
     "password", "PIN", "key", "private key", "card number", "identity number", "recalled memory"
 ]
 Scalar = str | int | float | bool | None
-Metadata = Mapping[str, Scalar]
+Metadata = Mapping[str, Scalar | Sequence[Scalar]]
 
 
 class Value(BaseModel):
@@ -70,7 +70,7 @@ class Conversation(Value):
     at: datetime | None = None
     space: str | None = None
     """Where `add_many` puts it, if not in the memory's own space."""
-    metadata: dict[str, Scalar] = {}
+    metadata: dict[str, Scalar | list[Scalar]] = {}
 
 
 class Alternative(Value):
@@ -122,7 +122,7 @@ class Fact(Value):
     visibility: Visibility = "team"
     confidence: float = 1.0
     importance: float = 0.5
-    metadata: dict[str, Scalar] = {}
+    metadata: dict[str, Scalar | list[Scalar]] = {}
     rationale: str | None = None
     alternatives: list[Alternative] = []
     if_forgotten: str | None = None
@@ -185,6 +185,8 @@ class Hit(Value):
     """The fact's place in its slot's timeline, from 1."""
     path: list[Fact] = []
     """The facts that led to it from the question, in order. Empty for a direct hit."""
+    metadata: dict[str, Scalar | list[Scalar]] = {}
+    """Its fact's, or its passage's."""
 
     def _repr_row_(self) -> display.Row:
         return {
@@ -375,7 +377,7 @@ class Session(Value):
     recorded_at: datetime
     author: str | None = None
     visibility: Visibility = "team"
-    metadata: dict[str, Scalar] = {}
+    metadata: dict[str, Scalar | list[Scalar]] = {}
     turns: int
     messages: list[Message] = []
     """Given by `session`, and left empty by `sessions`."""

@@ -17,7 +17,8 @@ def test_every_call_has_a_route_and_a_command_with_its_arguments():
         name, declared = method.__name__, set(arguments_of(method))
         assert declared == set(inspect.signature(method).parameters) - {"self", "progress"}
         assert name in routes
-        assert declared - {"messages"} <= {parameter.name for parameter in built[name].params}
+        command = built[name.replace("_", "-")]
+        assert declared - {"messages"} <= {parameter.name for parameter in command.params}
 
 
 def test_help_shows_every_argument_with_its_description():
@@ -40,7 +41,7 @@ def test_help_shows_every_argument_with_its_description():
         {"alternatives": 3},
         {"checks": [{"question": "Why?"}]},
         {"visibility": "public"},
-        {"metadata": {"a": [1]}},
+        {"metadata": {"a": [[1]]}},
         {"key": ""},
     ],
     ids=lambda bad: next(iter(bad)),

@@ -12,10 +12,9 @@ from typer.core import TyperCommand, TyperGroup
 from graphmem.arguments import moment
 from graphmem.calls import arguments_of
 from graphmem.cli import output, settings
-from graphmem.cli.parameters import flag_of, pairs, with_parameters
+from graphmem.cli.parameters import conditions, flag_of, with_parameters
 from graphmem.errors import StoreError
 from graphmem.memory import Memory
-from graphmem.model import Scalar
 from graphmem.settings import Settings
 from graphmem.view import View
 
@@ -74,7 +73,7 @@ class SharedOptions:
         str | None, _shared("--snapshot", "NAME", "Read by what was known at this snapshot.")
     ] = None
     where: Annotated[
-        list[str] | None, _shared("--where", "KEY=VALUE", "Keep what has this metadata.")
+        list[str] | None, _shared("--where", "KEY=VALUE", "Filter by metadata; also != < <= > >=.")
     ] = None
     llm: Annotated[
         str | None, _shared("--llm", "MODEL", "The language model, or 'none' for offline.")
@@ -101,8 +100,8 @@ class Run(typer.Context):
         return Settings().store if self.obj.store is None else self.obj.store
 
     @property
-    def where(self) -> dict[str, Scalar] | None:
-        return pairs("--where", self.obj.where) or None
+    def where(self) -> dict[str, Any] | None:
+        return conditions("--where", self.obj.where) or None
 
     def memory(self, *, create: bool = False, **overrides: Any) -> Memory:
         """Open the store until the command ends. Only `create` makes one where there is none.
@@ -205,9 +204,8 @@ class Commands(typer.Typer):
 
         def add(command: F) -> F:
             made = with_parameters(command, declared | arguments_of(command), flags, panel_of)
-            self._add(
-                made, method.__name__, inspect.getdoc(command) or inspect.getdoc(method), takes
-            )
+            name = method.__name__.replace("_", "-")
+            self._add(made, name, inspect.getdoc(command) or inspect.getdoc(method), takes)
             return command
 
         return add

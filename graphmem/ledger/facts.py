@@ -31,6 +31,8 @@ class Draft:
     subject: str | None = None
     predicate: str | None = None
     value: str | None = None
+    slot: str | None = None
+    """In place of the one that its subject and predicate give it."""
     cardinality: CardinalityClaim | None = None
     event_dates: Sequence[Period] = ()
     start: datetime | None = None
@@ -134,6 +136,16 @@ def has_dependency_cycle(
     return False
 
 
+def stated_interval(draft: Draft) -> tuple[datetime | None, datetime | None]:
+    start, end = (t and t.astimezone(UTC) for t in (draft.start, draft.end))
+    if end and end <= (start or draft.said) and (start or draft.link != "corrects"):
+        raise InputError(
+            f"the interval is reversed: it ends at {end.isoformat()}, which is not after its "
+            f"start at {(start or draft.said).isoformat()}"
+        )
+    return start, end
+
+
 def _record(
     write: Write,
     draft: Draft,
@@ -146,12 +158,7 @@ def _record(
     thing = entities.find(draft.value) if draft.value else None
     named = [subject, thing, *(entities.resolve(name) for name in draft.mentions)]
     slot, value_id = _place(write.space, entities, draft, target, subject.id if subject else None)
-    start, end = (t and t.astimezone(UTC) for t in (draft.start, draft.end))
-    if end and end <= (start or draft.said) and (start or draft.link != "corrects"):
-        raise InputError(
-            f"the interval is reversed: it ends at {end.isoformat()}, which is not after its "
-            f"start at {(start or draft.said).isoformat()}"
-        )
+    start, end = stated_interval(draft)
     offset = draft.said.utcoffset()
     fields = {"source_revision": write.revision, **draft.fields}
     fact = FactRecord(
@@ -192,6 +199,8 @@ def _place(
 ) -> tuple[str, str]:
     """The slot that a draft joins, and what its value is compared by."""
     value_id = entities.id_of(draft.value) if draft.value else draft.id
+    if draft.slot:
+        return draft.slot, value_id
     if subject_id and draft.predicate and draft.kind != "event":
         ends_any = draft.action == "end" and not draft.value
         return slot_of(subject_id, draft.predicate), "" if ends_any else value_id

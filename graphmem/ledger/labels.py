@@ -13,14 +13,16 @@ _HIDDEN = "[erased]"
 
 def hide_name(chosen: Selection, is_named: Callable[[str], bool]) -> None:
     """In metadata, speakers, recipients, session ids and the names of snapshots."""
+
+    def hidden(value: Any) -> Any:
+        if isinstance(value, list):
+            return list(map(hidden, value))
+        return _HIDDEN if is_named(str(value)) else value
+
     for label in "Session", "Chunk", "Fact", "Summary":
         for node in filter(chosen.visible, chosen.nodes[label].values()):
             metadata = json.loads(node["metadata"] or "{}")
-            cleaned = {
-                key: _HIDDEN if is_named(str(value)) else value
-                for key, value in metadata.items()
-                if not is_named(key)
-            }
+            cleaned = {key: hidden(value) for key, value in metadata.items() if not is_named(key)}
             if cleaned != metadata:
                 encoded = json.dumps(cleaned, ensure_ascii=False, sort_keys=True)
                 _set(chosen, label, node["id"], metadata=encoded)

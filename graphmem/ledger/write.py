@@ -59,6 +59,9 @@ class Write:
         self._nodes[label, record.id] = record
         self.changed = True
 
+    def unsent(self, label: str) -> list[Any]:
+        return [record for (own, _), record in self._nodes.items() if own == label]
+
     def link(self, update: UpdateRecord) -> None:
         self._updates.append(update)
         self.changed = True

@@ -112,6 +112,7 @@ def _add(page: Page, fact: Fact, room: float, chars: int | None = None) -> int:
         space=fact.space,
         session_id=fact.session_id,
         document_date=fact.document_date,
+        metadata=fact.metadata,
     )
     return page.add(
         KINDS[fact.kind].heading or "",

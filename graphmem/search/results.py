@@ -1,5 +1,6 @@
 """From ranked rows to results: each value once, and each fact with its passage."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -61,6 +62,7 @@ def hit(view: Visible, result: Result, valid_at: datetime, history: bool) -> Hit
             space=record.space,
             session_id=record.session_id,
             document_date=record.document_date,
+            metadata=json.loads(record.metadata),
         )
     fact = fact_at(view, row, valid_at)
     return Hit(
@@ -71,6 +73,7 @@ def hit(view: Visible, result: Result, valid_at: datetime, history: bool) -> Hit
         space=fact.space,
         session_id=fact.session_id,
         document_date=fact.document_date,
+        metadata=fact.metadata,
         version=view.version(row),
         path=[fact_at(view, step, valid_at) for step in result.path],
     )

@@ -77,7 +77,7 @@ def _add_read(method: Callable[..., Any]) -> None:
 def _add_write(method: Callable[..., Any], role: Role) -> None:
     def write(memory: Memory, token: AccessToken, given: Any = None, **key: str | None) -> Any:
         arguments = _sent(given) if given else {}
-        if arguments.get("recorded_at") is not None:
+        if any(a.get("recorded_at") is not None for a in (arguments, *arguments.get("rows", ()))):
             require(token, "operator", memory.space, "backdate system time")
         if arguments.get("space") is not None:
             require(token, role, arguments["space"])

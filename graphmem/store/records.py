@@ -244,6 +244,10 @@ class FactRecord(Embedded):
     chunk_id: str | None = None
     extraction_key: str | None = _stored_as("gist", default=None)
     """For an extracted fact: a digest by which a re-extraction knows it again."""
+    record: str | None = None
+    """For a claim of `add_record`: a digest of the record's id and audience."""
+    version: str | None = None
+    """For the note of a record's version: its id, type and facts, in JSON. See `ingest.records`."""
     speaker: str | None = None
     entity_ids: list[str] = Field(default_factory=list)
     private_entities: str | None = None

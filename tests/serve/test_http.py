@@ -11,7 +11,9 @@ from graphmem import InputError, Memory, ModelError, NotFoundError, limits
 from tests.support.http_server import serving
 from tests.support.later import HOUR, two_hours_on
 
-WRITES = "add remember end retract take promote merge unmerge snapshot flush"
+WRITES = (
+    "add add_record remember remember_many end retract take promote merge unmerge snapshot flush"
+)
 OPERATIONS = "erase forget restore reextract"
 
 
@@ -253,6 +255,18 @@ def test_only_an_operator_backdates(caller):
             writer.post(route, **body, recorded_at="2020"), 403, "forbidden"
         )
     assert lives(caller("operator"), "Rome", recorded_at="2020")["recorded_at"][:4] == "2020"
+
+
+def test_records_rows_and_filters(caller):
+    ana, tags = caller(), {"tags": ["hr", "eu"], "n": 2}
+    receipt = ok(ana.post("add_record", record={"seats": 3}, id=7, metadata=tags))
+    assert [(fact["subject"], fact["value"]) for fact in receipt["added"]] == [("7", "3")]
+    assert len(ok(ana.post("remember_many", rows=[{"text": "Seats."}, {"text": "Hi."}]))) == 2
+    where = {"tags": "hr", "n": {"$gt": 1}}
+    assert ana.values(where=json.dumps(where)) == ["3"]
+    assert [hit["metadata"] for hit in ok(ana.post("search", query="seats", where=where))] == [tags]
+    backdated = ana.post("remember_many", rows=[{"text": "Hi.", "recorded_at": "2020"}])
+    assert "backdate" in refused(backdated, 403, "forbidden")
 
 
 def test_an_operator_forgets_restores_and_erases(caller):

@@ -63,6 +63,7 @@ def use_everything(memory, proposer):
     bob.ablate(home.id)
     memory.remember("Mia is glad.", subject="Mia", predicate="mood", value="glad", many=True)
     memory.remember("Glad is a mood.", subject="glad")
+    memory.add_record({"status": "open"}, id="T-1")
     memory.unmerge("Mimi"), memory.reextract("a"), memory.forget(timedelta(0)), memory.restore()
     proposer.tell(
         memory, "Forget my mood.", claim("Forget my mood.", action="forget", topic="mood")

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from graphmem import arguments, limits
 from graphmem.errors import InputError
 from graphmem.ingest.readers.messages import RawTurn, SessionSize, located, message
-from graphmem.model import Conversation, Message, Metadata, Scalar
+from graphmem.model import Conversation, Message, Metadata
 from graphmem.temporal.instants import AmbiguousDateError, parse_time, shows_day_first
 from graphmem.text import storable
 
@@ -130,7 +130,7 @@ def _checked(part: ConversationPart, size: SessionSize, order: DateOrder) -> Con
 
 def _conversation(parts: Iterable[ConversationPart], order: DateOrder) -> Conversation:
     messages: list[Message] = []
-    metadata: dict[str, Scalar] = {}
+    metadata: dict[str, Any] = {}
     session_id = title = at = latest = space = None
     for part in parts:
         space, metadata = part.space, {**metadata, **(part.metadata or {})}

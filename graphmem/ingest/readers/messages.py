@@ -182,7 +182,7 @@ def _parts(record: Fields, role: Role) -> list[ContentPart]:
     if body is None and not record.has(*fields.CONTENT, "refusal", "tool_calls", "function_call"):
         raise NoConversationError(
             'expected a message such as {"role": "user", "content": "..."}, '
-            f"but found {record.describe()}"
+            f"but found {record.describe()}; `add_record` stores a record's fields"
         )
     if role == "tool":
         return [ContentPart("words", content.output(body))]

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from typing import Any
 
+from graphmem.arguments import is_flat
 from graphmem.ingest.readers.assembly import ConversationPart
 from graphmem.ingest.readers.fields import Fields
 from graphmem.model import Scalar
@@ -31,7 +32,7 @@ def metadata_of(record: Fields, *names: str) -> dict[str, Scalar]:
     own = record.get("metadata", "episode_metadata")
     named = {name: value for name in names if (value := record.get(name)) is not None}
     return {
-        str(key): json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
+        str(key): value if is_flat(value) else json.dumps(value, ensure_ascii=False, default=str)
         for key, value in {**named, **(own if isinstance(own, Mapping) else {})}.items()
     }
 
