@@ -1,4 +1,4 @@
-"""Commands that turn conversations into facts: add, flush and reextract."""
+"""Commands that turn conversations and documents into facts: add, flush and reextract."""
 
 import os
 import sys
@@ -34,6 +34,12 @@ def add(
     text: Annotated[
         str | None, Option(help="Add this, as said by the user.", metavar="WORDS")
     ] = None,
+    document: Annotated[
+        bool, Option("--document", help="Nobody said it: Markdown, text, HTML or PDF.")
+    ] = False,
+    id: Annotated[
+        str | None, Option("--id", help="The document's id; default its path.", metavar="ID")
+    ] = None,
     format: Annotated[
         str | None,
         Option("--format", help="Such as json, csv or notes; else detected.", metavar="NAME"),
@@ -48,7 +54,14 @@ def add(
     concurrency: Concurrency = 4,
     **given: Any,
 ) -> None:
-    """Store conversations and notes, and extract facts from them."""
+    """Store conversations, notes and documents, and extract facts from them."""
+    if document:
+        if format or space_column or day_first is not None or (paths and text is not None):
+            run.fail("--document takes files or --text, and no options for reading conversations")
+        session_id = given.pop("session_id")
+        return _add_documents(run, paths or [], text, id or session_id, given)
+    if id is not None:
+        run.fail("--id goes with --document; a conversation takes --session-id")
     if text is not None:
         if paths or format or space_column or day_first is not None:
             run.fail("--text takes the place of files, and of the options for reading them")
@@ -101,6 +114,29 @@ def _add_one(run: Run, messages: object, given: dict[str, Any], space: str | Non
     memory = run.memory(create=True, space=space or run.obj.space)
     with _reporting(run, 1) as report:
         report(memory.add(messages, **given))
+
+
+def _add_documents(
+    run: Run, paths: list[str], text: str | None, name: str | None, given: dict[str, Any]
+) -> None:
+    """All are read before any is stored."""
+    from graphmem.ingest.readers import documents
+
+    texts = {} if text is None else {"": text}
+    with output.working("Reading"):
+        for source in _sources(run, paths) if text is None else ():
+            if isinstance(source, str):
+                texts.update(documents.read_path(source))
+            else:
+                texts[""] = documents.read_text(sys.stdin.buffer, "standard input")
+    if "" in texts and not name:
+        run.fail("a document that is not a file needs an --id")
+    if len(texts) > 1 and (name or given["key"] or given["recorded_at"]):
+        raise InputError(f"--id, --key and --recorded-at take one document, not {len(texts)}")
+    memory = run.memory(create=True)
+    with _reporting(run, len(texts)) as report:
+        for path, content in texts.items():
+            report(memory.add_document(content, id=name or path, **given))
 
 
 def _sources(run: Run, paths: list[str]) -> list[object]:

@@ -35,6 +35,8 @@ class Sent(NamedTuple):
     timed_by: Literal["itself", "call", "clock", "nothing"]
     """`clock` is a live call with no time, and `nothing` an import or a retry with none."""
     author: str | None
+    headed: bool = False
+    """See `ChunkRecord`."""
 
     @property
     def dated(self) -> bool:

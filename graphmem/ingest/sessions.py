@@ -6,7 +6,10 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from itertools import count, groupby
+from typing import Any
 
+from graphmem.errors import ConflictError
+from graphmem.ingest import documents
 from graphmem.ingest.chunking import split
 from graphmem.ingest.erased import Erased, find_erased
 from graphmem.ingest.resending import MISSING, Overlap, Sent, Stored, Words, overlap
@@ -14,9 +17,10 @@ from graphmem.ingest.transcript import Transcript, as_stored, words_of
 from graphmem.language.redact import MARKER
 from graphmem.language.redact.fields import Redactor
 from graphmem.language.redact.values import is_no_word
+from graphmem.ledger.write import Write
 from graphmem.model import Message, Redaction, Rejection
 from graphmem.store.base import Runner
-from graphmem.store.records import ChunkRecord, SessionRecord, SpaceRecord
+from graphmem.store.records import TEAM, ChunkRecord, SessionRecord, SpaceRecord, audience_of
 from graphmem.store.sessions import read_sessions, read_turns, session_uid
 from graphmem.text import digest
 
@@ -35,6 +39,8 @@ class Plan:
     """How many turns are left out, or cut, because they have been erased."""
     redacted: list[Redaction] = field(default_factory=list)
     """The secrets that only the stored turns gave away."""
+    contents: list[int] | None = None
+    """For a new edition of a document: the positions of its passages."""
 
     @property
     def rejected(self) -> list[Rejection]:
@@ -52,15 +58,24 @@ def plan(run: Runner, head: SpaceRecord, transcript: Transcript, *, waits: bool)
     """
     unnamed = not transcript.session_id and transcript.timed_by != "clock"
     names = transcript.fingerprints if unnamed else [transcript.name]
+    audiences = {transcript.audience} if unnamed else {TEAM, audience_of(transcript.author)}
     found = read_sessions(
         run,
         head.id,
-        uids=[session_uid(head.id, transcript.audience, name) for name in names],
+        uids=[session_uid(head.id, audience, name) for audience in audiences for name in names],
         fingerprints=[digest(head.id, name) for name in names if unnamed and transcript.dated],
     )
-    session = found[0] if found else None
+    if other := next((s for s in found if s.kind != transcript.kind), None):
+        raise ConflictError(
+            f"{transcript.name!r} is the id of a {other.kind}, so nothing was written: give this "
+            f"{transcript.kind} another id"
+        )
+    session = next((s for s in found if unnamed or s.audience == transcript.audience), None)
     if session and unnamed:
         return Plan(session)
+    if transcript.kind == "document":
+        new, contents, held_back = documents.compare(run, head, transcript, session)
+        return Plan(session, new, held_back=held_back, contents=contents)
     erased = find_erased(run, head.id, transcript) if head.erasures else {}
     sent = transcript.sent
     if waits and session and session.status == "pending" and not transcript.dated:
@@ -202,12 +217,14 @@ def records(
         {
             "id": transcript.name,
             "uid": session_uid(space, transcript.audience, transcript.name),
+            "kind": transcript.kind,
             "fingerprint": digest(space, transcript.fingerprint),
             **_dated(planned.turns[0].at),
             **said,
         }
     )
-    metadata = json.loads(session.metadata) | json.loads(transcript.metadata)
+    earlier = json.loads(session.metadata) if session.kind == "conversation" else {}
+    metadata = earlier | json.loads(transcript.metadata)
     encoded = json.dumps(metadata, ensure_ascii=False, sort_keys=True)
     chunks = [
         ChunkRecord.model_validate(
@@ -221,6 +238,7 @@ def records(
                 "speaker": turn.words.speaker,
                 "position": position,
                 "part": part,
+                "headed": turn.headed or None,
                 **_dated(turn.at),
                 **said,
             }
@@ -229,7 +247,16 @@ def records(
         for part, text in enumerate(split(turn.words.text))
     ]
     grown = {"turns": session.turns + len(planned.turns), "thread": planned.thread}
-    return session.model_copy(update={"status": "pending", "metadata": encoded, **grown}), chunks
+    status = "pending" if chunks else session.status
+    return session.model_copy(update={"status": status, "metadata": encoded, **grown}), chunks
+
+
+def publish(write: Write, transcript: Transcript, planned: Plan) -> dict[str, Any]:
+    """Store the plan's edition, if it has one. Returns fields for the `Tally`."""
+    if planned.contents is None:
+        return {}
+    session, _ = records(write.space, transcript, planned, write.revision, write.recorded_at)
+    return documents.publish(write, transcript, session, planned.contents)
 
 
 def _dated(at: datetime) -> dict[str, object]:

@@ -4,14 +4,14 @@ import uuid
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
-from typing import Literal
+from typing import ClassVar, Literal
 
 from graphmem import arguments
 from graphmem.errors import InputError
 from graphmem.ingest.readers import to_messages
 from graphmem.ingest.resending import Sent, Words
 from graphmem.language.redact.fields import Redactor
-from graphmem.model import Message, Metadata, Redaction, Visibility
+from graphmem.model import Message, Metadata, Redaction, SessionKind, Visibility
 from graphmem.store.records import audience_of
 from graphmem.text import digest
 
@@ -27,6 +27,7 @@ def words_of(message: Message) -> Words:
 
 @dataclass(frozen=True)
 class Transcript:
+    kind: ClassVar[SessionKind] = "conversation"
     messages: list[Message]
     """Redacted, and each with a time."""
     given: list[Message]

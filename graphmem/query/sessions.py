@@ -1,6 +1,7 @@
 """Stored sessions, with the turns that had been said and recorded by a view's two times.
 
-The team's session of an id and the reader's private one of the same id are read as one.
+The team's session of an id and the reader's private one of the same id are read as one. A
+document is read as the edition in force, and of two with one id, as the later.
 """
 
 import json
@@ -12,6 +13,7 @@ from typing import NamedTuple
 from graphmem.errors import NotFoundError
 from graphmem.model import Message, Session
 from graphmem.query.scope import Scope
+from graphmem.store.editions import Documents, Editions
 from graphmem.store.records import ChunkRecord, SessionRecord
 from graphmem.store.sessions import read_turns, sessions_named
 
@@ -25,28 +27,64 @@ class _SessionInView(NamedTuple):
 def sessions(scope: Scope) -> list[Session]:
     """Oldest first, without their messages."""
     clocks = {"validAt": scope.valid_at, "knownAt": scope.known_at}
-    by_id = defaultdict(list)
+    by_id, documents = defaultdict(list), []
     for row in scope.store.read("read/session_sizes", space=scope.space, **clocks):
         record = SessionRecord.model_validate(row["session"])
-        if record.visible_to(scope.reader):
+        if not record.visible_to(scope.reader):
+            continue
+        if record.kind == "conversation":
             by_id[record.id].append(_SessionInView(record, row["turns"], row["metadata"]))
+        else:
+            documents.append(record)
     found = [_session(parts, []) for parts in by_id.values()]
+    found += _documents(scope, documents, whole=False)
     return sorted(found, key=lambda one: (one.document_date, one.recorded_at, one.id))
 
 
 def session(scope: Scope, session_id: str) -> Session:
     parts, chunks = [], []
-    for record in sessions_named(scope.store.read, scope.space, session_id, scope.reader):
+    records = sessions_named(scope.store.read, scope.space, session_id, scope.reader)
+    for record in (record for record in records if record.kind == "conversation"):
         stored = read_turns(scope.store.read, record.uid, 0, record.turns - 1)
         known = [chunk for chunk in stored if chunk.recorded_at <= scope.known_at]
         if said := [chunk for chunk in known if chunk.document_date <= scope.valid_at]:
             parts.append(_SessionInView(record, len({c.position for c in said}), said[-1].metadata))
             chunks += said
+    documents = [record for record in records if record.kind == "document"]
+    if not parts and (found := _documents(scope, documents, whole=True)):
+        return found[0]
     if not parts:
         raise NotFoundError(f"no session {session_id!r} in space {scope.space!r}")
     chunks.sort(key=lambda chunk: chunk.revision)
     turns = groupby(chunks, key=lambda chunk: (chunk.session_uid, chunk.position))
     return _session(parts, [_message(list(turn)) for _, turn in turns])
+
+
+def _documents(scope: Scope, records: list[SessionRecord], *, whole: bool) -> list[Session]:
+    """The editions in force, one for each id."""
+    documents = Documents(scope.store.read, scope.known_at)
+    documents.load(record.uid for record in records)
+    editions = filter(None, (documents[record.uid].at(scope.valid_at) for record in records))
+    latest = {edition.session_id: edition for edition in Editions(editions).all}
+    return [_document(scope, edition, whole) for edition in latest.values()]
+
+
+def _document(scope: Scope, edition: ChunkRecord, whole: bool) -> Session:
+    passages, messages = edition.passages or [], []
+    if passages and (whole or scope.head.erasures):
+        stored = read_turns(scope.store.read, edition.session_uid, min(passages), max(passages))
+        at, texts = _message([edition]).at, {chunk.position: chunk.body for chunk in stored}
+        passages = [position for position in passages if position in texts]
+        messages = [Message(role="document", content=texts[p], at=at) for p in passages if whole]
+    shared = {"space", "document_date", "recorded_at", "author", "visibility"}
+    return Session(
+        id=edition.session_id,
+        kind="document",
+        **edition.model_dump(include=shared),
+        metadata=json.loads(edition.metadata),
+        turns=len(passages),
+        messages=messages,
+    )
 
 
 def _session(parts: list[_SessionInView], messages: list[Message]) -> Session:

@@ -32,12 +32,13 @@ summary too, it overrides the above.
 def instructions(request: ExtractionRequest) -> str:
     """The system message."""
     own = request.instructions and _OWN_RULES.format(request.instructions)
-    return _general_instructions() + own
+    document = _read("document.md") if any(t.role == "document" for t in request.turns) else ""
+    return _read("prompt.md") + document + own
 
 
 @cache
-def _general_instructions() -> str:
-    return files("graphmem.extract").joinpath("prompt.md").read_text("utf-8")
+def _read(name: str) -> str:
+    return files("graphmem.extract").joinpath(name).read_text("utf-8")
 
 
 def render(request: ExtractionRequest, share: float = 1) -> tuple[str, dict[str, str]]:

@@ -8,7 +8,7 @@ from graphmem.language.redact import redact
 from graphmem.protocols import Turn
 
 WINDOW = 90_000
-"""Characters in a window. A user's count three times, since most facts come from them."""
+"""Characters in a window. A user's or a document's count three times: most facts are theirs."""
 _TURN_OVERHEAD = 50
 _TOOL_CHARS = 400
 _SMALLEST = 300
@@ -37,7 +37,7 @@ def readable(turns: Iterable[Turn]) -> list[Turn]:
 
 
 def _weight(turn: Turn) -> int:
-    return (len(turn.text) + _TURN_OVERHEAD) * (3 if turn.role == "user" else 1)
+    return (len(turn.text) + _TURN_OVERHEAD) * (3 if turn.role in ("user", "document") else 1)
 
 
 def windows(turns: Iterable[Turn]) -> Iterator[list[Turn]]:

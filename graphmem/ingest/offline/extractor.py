@@ -1,11 +1,12 @@
 """The offline extractor: every turn's sentences through the grammar, in order."""
 
+import re
 from collections import defaultdict, deque
 from collections.abc import Iterator
 
 from graphmem.ingest.offline.claims import claims
 from graphmem.ingest.offline.clauses import clauses, disowned
-from graphmem.ingest.offline.people import USER, People
+from graphmem.ingest.offline.people import TEAM, USER, People
 from graphmem.ingest.offline.reading import ClauseReading
 from graphmem.ingest.offline.relations import relation
 from graphmem.ingest.offline.repairs import repairs
@@ -27,6 +28,9 @@ _CONTEXT = 4
 """How many earlier turns are read again, for pronouns and corrections."""
 _REPAIRABLE = 8
 """How many of a speaker's last facts a bare correction can reach."""
+_UNNAMED = re.compile(r"\b(?:I|us|(?i:me|my|we|our|you|your))\b")
+_WRAP = re.compile(r"(?<=[^\n]{50}[\w,])\n(?=\w)")
+"""The end of a full line, inside a sentence."""
 
 
 class OfflineExtractor:
@@ -79,6 +83,9 @@ class _SessionReader:
             self._acting = role_play(turn.text, self._acting)
 
     def hear(self, turn: Turn) -> None:
+        if turn.role == "document":
+            self._read(turn)
+            return
         self.skim(turn)
         self.people.next_turn(turn.speaker)
         self._over.clear()
@@ -117,6 +124,19 @@ class _SessionReader:
                         fact.model_copy(update={"turn": turn.index, "quote": sentence}), turn
                     )
         self._latest[turn.speaker] = self._since(start)
+
+    def _read(self, passage: Turn) -> None:
+        """What a document says of those whom it names. No passage is read in another's light."""
+        self.people.next_turn(passage.speaker, afresh=True)
+        self._over.clear()
+        for sentence in own_sentences(_WRAP.sub(" ", passage.text.removeprefix(passage.heading))):
+            if sentence.endswith("?") or _UNNAMED.search(sentence):
+                continue
+            stated = list(self._stated(plainly(sentence), passage, False))
+            for fact in stated or filter(None, [relation(sentence)]):
+                if (fact.subject or USER).partition("'s ")[0] not in (USER, TEAM, passage.speaker):
+                    source = {"turn": passage.index, "quote": sentence}
+                    self.facts.append(fact.model_copy(update=source))
 
     def _keep(self, fact: Candidate, turn: Turn) -> None:
         self._links[fact.text] = link = f"#{len(self.facts)}"

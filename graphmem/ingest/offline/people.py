@@ -42,8 +42,8 @@ class People:
         """Whose "the deadline" is. Named speakers share it."""
         return USER if self.speaker == USER else TEAM
 
-    def next_turn(self, speaker: str) -> None:
-        if speaker != self.speaker:
+    def next_turn(self, speaker: str, *, afresh: bool = False) -> None:
+        if afresh or speaker != self.speaker:
             self.speaker, self._recent = speaker, {}
 
     def next_sentence(self) -> None:

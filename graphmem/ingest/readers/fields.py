@@ -152,6 +152,8 @@ def author(record: Fields) -> tuple[Role | None, str | None]:
     if is_record(inner := record.get("author", "sender", "from", "user")):
         labels.append(Fields(inner).text("role"))
         speaker = speaker or Fields(inner).text(*SPEAKER)
+    if record.text("role") == "document":  # As `session` gives it. Anywhere else, it is a word.
+        return "document", None
     stranger = next((label for label in labels if label and not role_named(label)), None)
     if role := next(filter(None, map(role_named, [*labels, record.text("type")])), None):
         return role, speaker or stranger

@@ -117,7 +117,7 @@ def _json_files(open_file: Callable[[str], IO[bytes]]) -> Neighbours:
 
     @lru_cache(maxsize=8)
     def load(path: str, convert: Callable[[list[object]], object]) -> object:
-        with _errors_naming(posixpath.basename(path)):
+        with errors_naming(posixpath.basename(path)):
             try:
                 stream = open_file(path)
             except (FileNotFoundError, KeyError):
@@ -134,7 +134,7 @@ def _beside(file: str, files: Neighbours) -> Neighbours:
 
 
 @contextmanager
-def _errors_naming(name: str) -> Iterator[None]:
+def errors_naming(name: str) -> Iterator[None]:
     """Name the file in any error, and explain those that come from the system or an archive."""
     with located(name):
         try:
@@ -151,8 +151,8 @@ def _errors_naming(name: str) -> Iterator[None]:
 def _read_path(
     path: Path, name: str, options: Options, others: Neighbours
 ) -> Iterator[Conversation]:
-    with _errors_naming(name):
-        files = _wanted(_walk(path)) if path.is_dir() else None
+    with errors_naming(name):
+        files = _wanted(visible_files(path)) if path.is_dir() else None
         stream = path.open("rb") if files is None else None
     if stream:
         with stream:
@@ -166,13 +166,13 @@ def _read_path(
         yield from _read_each(name, each)
 
 
-def _walk(folder: Path) -> Iterator[str]:
+def visible_files(folder: Path) -> Iterator[str]:
     def fail(error: OSError) -> None:
         raise InputError(f"cannot read {error.filename}: {error.strerror}")
 
     for parent, folders, files in os.walk(folder, onerror=fail):
         folders[:] = [name for name in folders if not _is_hidden(name)]
-        paths = (Path(parent, file) for file in files)
+        paths = (Path(parent, file) for file in files if not _is_hidden(file))
         yield from (path.relative_to(folder).as_posix() for path in paths if path.is_file())
 
 
@@ -211,7 +211,7 @@ def _read_each(name: str, files: Iterable[Iterator[Conversation]]) -> Iterator[C
 def _read_stream(
     stream: IO[bytes], name: str, options: Options, neighbours: Neighbours, *, zipped: bool = False
 ) -> Iterator[Conversation]:
-    with _errors_naming(name):
+    with errors_naming(name):
         unread = read_blocks(stream)
         first = next(unread, b"")
         blocks = chain([first], unread)
@@ -225,7 +225,7 @@ def _read_stream(
         return
     # A zip's index is at its end, so one that arrives through a pipe goes to a nameless file.
     with tempfile.TemporaryFile() as copy:
-        with _errors_naming(name):
+        with errors_naming(name):
             for block in blocks:
                 copy.write(block)
                 limits.check("the archive so far", copy.tell(), limits.ARCHIVE_BYTES, "bytes")
@@ -233,7 +233,7 @@ def _read_stream(
 
 
 def _read_archive(stream: IO[bytes], name: str, options: Options) -> Iterator[Conversation]:
-    with _errors_naming(name):
+    with errors_naming(name):
         size = stream.seek(0, os.SEEK_END)
         archive = zipfile.ZipFile(stream)
         if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
@@ -254,7 +254,7 @@ def _read_archive(stream: IO[bytes], name: str, options: Options) -> Iterator[Co
         return archive.open(member)
 
     def read_member(path: str) -> Iterator[Conversation]:
-        with _errors_naming(whole := f"{name}/{path}"):
+        with errors_naming(whole := f"{name}/{path}"):
             member = open_member(path)
         with member:
             yield from _read_stream(member, whole, options, _beside(path, others), zipped=True)

@@ -6,7 +6,7 @@ fact was said and by whom, secrets, and which facts it may retire. It reports al
 
 from collections.abc import Iterator, Sequence
 
-from graphmem.ingest.validate import changes, evidence, shape, spelling
+from graphmem.ingest.validate import changes, documents, evidence, shape, spelling
 from graphmem.ingest.validate.mentions import check_mention
 from graphmem.ingest.validate.request import IndexedRequest, Refusal, TurnText
 from graphmem.ingest.vocabulary import Vocabulary
@@ -43,7 +43,9 @@ def validate(
         except Refusal as refusal:
             refusals = [refusal]
         rejected += [_rejection(mention.name, part) for part in refusals]
-    summary = shape.tidy(extraction.summary)
+    # A summary would outlast the edition that it describes.
+    is_a_document = any(turn.role == "document" for turn in request.turns)
+    summary = None if is_a_document else shape.tidy(extraction.summary)
     accepted = Extraction(
         facts=so_far.accepted,
         entities=entities,
@@ -103,6 +105,10 @@ class _Accepted:
         shape.check_sensitivity(fact)
         shape.check_specificity(fact)
         said = self._source(fact)
+        if said.turn.role == "document":
+            fact, was_linked = documents.as_a_statement(fact, said)
+            if was_linked:
+                self._without("links", Refusal("contradiction", "a document's facts have none"))
         fact = shape.name_the_speaker(fact, said.turn)
         evidence.check_role(fact, said, request)
         if known := spelling.known_spelling(fact, said, request):
@@ -167,7 +173,7 @@ class _Accepted:
         if fact.derives and (fact.updates or fact.old_value or fact.action == "correct"):
             self._without("change", Refusal("contradiction", "an inference retires only by slot"))
             fact = fact.model_copy(update=plain)
-        speaks_for_others = said.turn.role != "user" and fact.subject != said.turn.speaker
+        speaks_for_others = said.turn.role == "assistant" and fact.subject != said.turn.speaker
         if fact.predicate and fact.kind in PERSONAL_KINDS and speaks_for_others:
             self._without("triple", Refusal("evidence", "the assistant said it of someone else"))
             nothing = dict.fromkeys(("subject", "predicate", "value"))
@@ -196,7 +202,9 @@ class _Accepted:
         matter = (subject, fact.predicate if self.request.one_valued(fact) else value)
         wording = None if by_triple else normalise(fact.text)
         times = (fact.when, fact.since, fact.until, fact.ongoing)
-        said_at = self.request.turns[fact.turn or 0].turn.at
+        turn = self.request.turns[fact.turn or 0].turn
+        # An edition may drop one passage, and keep another that says the same.
+        said_at = turn.index if turn.role == "document" else turn.at
         links = (fact.updates, fact.extends, fact.derives)
         names = (value, accents(fact.subject or ""), accents(fact.value or ""))
         content = (fact.predicate, names, fact.action, fact.kind, times, said_at, links)

@@ -64,7 +64,7 @@ def check_role(fact: Candidate, said: TurnText, request: IndexedRequest) -> None
     turn, text = said.turn, normalise(fact.text)
     if fact.kind == "constraint":
         check_own_words(fact, said, "sets a constraint")
-    if turn.role == "user":
+    if turn.role in ("user", "document"):
         return
     if turn.role != "assistant":
         raise Refusal("evidence", f"it comes from a {turn.role} message")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from graphmem.ingest.validate import shape
+from graphmem.ingest.validate import documents, shape
 from graphmem.ingest.validate.request import IndexedRequest, Refusal, TurnText, stems
 from graphmem.language.redact import MARKER, redact
 from graphmem.protocols import Candidate, Mention
@@ -22,11 +22,14 @@ def check_mention(
     familiar = normalise(name) in request.speakers or normalise(name) in request.entities
     if not (home or familiar or any(name in (f.subject, f.value, *f.entities) for f in facts)):
         raise Refusal("evidence", "no turn names this entity")
-    name = shape.as_said_by(home.turn, name) if home else name
+    if home:
+        documents.check_name(name, home.turn)
+        name = shape.as_said_by(home.turn, name)
     aliases, refusals = [], []
     for said in mention.aliases:
         try:
-            place = found[said] or home
+            if place := found[said] or home:
+                documents.check_name(said, place.turn)
             alias = shape.as_said_by(place.turn, _usable(said)) if place else _usable(said)
             if normalise(alias) != normalise(name):
                 _check_alias(name, alias, bool(found[said]), facts, request)
@@ -39,7 +42,7 @@ def check_mention(
         name=name,
         type=kind and kind.casefold(),
         aliases=list(dict.fromkeys(aliases)),
-        relation=shape.name(mention.relation),
+        relation=None if home and home.turn.role == "document" else shape.name(mention.relation),
     )
     return kept, refusals
 

@@ -53,7 +53,7 @@ class IndexedRequest:
         self.known = {fact.id: fact for fact in request.facts}
         self.turns = {turn.index: TurnText(turn) for turn in request.turns}
         self._session = [*map(TurnText, request.earlier), *self.turns.values()]
-        self.spoken = [t for t in self._session if t.turn.role in ("user", "assistant")]
+        self.spoken = [t for t in self._session if t.turn.role not in ("system", "tool")]
         self.people = {"user"} | {
             normalise(t.turn.speaker) for t in self.spoken if t.turn.role == "user"
         }

@@ -1,0 +1,84 @@
+"""A PDF's text as Markdown: its paragraphs, with those in larger type as headings."""
+
+import io
+import logging
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator
+from statistics import median
+from typing import NamedTuple
+
+from pdfminer.high_level import extract_pages
+from pdfminer.layout import LAParams, LTChar, LTContainer, LTItem, LTTextBox
+from pdfminer.pdfdocument import PDFEncryptionError
+from pdfminer.pdfpage import PDFPage
+from pdfminer.pdftypes import stream_value
+
+from graphmem.errors import InputError
+
+_UNKNOWN_GLYPH = re.compile(r"\(cid:\d+\)")
+_LIGATURE = re.compile("[\ufb00-\ufb06]")
+_HEADING_CHARS, _HEADING_SCALE = 120, 1.15
+_EMPTY_STREAM_BYTES = 64
+"""The most that nothing takes, once it is compressed and encrypted."""
+
+_log = logging.getLogger("graphmem")
+
+
+class _Paragraph(NamedTuple):
+    text: str
+    size: int
+
+
+def to_markdown(data: bytes, name: str) -> str:
+    try:
+        layouts = extract_pages(io.BytesIO(data), laparams=LAParams(all_texts=True))
+        pages = [list(_paragraphs(layout)) for layout in layouts] if _is_whole(data) else []
+    except PDFEncryptionError:
+        raise InputError("the PDF is encrypted; save a copy that needs no password") from None
+    except Exception:  # A damaged file fails in any way.
+        pages = []
+    if not pages:
+        raise InputError("the PDF is damaged or cut short")
+    paragraphs = [paragraph for page in pages for paragraph in page]
+    letters = "".join(word for text, _ in paragraphs for word in text.split())
+    if 2 * letters.count("\ufffd") >= len(letters):
+        raise InputError("the PDF has no text that can be read; if it is a scan, run OCR on it")
+    if blank := [str(number) for number, page in enumerate(pages, 1) if not page]:
+        _log.warning("%s: no text on page %s; a scan needs OCR", name, ", ".join(blank))
+    return "\n\n".join(_with_headings(paragraphs))
+
+
+def _is_whole(data: bytes) -> bool:
+    """Of a file that is cut short, or a page that will not unpack, the library reads the rest."""
+    pages = PDFPage.get_pages(io.BytesIO(data))
+    streams = (stream_value(part) for page in pages for part in page.contents)
+    return b"%%EOF" in data[-4096:] and all(
+        len(stream.rawdata or b"") <= _EMPTY_STREAM_BYTES or stream.get_data() for stream in streams
+    )
+
+
+def _paragraphs(item: LTItem) -> Iterator[_Paragraph]:
+    if isinstance(item, LTTextBox):
+        text = _UNKNOWN_GLYPH.sub("\ufffd", item.get_text()).strip()
+        text = _LIGATURE.sub(lambda joined: unicodedata.normalize("NFKC", joined[0]), text)
+        sizes = [letter.size for line in item for letter in line if isinstance(letter, LTChar)]
+        if text:
+            yield _Paragraph(text, round(median(sizes)))
+    elif isinstance(item, LTContainer):
+        for child in item:
+            yield from _paragraphs(child)
+
+
+def _with_headings(paragraphs: list[_Paragraph]) -> Iterator[str]:
+    amounts = Counter[int]()
+    for text, size in paragraphs:
+        amounts[size] += len(text)
+    ((usual, _),) = amounts.most_common(1)
+    larger = sorted((size for size in amounts if size > _HEADING_SCALE * usual), reverse=True)
+    for text, size in paragraphs:
+        if size in larger and len(text) <= _HEADING_CHARS:
+            yield f"{'#' * min(larger.index(size) + 1, 6)} {' '.join(text.split())}"
+        else:
+            yield text
