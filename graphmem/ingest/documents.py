@@ -1,7 +1,7 @@
 """An edition of a document: which of its passages are new, and what it ends and brings back."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import cached_property
 from itertools import takewhile
 from typing import Any, NamedTuple
@@ -11,7 +11,7 @@ from graphmem.errors import InputError
 from graphmem.ingest import outline
 from graphmem.ingest.erased import find_erased
 from graphmem.ingest.resending import Sent, Words
-from graphmem.ingest.transcript import Transcript
+from graphmem.ingest.transcript import Transcript, date_fields
 from graphmem.language.redact.fields import Redactor
 from graphmem.ledger.settle import settle
 from graphmem.ledger.write import Write
@@ -127,7 +127,6 @@ def publish(
 ) -> dict[str, Any]:
     """Store an edition, and settle the facts of the passages that it drops or brings back."""
     at, earlier = document.sent[0].at, write.documents[session.uid]
-    offset = at.utcoffset()
     edition = ChunkRecord(
         id=digest(session.uid, "edition", write.revision),
         **write.stamp,
@@ -142,8 +141,7 @@ def publish(
         part=len(earlier.all),
         passages=contents,
         metadata=document.metadata,
-        document_date=at.astimezone(UTC),
-        utc_offset=int(offset.total_seconds()) if offset else 0,
+        **date_fields(at),
     )
     write.visibility = session.visibility
     write.put("Session", session)

@@ -16,10 +16,10 @@ _HEADING_CHARS = 200
 """A longer heading is taken for a paragraph."""
 _FRONT_MATTER = re.compile(r"---\n[\w-]+:.*?\n---(?=\n)", re.DOTALL)
 _BREAKS = (
-    r"\n\n+(?=\S)|\n(?=[-*+] |\d+[.)] |\|)|(?<=[.!?。])\n",
+    r"\n\n(?=\S)|\n(?=[-*+] |\d+[.)] |\|)|(?<=[.!?。])\n",
     r"(?<=[.!?])\s+|(?<=。)",
     r"\n",
-    r" +",
+    r" ",
     r"(?<=.)",
 )
 """Where a long block may be cut, best first."""

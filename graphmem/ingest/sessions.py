@@ -4,7 +4,7 @@ import json
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
+from datetime import datetime
 from itertools import count, groupby
 from typing import Any
 
@@ -13,7 +13,7 @@ from graphmem.ingest import documents
 from graphmem.ingest.chunking import split
 from graphmem.ingest.erased import Erased, find_erased
 from graphmem.ingest.resending import MISSING, Overlap, Sent, Stored, Words, overlap
-from graphmem.ingest.transcript import Transcript, as_stored, words_of
+from graphmem.ingest.transcript import Transcript, as_stored, date_fields, words_of
 from graphmem.language.redact import MARKER
 from graphmem.language.redact.fields import Redactor
 from graphmem.language.redact.values import is_no_word
@@ -219,7 +219,7 @@ def records(
             "uid": session_uid(space, transcript.audience, transcript.name),
             "kind": transcript.kind,
             "fingerprint": digest(space, transcript.fingerprint),
-            **_dated(planned.turns[0].at),
+            **date_fields(planned.turns[0].at),
             **said,
         }
     )
@@ -239,7 +239,7 @@ def records(
                 "position": position,
                 "part": part,
                 "headed": turn.headed or None,
-                **_dated(turn.at),
+                **date_fields(turn.at),
                 **said,
             }
         )
@@ -257,9 +257,3 @@ def publish(write: Write, transcript: Transcript, planned: Plan) -> dict[str, An
         return {}
     session, _ = records(write.space, transcript, planned, write.revision, write.recorded_at)
     return documents.publish(write, transcript, session, planned.contents)
-
-
-def _dated(at: datetime) -> dict[str, object]:
-    offset = at.utcoffset()
-    seconds = int(offset.total_seconds()) if offset else 0
-    return {"document_date": at.astimezone(UTC), "utc_offset": seconds}

@@ -4,7 +4,7 @@ import uuid
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 from graphmem import arguments
 from graphmem.errors import InputError
@@ -23,6 +23,12 @@ def as_stored(messages: list[Message]) -> list[Message]:
 
 def words_of(message: Message) -> Words:
     return Words(message.role, message.speaker or message.role, message.content)
+
+
+def date_fields(at: datetime) -> dict[str, Any]:
+    offset = at.utcoffset()
+    seconds = int(offset.total_seconds()) if offset else 0
+    return {"document_date": at.astimezone(UTC), "utc_offset": seconds}
 
 
 @dataclass(frozen=True)

@@ -372,6 +372,26 @@ def test_an_erased_entity_stays_out_of_later_editions(memory):
     assert memory.verify() == []
 
 
+def test_erasing_a_fact_takes_it_from_every_edition_and_spares_other_passages(memory):
+    other = "The shop in Porto opens at nine."
+    memory.add_document(f"{PORTO} It is sunny.\n\n{other}", id="hb", at="2024-01")
+    (porto,) = memory.add_document(f"{PORTO}\n\n{other}", id="hb", at="2024-06").added
+    memory.erase(fact_id=porto.id)
+    assert (text_of(memory), text_of(memory.as_of("2024-03"))) == (other, other)
+    assert (timeline(memory), memory.verify()) == ([], [])
+
+
+def test_a_shared_spaces_document_is_read_in_its_present_edition(memory):
+    company = memory.in_space(f"{memory.space}-company")
+    both = memory.in_space(memory.space, also=[company.space])
+    memory.add("I have no leave left.")
+    for leave, gone in (TEN, TWELVE), (TWELVE, TEN):
+        company.add_document(handbook(leave=leave), id="hb")
+        context = both.context("days of leave").text
+        assert leave in context and gone not in context
+        assert text_of(both) == handbook(leave=leave)
+
+
 def test_an_erasure_elsewhere_keeps_what_was_known_of_the_editions(memory):
     memory.add("Ana lives in Rome.", at="2023-12", session_id="chat", recorded_at="2023-12")
     for month, text in enumerate([PORTO, TEN, PORTO], 1):

@@ -6,11 +6,12 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
+from itertools import groupby
 from statistics import median
 from typing import NamedTuple
 
 from pdfminer.high_level import extract_pages
-from pdfminer.layout import LAParams, LTChar, LTContainer, LTItem, LTTextBox
+from pdfminer.layout import LAParams, LTChar, LTContainer, LTItem, LTTextBox, LTTextLine
 from pdfminer.pdfdocument import PDFEncryptionError
 from pdfminer.pdfpage import PDFPage
 from pdfminer.pdftypes import stream_value
@@ -19,6 +20,8 @@ from graphmem.errors import InputError
 
 _UNKNOWN_GLYPH = re.compile(r"\(cid:\d+\)")
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
+_MID_SENTENCE = re.compile(r"(?m)^((?!#).{40,}[\w,])\n\n(?=[a-z])")
+"""Where a page or a column ends inside a paragraph."""
 _HEADING_CHARS, _HEADING_SCALE = 120, 1.15
 _EMPTY_STREAM_BYTES = 64
 """The most that nothing takes, once it is compressed and encrypted."""
@@ -47,7 +50,7 @@ def to_markdown(data: bytes, name: str) -> str:
         raise InputError("the PDF has no text that can be read; if it is a scan, run OCR on it")
     if blank := [str(number) for number, page in enumerate(pages, 1) if not page]:
         _log.warning("%s: no text on page %s; a scan needs OCR", name, ", ".join(blank))
-    return "\n\n".join(_with_headings(paragraphs))
+    return _MID_SENTENCE.sub(r"\1\n", "\n\n".join(_with_headings(paragraphs)))
 
 
 def _is_whole(data: bytes) -> bool:
@@ -61,14 +64,18 @@ def _is_whole(data: bytes) -> bool:
 
 def _paragraphs(item: LTItem) -> Iterator[_Paragraph]:
     if isinstance(item, LTTextBox):
-        text = _UNKNOWN_GLYPH.sub("\ufffd", item.get_text()).strip()
-        text = _LIGATURE.sub(lambda joined: unicodedata.normalize("NFKC", joined[0]), text)
-        sizes = [letter.size for line in item for letter in line if isinstance(letter, LTChar)]
-        if text:
-            yield _Paragraph(text, round(median(sizes)))
+        for size, lines in groupby(item, _size):
+            text = _UNKNOWN_GLYPH.sub("\ufffd", "".join(line.get_text() for line in lines)).strip()
+            text = _LIGATURE.sub(lambda joined: unicodedata.normalize("NFKC", joined[0]), text)
+            if text:
+                yield _Paragraph(text, size)
     elif isinstance(item, LTContainer):
         for child in item:
             yield from _paragraphs(child)
+
+
+def _size(line: LTTextLine) -> int:
+    return round(median(letter.size for letter in line if isinstance(letter, LTChar)))
 
 
 def _with_headings(paragraphs: list[_Paragraph]) -> Iterator[str]:
