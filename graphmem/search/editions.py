@@ -1,12 +1,11 @@
 """Which edition of each document a view sees, and so how its passages and facts stand."""
 
-from datetime import timedelta
 from functools import cached_property
 
 import numpy as np
 
 from graphmem.search.index import NONE, Index, passage_key
-from graphmem.search.tables import EPOCH, Array
+from graphmem.search.tables import Array, moment
 
 
 class EditionsInView:
@@ -64,7 +63,7 @@ class EditionsInView:
         editions, edition = self._index.editions, self._edition[at]
         said = self.first_said[at] if is_fact else editions["said"][edition]
         fields = {
-            "document_date": EPOCH + timedelta(microseconds=int(said)),
+            "document_date": moment(int(said)),
             "metadata": self._metadata[editions["metadata"][edition]],
         }
         return fields if is_fact else fields | {"utc_offset": int(editions["utc_offset"][edition])}
