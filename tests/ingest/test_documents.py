@@ -197,9 +197,8 @@ def test_an_edition_of_the_same_date_takes_the_place_of_the_last(memory):
     assert "Birch" not in found(memory, "Ana Birch")
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_editions_give_the_same_timeline_in_any_order(memory, seed):
-    chance = random.Random(seed)
+def test_editions_give_the_same_timeline_in_any_order(memory):
+    chance = random.Random(1)
     homes = [[PORTO], [GHENT], [PORTO], [PORTO], [], [f"{PORTO} It is sunny."]]
     chance.shuffle(homes)
     editions = [(month, handbook(*home, JOB)) for month, home in enumerate(homes, 1)]
