@@ -228,6 +228,7 @@ def test_new_metadata_reaches_the_unchanged_passages_and_facts(memory):
     assert memory.add_document(handbook(JOB), id="hb", at="2024-06", metadata=tags).turns == 0
     assert memory.facts(where=tags) == [job.model_copy(update={"metadata": tags})]
     assert memory.session("hb").metadata == memory.search("Ana")[0].fact.metadata == tags
+    assert memory.search("leave")[0].metadata == tags
     assert 'Document "The rules" (hb)' in memory.context("leave", where=tags).text
     assert memory.facts(where={"old": 1}) == memory.search("leave", where={"old": 1}) == []
     past = memory.as_of("2024-03")
