@@ -221,6 +221,7 @@ class AsyncMemory(SpaceHandle, _AsyncReader):
         self._workers = _Workers(functools.partial(Memory, *args, **kwargs))
 
     add = _threaded(Memory.add)
+    add_document = _threaded(Memory.add_document)
     add_many = _stoppable(Memory.add_many)
     flush = _stoppable(Memory.flush)
     flush_all = _stoppable(Memory.flush_all)

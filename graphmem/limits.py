@@ -11,6 +11,7 @@ SESSION_MESSAGES = 100_000
 RECORD_CHARS = 3 * SESSION_CHARS
 RECORD_VALUES = 30 * SESSION_MESSAGES
 """A JSON record is held in memory whole: these leave room for the largest session."""
+DOCUMENT_BYTES = 256 * 2**20
 QUERY_CHARS = 100_000
 METADATA_CHARS = 16_000
 REQUEST_BYTES = 32 * 2**20

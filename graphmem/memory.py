@@ -94,6 +94,33 @@ class Memory(SpaceHandle, Reader):
         )
         return self._engine.pipeline(self._ledger()).add(transcript, head, wait, key, backdated)
 
+    @call("writer")
+    def add_document(
+        self,
+        text: Annotated[str, About("Markdown or plain text.")],
+        *,
+        id: Annotated[str, arg.Id("The document's name; the same again is a new edition.")],
+        at: Annotated[When | None, arg.Time("When this edition takes effect; default now.")] = None,
+        visibility: Annotated[Visibility, arg.AUDIENCE] = "team",
+        metadata: arg.Tags = None,
+        key: arg.Key = None,
+        wait: Annotated[bool, About("Extract now, or leave that to `flush`.")] = True,
+        recorded_at: arg.RecordedAt = None,
+    ) -> Receipt:
+        """Store text that nobody said, such as a handbook, and extract facts from it.
+
+        A new edition replaces the old one, which stays in past views. Only the passages that
+        have changed are embedded and extracted.
+        """
+        from graphmem.ingest.documents import Document
+
+        said, backdated = arguments.moment("at", at), arguments.moment("recorded_at", recorded_at)
+        head = self._engine.head(self._space)
+        document = Document.read(
+            text, said, backdated or now(head), id, self._actor, visibility, metadata
+        )
+        return self._engine.pipeline(self._ledger()).add(document, head, wait, key, backdated)
+
     @call()
     def add_many(
         self,

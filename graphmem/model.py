@@ -10,7 +10,8 @@ from graphmem import display
 from graphmem.kinds import Kind
 
 Visibility = Literal["team", "private"]
-Role = Literal["user", "assistant", "system", "tool"]
+Role = Literal["user", "assistant", "system", "tool", "document"]
+SessionKind = Literal["conversation", "document"]
 Precision = Literal["second", "minute", "hour", "day", "week", "month", "season", "quarter", "year"]
 Status = Literal["current", "upcoming", "replaced", "ended", "retracted"]
 Redacted = Literal[
@@ -258,7 +259,7 @@ class Redaction(Value):
 
     kind: Redacted
     field: str
-    """`content` or `speaker` of a message, or `metadata.NAME`."""
+    """`content` or `speaker` of a message, `text` of a document, or `metadata.NAME`."""
     turn: int | None = None
     """The message's index among those given, from 0."""
 
@@ -373,6 +374,7 @@ class Session(Value):
 
     id: str
     space: str = ""
+    kind: SessionKind = "conversation"
     document_date: datetime
     recorded_at: datetime
     author: str | None = None

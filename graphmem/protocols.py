@@ -11,13 +11,18 @@ Action = Literal["assert", "end", "correct", "retract", "forget"]
 
 
 class Turn(Value):
-    """A stored message. `at` is in the speaker's zone, and "I" in the text is `speaker`."""
+    """A stored message. `at` is in the speaker's zone, and "I" in the text is `speaker`.
+
+    With the role `document` it is a passage, and "I" is nobody.
+    """
 
     index: int
     role: Role
     speaker: str
     text: str
     at: datetime
+    heading: str = ""
+    """For a passage: the headings that it is under, which are also the first line of `text`."""
 
 
 class KnownFact(Value):

@@ -13,6 +13,7 @@ from graphmem.serve.routes import router
 
 def test_every_call_has_a_route_and_a_command_with_its_arguments():
     routes, built = {route.name for route in router.routes}, commands().commands
+    built = built | {"add-document": built["add"]}  # With --document.
     for method in ROLES:
         name, declared = method.__name__, set(arguments_of(method))
         assert declared == set(inspect.signature(method).parameters) - {"self", "progress"}

@@ -30,7 +30,7 @@ from graphmem.store.records import SpaceRecord
 
 commands = Commands("Start")
 
-_EXTRAS = {"serve": "fastapi", "mcp": "mcp", "langgraph": "langgraph"}
+_EXTRAS = {"serve": "fastapi", "mcp": "mcp", "langgraph": "langgraph", "documents": "pdfminer"}
 _MODEL_TIMEOUT_SECONDS = 60
 _STYLES = {"ok": "green", "note": "yellow", "fail": "bold red"}
 

@@ -206,6 +206,7 @@ class _Drafts:
                 "source_revision": chunk.revision,
                 "position": position,
                 "chunk_id": chunk.id,
+                "passage": chunk.position if self._session.kind == "document" else None,
                 "alternatives": as_json(candidate.alternatives),
                 **chunk.model_dump(include={"session_id", "session_uid", "speaker", "metadata"}),
                 **candidate.model_dump(include=_DETAILS),

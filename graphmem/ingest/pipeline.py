@@ -142,6 +142,7 @@ class Pipeline:
             name = plan.session.id if plan.session else transcript.name
             result: dict[str, Any] = {"session_id": name, "turns": len(plan.turns)}
             held_back[:] = plan.rejected
+            result |= sessions.publish(write, transcript, plan)
             if not plan.turns:
                 return result
             session, chunks = sessions.records(

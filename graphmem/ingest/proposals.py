@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from pydantic import ValidationError
 
 from graphmem.errors import ModelError
+from graphmem.ingest import documents
 from graphmem.ingest.offline.sentences import own_sentences
 from graphmem.ingest.offline.standing import may_change_a_rule
 from graphmem.ingest.validate import validate
@@ -74,7 +75,8 @@ def turns_of(chunks: list[ChunkRecord]) -> list[Turn]:
         first, *rest = group
         at = first.document_date.astimezone(timezone(timedelta(seconds=first.utc_offset)))
         text = redact("".join(chunk.text for chunk in (first, *rest)))
-        turns.append(Turn(index=position, role=first.role, speaker=first.speaker, text=text, at=at))
+        turn = Turn(index=position, role=first.role, speaker=first.speaker, text=text, at=at)
+        turns.append(turn.model_copy(update={"heading": redact(first.heading)}))
     return turns
 
 
@@ -97,6 +99,10 @@ def propose(
     if first < session.extracted:
         known = _before(reading, session, chunks, known)
     earlier = read_turns(reading.run, session.uid, max(0, first - _EARLIER_TURNS), first - 1)
+    if session.kind == "document":
+        earlier, dropped = documents.surroundings(reading, session, first)
+        if searcher and dropped:  # So that a changed value gets the old one's predicate.
+            known = [*extracted_from(reading.run, session, dropped)[:_KNOWN_FACTS], *known]
     earlier = [chunk for chunk in earlier if chunk.position not in session.refused]
     if earlier and any(turn.role == "user" for turn in turns):  # It may correct the last facts.
         recent = extracted_from(reading.run, session, earlier)[-_RECENT_FACTS:]
@@ -143,7 +149,7 @@ def _circumstances(scope: Scope, vocabulary: Vocabulary, turns: list[Turn]) -> l
 
 def _nearest(searcher: "Searcher", scope: Scope, turns: list[Turn]) -> list[Fact]:
     """The nearest facts to each turn, taken in rotation. One search would miss an aside."""
-    said = [turn.text for turn in turns if turn.role == "user"] or [turns[0].text]
+    said = [turn.text for turn in turns if turn.role in ("user", "document")] or [turns[0].text]
     step = -(-len(said) // _PROBES)
     probes = ("\n".join(said[at : at + step])[:_PROBE_CHARS] for at in range(0, len(said), step))
     found = [searcher.related(scope, probe, limit=_KNOWN_FACTS) for probe in probes]

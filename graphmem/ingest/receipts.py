@@ -29,6 +29,9 @@ class Tally:
     """Whether the session is private to another actor, so that the receipt must not quote it."""
     added: list[str] = field(default_factory=list)
     replaced: list[str] = field(default_factory=list)
+    returned: list[str] = field(default_factory=list)
+    dropped: list[str] = field(default_factory=list)
+    """The facts of the passages that an edition brings back, and of those that it leaves out."""
     rejected: list[Rejection] = field(default_factory=list)
     redacted: list[Redaction] = field(default_factory=list)
     extractor: str | None = None
@@ -36,13 +39,15 @@ class Tally:
     revision: int | None = None
 
     def receipt(self, scope: Scope) -> Receipt:
-        facts = by_id(scope, [*self.added, *self.replaced])
+        facts = by_id(scope, [*self.added, *self.replaced, *self.returned, *self.dropped])
         added = [facts[i] for i in self.added if i in facts]
         replaced = [facts[i] for i in dict.fromkeys(self.replaced) if i in facts]
         if added and replaced:  # A correction links anew to facts that it leaves as they were.
             before = replace(scope, known_at=added[0].recorded_at - timedelta(microseconds=1))
             was = by_id(before, self.replaced)
             replaced = [fact for fact in replaced if fact != was.get(fact.id)]
+        added += [facts[i] for i in self.returned if i in facts]
+        replaced += [facts[i] for i in self.dropped if i in facts and facts[i] not in replaced]
         return Receipt(
             session_id=self.session_id,
             space=self.head.id,

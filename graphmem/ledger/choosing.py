@@ -52,6 +52,8 @@ def _select_fact(chosen: Selection, fact_id: str) -> None:
     same = reading.facts(ids).values()
     # The value may also have held at another time. That is another fact, and keeps its ending.
     others = {o.record.id for o in same if o.edges and not any(e in settled.edges for e in o.edges)}
+    if settled.record.passage is not None:  # But a document's editions state one fact.
+        others -= chosen.where("Fact", lambda f: f["sessionUid"] == settled.record.session_uid)
     chosen.facts = {fact_id} | {
         fact.id
         for fact in (other.record for other in same if settled.record.action == "assert")
@@ -76,6 +78,8 @@ def _retellings(chosen: Selection, fact: Row) -> Iterator[Row]:
 
 def _replies(chosen: Selection, passage: Row) -> list[Row]:
     """What came between a user's turn and their next."""
+    if passage["role"] == "document":
+        return []
     later = [
         chunk
         for chunk in chosen.nodes["Chunk"].values()

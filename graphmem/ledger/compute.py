@@ -92,9 +92,10 @@ def _claims(
     targets_here = fact.target_slot is not None and aliases.slot(fact.target_slot) == slot
     value = aliases.root(fact.value_id) or None
     old_value = aliases.root(fact.target_value_id or "") or None
-    claim = partial(
-        Claim, fact.id, said=fact.document_date, order=(fact.source_revision, fact.position)
-    )
+    published = write.documents.spans(fact)
+    said = published[0][0] if published else fact.document_date
+    order = fact.source_revision, fact.position
+    claim = partial(Claim, fact.id, said=said, order=order, published=published)
     if fact.action == "retract":
         yield claim(None, strike=Strike(fact.target_id, None, "retracts"))
         return

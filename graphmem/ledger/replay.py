@@ -11,6 +11,7 @@ from graphmem.ledger.settle import settle
 from graphmem.ledger.write import Write
 from graphmem.store.aliases import predicate_of, slot_of
 from graphmem.store.base import Row, Runner
+from graphmem.store.editions import Documents
 from graphmem.store.head import latest
 from graphmem.store.records import FactRecord, RevisionRecord, SpaceRecord
 
@@ -80,11 +81,13 @@ class Replay:
         run, head, revisions = self._run, self._head, self._survey.revisions
         rows = run("read/claims", ids=list(self._facts), slots=[], values=[], knownAt=latest(head))
         stored: dict[datetime, list[FactRecord]] = defaultdict(list)
-        changed = self._changed_by_names_or_predicates()
+        changed, documents = self._changed_by_names_or_predicates(), Documents(run, latest(head))
         for fact in (FactRecord.model_validate(row["fact"]) for row in rows):
             stored[fact.recorded_at].append(fact)
             if fact.linked_at:
                 changed[fact.linked_at].add(fact.slot)
+            for edition in documents[fact.session_uid].all if fact.passage is not None else ():
+                changed[edition.recorded_at].update(filter(None, (fact.slot, fact.target_slot)))
         amended = []
         for moment in sorted({*stored, *changed, *self._expired_before} & revisions.keys()):
             past = Write(run, head, revisions[moment].revision, moment)

@@ -62,6 +62,7 @@ class Selection:
     def passages(self) -> list[ChunkRecord]:
         rows = self.reading.run("read/chunks", ids=list(self.chunks))
         chunks = [ChunkRecord.model_validate(row["chunk"]) for row in rows]
+        chunks = [chunk for chunk in chunks if chunk.passages is None]  # An edition has no text.
         return sorted(chunks, key=lambda chunk: (chunk.revision, chunk.position, chunk.part))
 
 

@@ -97,6 +97,8 @@ def next_tail(write: Write, slot: Slot, result: Timeline) -> TailRecord | None:
     if slot.has_dependencies or (len(slot.entries) < _LONG and not slot.from_tail):
         return None
     facts = [entry.fact for entry in slot.entries.values()]
+    if any(fact.passage is not None for fact in facts):  # Its editions give it its dates.
+        return None
     strikes = [f.document_date for f in facts if _strikes(f)]
     struck_at = slot.tail.struck_at if slot.from_tail and slot.tail else max(strikes, default=None)
     changes = {run.start: run.claim.id for run in result.intervals}
@@ -125,6 +127,7 @@ def _strikes(fact: FactRecord) -> bool:
 def _follows(fact: FactRecord, tail: TailRecord) -> bool:
     return (
         not (_strikes(fact) or fact.extends or fact.premises)
+        and fact.passage is None
         and (fact.start) > tail.cut
         and (tail.struck_at is None or fact.document_date > tail.struck_at)
     )

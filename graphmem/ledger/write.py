@@ -13,6 +13,7 @@ from graphmem.ledger.keys import Key
 from graphmem.model import Visibility
 from graphmem.store.aliases import Aliases
 from graphmem.store.base import Runner, Store
+from graphmem.store.editions import Documents
 from graphmem.store.head import latest, now, valid_time
 from graphmem.store.reading import Reading
 from graphmem.store.records import Record, RevisionRecord, SpaceRecord, UpdateRecord
@@ -43,6 +44,7 @@ class Write:
         """The revision's own: a private write is left out of other readers' logs."""
         self.aliases = Aliases(run, head, recorded_at)
         self.cardinality = Cardinality(run, head.id, recorded_at)
+        self.documents = Documents(run, recorded_at)
         self.changed = self.flushed = False
         self.expired: list[str] = []
         self._nodes: dict[tuple[str, str], Record] = {}

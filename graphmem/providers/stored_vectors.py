@@ -43,11 +43,12 @@ def passage_text(role: Role, text: str) -> str | None:
     """
     text = without_memory_blocks(text).replace(_SEPARATOR, " ").strip()
     is_short = len(text) <= _SHORT_TURN_CHARS
-    if role != "user":
+    if role not in ("user", "document"):
         return text if role == "assistant" and text and is_short else None
     told, runs = [], [""]
     for sentence in sentences(text):
-        if len(sentence.strip()) > _SHORT_SENTENCE_CHARS and is_firsthand(sentence):
+        is_long = len(sentence.strip()) > _SHORT_SENTENCE_CHARS
+        if role == "user" and is_long and is_firsthand(sentence):
             told.append(sentence)
         elif len(runs[-1]) + len(sentence) <= _RUN_CHARS:
             runs[-1] += sentence

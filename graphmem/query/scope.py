@@ -55,4 +55,4 @@ class Scope:
         return audience_of(self.reader)
 
     def reading(self) -> Reading:
-        return Reading(self.store.read, self.head, self.known_at, self.reader)
+        return Reading(self.store.read, self.head, self.known_at, self.reader, None, self.valid_at)

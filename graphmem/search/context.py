@@ -1,6 +1,7 @@
 """Chooses what goes into a context: what always applies, the open conversation, and results."""
 
 import itertools
+import json
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -214,7 +215,7 @@ class Composer:
             return fact.chunk_id is None and not is_the_users(fact.subject or "")
         if (chunk := index.items["chunk"][row]) == NONE:  # A system prompt is not in the index.
             return index.fact(row).chunk_id is None
-        return bool(index.items["sort"][chunk] == TURN)
+        return bool(index.items["sort"][chunk] == TURN and self._view.own_turns[chunk])
 
     def _is_plain(self, row: int) -> bool:
         index = self._view.index
@@ -306,12 +307,12 @@ class Composer:
         return fact.model_copy(update={"text": text})
 
     def _add_passage(self, result: Result, limit: int) -> int:
-        """Words that are said again add only their date, unless they tell of an event."""
+        """Words that are said again add only their date, but for an event or another document."""
         passage, row = result.passage, result.chunk
         assert passage is not None and row is not None
         if row in self._shown or not passage.pieces(self._history):
             return 0
-        if (earlier := self._said.get(_said(passage))) and not self._tells_an_event(row):
+        if (earlier := self._said.get(_said(passage))) and not self._is_worth_repeating(row):
             self._shown.add(row)
             (line, times), time = earlier, self._time(row, passage)
             if time in times:
@@ -330,8 +331,10 @@ class Composer:
         self._shown.add(row)
         self._said.setdefault(_said(passage), (self._page.last, {self._time(row, passage)}))
 
-    def _tells_an_event(self, row: int) -> bool:
+    def _is_worth_repeating(self, row: int) -> bool:
         index = self._view.index
+        if index.items["document"][row]:
+            return True
         return index.names.get("event") in index.items["kind"][self._view.facts_from(row)].tolist()
 
     def _add_summary(self, row: int | None, room: float) -> int:
@@ -355,6 +358,9 @@ class Composer:
         assert result.passage is not None and result.chunk is not None
         session = int(self._view.index.items["session"][result.chunk])
         time = self._time(result.chunk, result.passage)
+        if self._view.index.items["document"][result.chunk]:
+            heading = _edition(result.passage, time)
+            return self._quote(heading, (0.5, session, time), result, limit, room)
         first = self._times.setdefault((session, day(time)), time)
         conversation = session, f"{first:%H:%M}"
         return self._quote(weekday(time), (1, first, session), result, limit, room, conversation)
@@ -426,7 +432,17 @@ def _length_at(rank: int) -> int:
     return _PASSAGE_CHARS if rank < _GOOD else _PASSAGE_CHARS // 2
 
 
+def _edition(passage: Passage, time: datetime) -> str:
+    """The heading for a document's passages."""
+    record = passage.record
+    title = json.loads(record.metadata).get("title")
+    name = f'"{title}" ({record.session_id})' if title else f'"{record.session_id}"'
+    return f"Document {name}, {'REPLACED ' * passage.replaced}edition of {day(time)}"
+
+
 def _speaker(passage: Passage) -> str:
+    if passage.heading:
+        return f'under "{passage.heading}"'
     return passage.record.speaker if isinstance(passage.record, ChunkRecord) else "summary"
 
 

@@ -35,7 +35,7 @@ from graphmem.store.records import (
 )
 from graphmem.temporal.verdicts import Outcome
 
-# What an item is. A turn is a person's passage; a reply is an assistant's or a tool's.
+# What an item is. A turn is a person's or a document's; a reply is an assistant's or a tool's.
 TURN, REPLY, SUMMARY, CLAIM, ENDING = range(5)
 OUTCOMES: tuple[Outcome | None, ...] = (None, *get_args(Outcome))
 NONE = -1
@@ -105,9 +105,10 @@ class Index:
             length=np.float32,  # in terms
             embedded=np.bool_,
             firsthand=np.int8,  # 1 for a fact or a turn about its speaker, -1 for a reply
+            document=np.bool_,  # a document's passage or fact
+            position=i4,  # of a passage, or of the one that a document's fact is from
             # Of passages only.
             session_id=i4,
-            position=i4,
             prompt=i4,  # the turn that a reply answers
             # The rest are of facts only.
             chunk=i4,
@@ -146,6 +147,10 @@ class Index:
         self.aliases = Table(
             id=i4, source=i4, target=i4, merges=np.bool_, audience=i4, recorded=i8, expired=i8
         )
+        self.editions = Table(
+            session=i4, audience=i4, recorded=i8, said=i8, utc_offset=i4, metadata=i4
+        )
+        self.contents = Table(edition=i4, passage=i8)
         self.graph = Graph()
         self.rows, self.edge_rows, self.verdict_rows, self.terms = (PackedCodes() for _ in range(4))
         self.names, self.sessions = PackedCodes([""]), PackedCodes([""])
@@ -213,6 +218,7 @@ class Index:
         self._add_verdicts(changes.verdicts)
         self._expire(changes.expired)
         self._add_overlays_marks_and_aliases(changes)
+        self._add_editions([chunk for chunk in changes.chunks if chunk.passages is not None])
 
     def settle(self) -> None:
         """Call it after a run of `add`s."""
@@ -236,9 +242,11 @@ class Index:
         }
         if isinstance(item, ChunkRecord):
             told = item.role == "user" and any(map(is_firsthand, sentences(item.text)))
+            is_a_reply = item.role not in ("user", "document")
             return columns | {
-                "sort": TURN if item.role == "user" else REPLY,
-                "firsthand": told if item.role == "user" else -1,
+                "sort": REPLY if is_a_reply else TURN,
+                "firsthand": -1 if is_a_reply else told,
+                "document": item.role == "document",
                 "session_id": self.names[item.session_id],
                 "position": item.position,
             }
@@ -249,6 +257,8 @@ class Index:
             "firsthand": 1,
             "of_another": (item.subject or "user").partition("'s ")[0]
             not in ("user", item.speaker),
+            "document": item.passage is not None,
+            "position": item.passage or 0,
             "chunk": self._row(item.chunk_id),
             "kind": self.names[item.kind],
             "event_start": micros(min(item.event_date)) if item.event_date else 0,
@@ -358,6 +368,13 @@ class Index:
                 if (row := rows.get(i)) is not None:
                     table["expired"][row] = time
 
+    def _add_editions(self, editions: list[ChunkRecord]) -> None:
+        for edition in editions:
+            columns = self._columns(edition) | {"utc_offset": edition.utc_offset}
+            keys = passage_key(columns["session"], np.array(edition.passages, np.int64))
+            self.contents.extend({"edition": [self.editions.size] * len(keys), "passage": keys})
+            self.editions.append([columns])
+
     def _add_overlays_marks_and_aliases(self, changes: Changes) -> None:
         self.overlays.append(
             [
@@ -406,6 +423,12 @@ def _json(item: Item) -> bytes:
 
 def _times(texts: Sequence[str]) -> Array:
     return np.array([text.rstrip("Z") for text in texts], "datetime64[us]").astype(np.int64)
+
+
+def passage_key(session: Array | int, position: Array) -> Array:
+    """One number for each of a document's passages."""
+    keys: Array = np.asarray(session, np.int64) << 32 | position
+    return keys
 
 
 def _order(item: Item) -> tuple[Any, ...]:

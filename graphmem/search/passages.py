@@ -14,6 +14,7 @@ from graphmem.store.records import ChunkRecord, FactRecord, SummaryRecord
 
 GAP = "[…] "
 MARKS = {PAST: "[no longer true] ", UNTRUE: "[later corrected] ", LATER: "[not yet true] "}
+REPLACED = "[earlier edition] "
 RESUMED = "[unchanged] "
 """Shows where a mark stops, within a sentence."""
 
@@ -29,13 +30,20 @@ class Passage:
     stale: dict[Place, int] = field(default_factory=dict)
     shared: set[Place] = field(default_factory=set)
     """The clauses that state a fact which still holds."""
+    heading: str = ""
+    """For a document's passage: the headings that it is under, which `record` is without."""
+    replaced: bool = False
+    """Whether a later edition of its document lacks it."""
 
     @cached_property
     def sentences(self) -> list[str]:
         return sentences(self.record.text)
 
     def text(self, history: bool, as_source: bool = False) -> str:
-        return "".join(self.pieces(history, as_source)).strip() if self.stale else self.record.text
+        text = self.record.text
+        if self.stale or self.replaced:
+            text = "".join(self.pieces(history, as_source)).strip()
+        return text and REPLACED * self.replaced + f"{self.heading}\n" * bool(self.heading) + text
 
     def pieces(self, history: bool, as_source: bool = False) -> list[str]:
         """Its sentences, cut where a stale part starts or stops.
@@ -43,6 +51,8 @@ class Passage:
         That part is marked if history is wanted, and otherwise left out. A source keeps, marked,
         a stale part that also states something still true.
         """
+        if self.replaced and not history:
+            return []
         pieces: list[str] = []
         touched = {at for at, _ in self.stale}
         for at, sentence in enumerate(self.sentences):
@@ -74,6 +84,12 @@ def read(view: Visible, row: int) -> Passage:
         prompt = items["prompt"][row]
         own, echoed = view.facts_from(row), view.facts_from(prompt) if prompt != NONE else []
     stale = [fact for fact in own + echoed if view.standing[fact] not in (CURRENT, UPCOMING)]
+    if items["document"][row]:
+        chunk = index.chunk(row)
+        fields = view.editions.as_published(row, is_fact=False) | {"text": chunk.body}
+        body = chunk.model_copy(update=fields | {"headed": None})
+        passage = Passage(body, heading=chunk.heading, replaced=bool(view.standing[row] == PAST))
+        stale = list(filter(view.is_outdated, stale))
     if not stale:
         return passage
     words = [set(terms(sentence)) for sentence in passage.sentences]

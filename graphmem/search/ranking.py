@@ -216,7 +216,7 @@ class Ranking:
         """Between people, one turn names a subject and the next says "it" of it."""
         items = self._index.items
         rows = self._top(self.score, _LINKED)[:_LINKED]
-        rows = rows[items["sort"][rows] == TURN]
+        rows = rows[(items["sort"][rows] == TURN) & ~items["document"][rows]]
         for row in rows.tolist():
             same = (self._corpus.session == items["session"][row]).nonzero()[0]
             after = same[items["position"][same] == items["position"][row] + 1]

@@ -96,7 +96,8 @@ def fact_line(fact: Fact, utc_offset: int | None = None) -> str:
     if ended_at and day(ended_at, utc_offset) != said:
         notes.append(f"as of {day(ended_at, utc_offset)}")
     by = f" by {fact.author}" if fact.author and fact.kind not in PERSONAL_KINDS else ""
-    notes.append(f"said {said}{by}")
+    in_a_document = fact.speaker == "document"
+    notes.append(f'document "{fact.session_id}", {said}' if in_a_document else f"said {said}{by}")
     parts = [f"{' '.join(labels)}:"] if labels else []
     rejected = rejected_options(fact)
     parts += [marking_rejected(fact.text, rejected), f"({'; '.join(notes)})"]

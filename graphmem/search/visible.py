@@ -14,6 +14,7 @@ from graphmem.model import Metadata
 from graphmem.query.filters import matches
 from graphmem.query.scope import Scope
 from graphmem.search.corpus import Corpus
+from graphmem.search.editions import EditionsInView
 from graphmem.search.graph import names_in
 from graphmem.search.index import CLAIM, ENDING, NONE, OUTCOMES, REPLY, SUMMARY, Index
 from graphmem.search.tables import Array, Table, components, join, micros
@@ -22,7 +23,7 @@ from graphmem.store.timelines import is_followed
 from graphmem.temporal.verdicts import Outcome
 from graphmem.text import normalise
 
-# How an item stands. A passage is CURRENT once it has been said.
+# How an item stands. A passage is CURRENT once it has been said, and PAST once an edition drops it.
 UNSEEN = 0
 """Another reader's, not yet recorded or said, or taken back by a re-extraction."""
 CURRENT = 1
@@ -65,10 +66,11 @@ class Visible:
         self.edge, self._outcome = np.full(items.size, NONE, np.intp), np.zeros(items.size, np.int8)
         self._wording = edges["fact"].copy()
         """For each Edge, the fact whose words it is shown in."""
+        self.editions = EditionsInView(index, self._readable(index.editions), now)
         rewordings = self._look_up_verdicts(now)
         self.standing = self._standing(now)
         intervals = edges["start"][self.live], edges["end"][self.live]
-        moments = np.concatenate((*intervals, rewordings, items["said"]))
+        moments = np.concatenate((*intervals, rewordings, items["said"], index.editions["said"]))
         self._since = moments.max(where=moments <= now, initial=-_NEVER)
         self._until = moments.min(where=moments > now, initial=_NEVER)
 
@@ -90,7 +92,8 @@ class Visible:
     @cached_property
     def own_turns(self) -> Array:
         """Which items are turns of the user's conversations, replies included."""
-        turns: Array = (self.index.items["sort"] <= REPLY) & ~self.shared
+        items = self.index.items
+        turns: Array = (items["sort"] <= REPLY) & ~self.shared & ~items["document"]
         return turns
 
     @cached_property
@@ -114,7 +117,7 @@ class Visible:
         view._hide(view.standing, [rows[fact] for fact in without if fact in rows])
         if where:
             allowed = np.array([matches(text, where) for text in self.index.metadata])
-            view.standing[~allowed[self.index.items["metadata"]]] = UNSEEN
+            view.standing[~allowed[self.editions.metadata()]] = UNSEEN
         return view
 
     def corpus(self, history: bool) -> Corpus:
@@ -240,6 +243,16 @@ class Visible:
         current = facts[self.standing[facts] == CURRENT]
         return int(current[0]) if len(current) == 1 else None
 
+    def is_outdated(self, row: int) -> bool:
+        """Whether a document's fact fails for some other reason than the document's own words."""
+        index, session = self.index, self.index.items["session"]
+        if self.standing[row] in (UNTRUE, HIDDEN):
+            return self.outcome(row) != "unfounded"
+        (edges,) = index.edges_by_slot.find(index.names.get(index.fact(row).slot, NONE))
+        rivals = index.edges["fact"][edges[self._believed[edges]]]
+        own = (session[rivals] == session[row]) & (self.standing[rivals] == CURRENT)
+        return bool(self.standing[index.items["chunk"][row]] == CURRENT and not own.any())
+
     def _in_slot_of(self, edge: int) -> Array:
         (rows,) = self.index.edges_by_slot.find(self.index.edges["slot"][edge])
         believed: Array = rows[self._believed[rows]]
@@ -303,7 +316,7 @@ class Visible:
 
     def _standing(self, now: int) -> Array:
         items, edges, seen = self.index.items, self.index.edges, self._seen
-        sort, said = items["sort"], items["said"] <= now
+        sort, said = items["sort"], self.editions.said() <= now
         standing = np.zeros(items.size, np.int8)
         standing[seen & said & (sort <= REPLY)] = CURRENT
         summaries = (seen & said & (sort == SUMMARY)).nonzero()[0]
@@ -320,6 +333,9 @@ class Visible:
         for outcome, value in _STANDING.items():
             rows = (self._outcome == OUTCOMES.index(outcome)).nonzero()[0]
             standing[rows] = np.where(said[rows], PAST, LATER) if value == PAST else value
+
+        replaced = self.editions.rows[self.editions.replaced]
+        standing[replaced[np.isin(standing[replaced], (CURRENT, UPCOMING))]] = PAST
 
         marks, known = self.index.marks, self._readable(self.index.marks)
         last = dict(zip(marks["fact"][known].tolist(), known.nonzero()[0].tolist(), strict=True))

@@ -23,6 +23,7 @@ _MOST_A_READ_TAKES = {"limit": MOST_ITEMS, "budget": 10_000_000}
 _CYPHER_SECONDS = 30.0
 _EXAMPLES: dict[str, dict[str, Any]] = {
     "add": {"messages": "I moved to Boston in March.", "at": "2024-06-10"},
+    "add_document": {"text": "# Leave\n\nStaff get ten days.", "id": "handbook"},
     "remember": {
         "text": "Ana works at Birch.",
         "subject": "Ana",

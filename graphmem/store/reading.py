@@ -13,6 +13,7 @@ from graphmem.errors import InputError, NotFoundError
 from graphmem.kinds import KINDS, Kind
 from graphmem.store.aliases import Aliases
 from graphmem.store.base import Runner
+from graphmem.store.editions import Documents
 from graphmem.store.records import EdgeRecord, FactRecord, SpaceRecord, VerdictRecord, audience_of
 from graphmem.store.timelines import Timelines
 from graphmem.temporal.verdicts import Outcome
@@ -75,11 +76,13 @@ class Reading:
         known_at: datetime,
         reader: str | None,
         aliases: Aliases | None = None,
+        valid_at: datetime | None = None,
     ) -> None:
         self.run, self.head, self.known_at, self.reader = run, head, known_at, reader
         self.audience = audience_of(reader)
         self.aliases = aliases or Aliases(run, head, known_at)
         self._timelines = Timelines(run, head, reader)
+        self._documents, self._valid_at = Documents(run, known_at), valid_at
 
     def fact(self, fact_id: str) -> SettledFact:
         if not isinstance(fact_id, str):
@@ -97,6 +100,7 @@ class Reading:
         found = [(FactRecord.model_validate(row["fact"]), row) for row in rows]
         found = [(record, row) for record, row in found if record.visible_to(self.reader)]
         self.aliases.load(i for record, _ in found for i in (record.slot, record.value_id))
+        self._as_published(record for record, _ in found)
         keys = {record.id: self.key(record) for record, _ in found}
         self._timelines.load(slot for slot, _ in keys.values())
         edges = self._edges(set(keys.values()))
@@ -149,6 +153,7 @@ class Reading:
                 verdicts = map(VerdictRecord.model_validate, row["rewordings"])
                 rewordings = [verdict for verdict in verdicts if verdict.restates(edge)]
                 found.append(Version(FactRecord.model_validate(row["fact"]), edge, rewordings))
+        self._as_published(version.fact for version in found)
         return sorted(found, key=lambda version: (version.edge.valid_from, version.fact.rank))
 
     def connections(self, valid_at: datetime, nodes: set[str]) -> list[Connection]:
@@ -181,6 +186,7 @@ class Reading:
             facts = [f for v, f in row["restatements"] if VerdictRecord(**v).restates(edge)]
             records = map(FactRecord.model_validate, [row["fact"], *facts])
             found[edge.id] = sorted(records, key=lambda fact: fact.rank)
+        self._as_published(fact for facts in found.values() for fact in facts)
         return found
 
     def entities_named(self, name: str | None) -> list[str]:
@@ -189,6 +195,10 @@ class Reading:
     def key(self, record: FactRecord) -> tuple[str, str]:
         """The fact's slot and value, after merges."""
         return self.aliases.slot(record.slot), self.aliases.root(record.value_id)
+
+    def _as_published(self, facts: Iterable[FactRecord]) -> None:
+        if self._valid_at:  # A write has none, and needs the facts as they are stored.
+            self._documents.bring_up_to(self._valid_at, facts)
 
     def _edges(self, keys: set[tuple[str, str]]) -> dict[tuple[str, str], list[EdgeRecord]]:
         wanted = [{"slot": slot, "value": value} for slot, value in keys]

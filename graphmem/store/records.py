@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from graphmem.kinds import Kind
-from graphmem.model import Precision, Role, Visibility
+from graphmem.model import Precision, Role, SessionKind, Visibility
 from graphmem.temporal.claims import FOREVER, Effect
 from graphmem.temporal.verdicts import Outcome
 
@@ -103,6 +103,7 @@ class SessionRecord(Said):
     """`id` is the caller's name for it. `uid` tells apart the sessions of each audience."""
 
     uid: str
+    kind: SessionKind = "conversation"
     document_date: datetime
     utc_offset: int = 0
     """In seconds."""
@@ -149,6 +150,18 @@ class ChunkRecord(Embedded):
     utc_offset: int = 0
     chain: str = ""
     """Only format 1 set it, so it marks text that was redacted by other rules."""
+    headed: bool | None = None
+    """For a document's passage: that its first line is the headings which it is under."""
+    passages: list[int] | None = None
+    """For an edition: the positions of its passages, in order. See `store.editions`."""
+
+    @property
+    def heading(self) -> str:
+        return self.text.partition("\n")[0] if self.headed else ""
+
+    @property
+    def body(self) -> str:
+        return self.text.split("\n", 1)[-1] if self.headed else self.text
 
 
 class SummaryRecord(Said):
@@ -242,6 +255,8 @@ class FactRecord(Embedded):
     session_id: str | None = None
     session_uid: str | None = None
     chunk_id: str | None = None
+    passage: int | None = None
+    """For a document's fact: its passage's position. It holds while an edition lists that."""
     extraction_key: str | None = _stored_as("gist", default=None)
     """For an extracted fact: a digest by which a re-extraction knows it again."""
     record: str | None = None

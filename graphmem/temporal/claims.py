@@ -38,6 +38,8 @@ class Claim:
     """The end of the state that this one extends."""
     within: tuple[Span, ...] | None = None
     """For a derived claim: the spans in which all its premises hold."""
+    published: tuple[Span, ...] | None = None
+    """For a document's claim: the spans in which an edition has its passage."""
     words: str = ""
     """Its text, by which a restatement is known to be in other words."""
 
@@ -52,6 +54,11 @@ class Claim:
     @property
     def stop(self) -> datetime:
         return min(self.stated_end or FOREVER, self.limit)
+
+    @property
+    def lapses(self) -> bool:
+        """Whether it vouches for its span, and says nothing against the time after."""
+        return self.published is not None and not self.ends
 
     @property
     def effect(self) -> Effect:

@@ -27,6 +27,7 @@ def timeline(claims: Iterable[Claim], *, many: bool) -> Timeline:
 
 def _sweep(claims: list[Claim], links: set[Link]) -> list[Interval]:
     """Walk valid time, with at most one value holding."""
+    claims = [piece for claim in claims for piece in _as_published(claim)]
     starting = defaultdict(list)
     for claim in claims:
         if claim.start < claim.stop:
@@ -34,11 +35,16 @@ def _sweep(claims: list[Claim], links: set[Link]) -> list[Interval]:
     runs: list[Interval] = []
     run: Interval | None = None
     vouching: list[Claim] = []
+    spoken: list[Claim] = []  # The run's claims that do not lapse, and the end that they give it.
+    spoken_end = FOREVER
     for now in sorted({*starting, *(c.stop for c in claims)} - {FOREVER}):
         vouching = sorted([c for c in vouching if c.vouches(now)] + starting[now], key=_rank)
         # Only a stated end lets an earlier claim return.
-        expiring = run is not None and run.end == now
+        lapsed = run is not None and run.claim.lapses and run.claim.stop == now
+        expiring = lapsed or (run is not None and run.end == now)
         contenders = [c for c in vouching if expiring or c.start == now]
+        if lapsed and now < spoken_end:  # The value goes on, in the name of one who still says it.
+            contenders = sorted({*contenders, *(c for c in spoken if now < c.stop)}, key=_rank)
         winners = _unbeaten(contenders, vouching, links)
         values = [c for c in winners if not c.ends]
 
@@ -46,17 +52,20 @@ def _sweep(claims: list[Claim], links: set[Link]) -> list[Interval]:
             run.end, run.closed_by = now, closer
             links.add(Link(closer.id, run.claim.id, closer.effect))
             run = None
-        elif expiring and not values:
-            run = None
+        elif run and (lapsed or (expiring and not values)):
+            run.end, run = now, None
         if values:
             if run is None:
-                run = Interval(values[0], now)
+                run, spoken, spoken_end = Interval(values[0], now), [], now
                 if runs and runs[-1].closed_by is None and values[0].start == now:
                     links.add(Link(values[0].id, runs[-1].claim.id, "replaces"))
                 runs.append(run)
-            # A restatement keeps the stated end, unless it states another.
-            stops = [c.stop for c in values if c.stop < FOREVER]
-            run.end = stops[-1] if stops else FOREVER if expiring else run.end
+            if said := [c for c in values if not c.lapses]:
+                # A restatement keeps the stated end, unless it states another.
+                stops = [c.stop for c in said if c.stop < FOREVER]
+                spoken_end = stops[-1] if stops else FOREVER if spoken_end <= now else spoken_end
+                spoken += said
+            run.end = max([spoken_end, *(c.stop for c in values if c.lapses)])
             run.support.update(c.id for c in values)
         # What an open-ended claim has beaten never returns.
         vouching = _unbeaten(vouching, [c for c in vouching if c.stop == FOREVER], set())
@@ -141,6 +150,16 @@ def _lanes(claims: list[Claim], many: bool) -> Iterable[list[Claim]]:
         lanes[claim.value].append(claim)
     ends_all = lanes.pop(None, [])
     return [lane + ends_all for lane in lanes.values()]
+
+
+def _as_published(claim: Claim) -> Iterator[Claim]:
+    """A document's claim, said anew by each edition that brings its passage back."""
+    if claim.published is None or (claim.ends and claim.published):
+        yield claim
+        return
+    for number, (start, end) in enumerate(claim.published):
+        since = max(start, claim.start) if number else claim.start
+        yield replace(claim, said=start, stated_start=since, stated_end=min(end, claim.stop))
 
 
 def _clipped(claim: Claim) -> Iterator[Claim]:

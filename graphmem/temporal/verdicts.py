@@ -58,7 +58,7 @@ def _restatements(run: Interval, standing: dict[str, Claim]) -> Iterator[Verdict
     repeats = [standing[i] for i in run.support - {opener.id} if standing[i].start < run.end]
     reworded_by: dict[datetime, str] = {}
     for claim in sorted(repeats, key=lambda claim: (max(claim.start, run.start), claim.rank)):
-        if claim.rank > latest.rank:
+        if claim.rank > latest.rank and not claim.lapses:  # Its words may go before the value does.
             if claim.words != latest.words:
                 reworded_by[max(claim.start, run.start)] = claim.id
             latest = claim
@@ -69,5 +69,6 @@ def _restatements(run: Interval, standing: dict[str, Claim]) -> Iterator[Verdict
 
 def _vouches_for(claim: Claim, run: Interval) -> bool:
     moment = max(claim.start, run.start)
-    founded = claim.within is None or any(moment < b and a < run.end for a, b in claim.within)
+    spans = claim.published if claim.within is None else claim.within
+    founded = spans is None or any(moment < b and a < run.end for a, b in spans)
     return founded and moment < run.end and claim.vouches(moment)

@@ -11,9 +11,8 @@ from graphmem import InputError, Memory, ModelError, NotFoundError, limits
 from tests.support.http_server import serving
 from tests.support.later import HOUR, two_hours_on
 
-WRITES = (
-    "add add_record remember remember_many end retract take promote merge unmerge snapshot flush"
-)
+WRITES = "add add_document add_record remember remember_many end retract take promote merge"
+WRITES += " unmerge snapshot flush"
 OPERATIONS = "erase forget restore reextract"
 
 
@@ -106,6 +105,14 @@ def test_a_conversation_is_read_back_on_both_clocks(caller):
     assert "Boston" in ok(ana.post("context", query="Where do I live?"))["text"]
     hits = ok(ana.post("search", query="Where do I live?", snapshot="before"))
     assert [hit["fact"]["value"] for hit in hits if hit["fact"]] == ["NYC"]
+
+
+def test_a_document_is_replaced_by_its_next_edition(caller):
+    ana = caller()
+    for city in "Porto", "Ghent":
+        ok(ana.post("add_document", text=f"Bo lives in {city}.", id="docs/team.md"))
+    assert ana.values(subject="Bo") == ["Ghent"]
+    assert ok(ana.get("session", id="docs/team.md"))["kind"] == "document"
 
 
 def test_a_team_hands_work_over(caller):

@@ -60,7 +60,7 @@ def use_everything(memory, proposer):
     bob.diff("before")
     bob.entities(), bob.sessions(), bob.session("a"), bob.facts(value="Lyon")
     bob.neighbours("user", depth=2), bob.paths("Mia", "Lyon")
-    bob.ablate(home.id)
+    bob.ablate(home.id), bob.add_document("Mia lives in Ghent.", id="handbook")
     memory.remember("Mia is glad.", subject="Mia", predicate="mood", value="glad", many=True)
     memory.remember("Glad is a mood.", subject="glad")
     memory.add_record({"status": "open"}, id="T-1")
