@@ -6,6 +6,7 @@ The operators are the same for both. Each brings its own way to compare two valu
 import json
 import operator
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from graphmem.arguments import operators_of
@@ -15,11 +16,15 @@ Compare = Callable[[Comparison, Any, Any], bool]
 """Whether a comparison, such as `operator.lt`, holds between a stored value and an operand."""
 
 _ORDERS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
+_ABSENT = object()
+"""Equal to nothing, so that `{"tenant": None}` does not find all that has no tenant."""
 
 
 def matches(metadata: str, where: Mapping[str, Any] | None) -> bool:
     """Whether stored metadata meets a checked `where`."""
-    return not where or passes(json.loads(metadata), where, _as_mongodb_does)
+    return not where or passes(
+        dict.fromkeys(where, _ABSENT) | json.loads(metadata), where, _any_item
+    )
 
 
 def passes(values: Mapping[str, Any], conditions: Mapping[str, Any], compare: Compare) -> bool:
@@ -48,16 +53,12 @@ def _holds(name: str, value: Any, operand: Any, compare: Compare) -> bool:
     return any(equal) != (name in ("$ne", "$nin"))
 
 
-def _as_mongodb_does(comparison: Comparison, value: Any, operand: Any) -> bool:
-    """A list stands for each of its items, and values of different types never compare."""
+def _any_item(comparison: Comparison, value: Any, operand: Any) -> bool:
+    """A list stands for each of its items. Numbers compare with numbers, and text with text."""
     if isinstance(operand, list | tuple):
-        return _meets(value, operand, _as_mongodb_does)
-    return any(
-        _type_of(item) is _type_of(operand) and comparison(item, operand)
-        for item in (value if isinstance(value, list) else [value])
-    )
-
-
-def _type_of(value: Any) -> type | None:
-    kind = next((kind for kind in (bool, str, int, float) if isinstance(value, kind)), None)
-    return float if kind is int else kind
+        return _meets(value, operand, _any_item)
+    for item in value if isinstance(value, list) else [value]:
+        with suppress(TypeError):
+            if comparison(item, operand):
+                return True
+    return False

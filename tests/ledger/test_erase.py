@@ -145,7 +145,7 @@ def test_no_file_of_an_embedded_store_holds_it(tmp_path, monkeypatch):
     with Memory(tmp_path, llm=False, embedder=False) as memory:
         tell_a_secret(memory)
         memory.remember("A code.", subject=MARKER, predicate=MARKER, value=MARKER * 3000)
-    assert any(name.endswith(".npz") for name in holders()), "the saved search index"
+    assert any(name.startswith("index-") for name in holders()), "the saved search index"
     with Memory(tmp_path, llm=False, embedder=False) as memory:
         memory.search(MARKER)
         memory.erase(entity=MARKER)

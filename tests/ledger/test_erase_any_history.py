@@ -186,7 +186,7 @@ def held_in_memory(*roots):
 def places(word, store, *readers):
     """Where the word is. Caches come first, since a read would renew them."""
     folder = Path(store) if "://" not in store else Settings().cache_home
-    saved = [file.read_bytes() for file in folder.rglob("*.npz")]
+    saved = [file.read_bytes() for file in folder.rglob("index-*")]
     texts = {
         "a saved index": b"".join(saved).decode(errors="ignore"),
         "memory": held_in_memory(readers[-1]),
