@@ -37,7 +37,7 @@ class _Workers:
 
     def __init__(self, open_memory: Callable[[], Memory]) -> None:
         self._open, self._opening = open_memory, forks.Lock()
-        self._memory: Memory | None = None
+        self.opened: Memory | None = None
         forks.per_process(self._start)
 
     def _start(self) -> None:
@@ -46,9 +46,9 @@ class _Workers:
 
     def memory(self) -> Memory:
         with self._opening:
-            if self._memory is None:
-                self._memory = self._open()
-            return self._memory
+            if self.opened is None:
+                self.opened = self._open()
+            return self.opened
 
     def submit(self, work: Callable[[], R]) -> Future[R]:
         views = self._pending_views.copy()
@@ -72,17 +72,23 @@ class _Workers:
     async def close(self) -> None:
         def finish() -> None:
             self._pool.shutdown()
-            if self._memory:
-                self._memory.close()
+            if self.opened:
+                self.opened.close()
 
         self._pool.shutdown(wait=False)
         await asyncio.shield(asyncio.get_running_loop().run_in_executor(None, finish))
 
 
+def _own(reader: Reader, method: _Method[P, R]) -> Callable[P, R]:
+    """The reader's version of a method: a server's `Memory` has its own."""
+    bound: Callable[P, R] = getattr(reader, method.__name__)
+    return bound
+
+
 def _threaded(method: _Method[P, R]) -> _Method[P, _Call[R]]:
     @functools.wraps(method)
     async def call(self: "_AsyncReader", /, *args: P.args, **kwargs: P.kwargs) -> R:
-        return await self._run(lambda reader: method(reader, *args, **kwargs))
+        return await self._run(lambda reader: _own(reader, method)(*args, **kwargs))
 
     return call
 
@@ -102,7 +108,7 @@ def _stoppable(method: _Method[P, R]) -> _Method[P, _Call[R]]:
 
         kwargs["progress"] = progress
         try:
-            return await self._run(lambda memory: method(memory, *args, **kwargs))
+            return await self._run(lambda memory: _own(memory, method)(*args, **kwargs))
         finally:
             abandoned.set()
 
@@ -112,7 +118,7 @@ def _stoppable(method: _Method[P, R]) -> _Method[P, _Call[R]]:
 def _making_a_view(method: _Method[P, View]) -> "_Method[P, AsyncView]":
     @functools.wraps(method)
     def call(self: "_AsyncReader", /, *args: P.args, **kwargs: P.kwargs) -> "AsyncView":
-        view = self._workers.submit_view(lambda: method(self._sync(), *args, **kwargs))
+        view = self._workers.submit_view(lambda: _own(self._sync(), method)(*args, **kwargs))
         return AsyncView(self._workers, self._space, view)
 
     return call
@@ -167,7 +173,7 @@ class _AsyncReader(ABC):
     ) -> Diff:
         """What was added, replaced and ended from `a` to `b`, which defaults to now."""
         return await self._run(
-            lambda reader: Reader.diff(reader, _point(a), None if b is None else _point(b))
+            lambda reader: _own(reader, Reader.diff)(_point(a), None if b is None else _point(b))
         )
 
 
@@ -219,6 +225,12 @@ class AsyncMemory(SpaceHandle, _AsyncReader):
         inspect.signature(Memory).bind(*args, **kwargs)
         super().__init__(kwargs.get("space", DEFAULT_SPACE), kwargs.get("actor"))
         self._workers = _Workers(functools.partial(Memory, *args, **kwargs))
+
+    @property
+    def actor(self) -> str | None:
+        """On a server it is the token's, which is known once this is open."""
+        opened = self._workers.opened
+        return self._actor or (opened.actor if opened else None)
 
     add = _threaded(Memory.add)
     add_document = _threaded(Memory.add_document)

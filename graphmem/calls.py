@@ -3,14 +3,15 @@
 The method's signature is the declaration, and `arguments_of(method)` reads it. To add a call:
 
 1. Write the method, mark it `@call(role)`, and annotate each argument with an `About`
-   (`annotations.py` has the common ones). It now checks its arguments and has a REST route.
+   (`annotations.py` has the common ones). It now checks its arguments, has a REST route, and
+   works on a `Memory` whose store is a server.
 2. Add one line to `aio.py`, which type checkers need: `name = _threaded(Memory.name)`.
 3. Add one line under `cli/`, to say how the result is shown: `commands.mirror(Memory.name, draw)`.
 """
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeVar, cast, get_args
 
@@ -72,15 +73,32 @@ def arguments_of(method: Callable[..., Any]) -> dict[str, Argument]:
     return found
 
 
+def checked_arguments(
+    method: Callable[..., Any],
+    args: Sequence[Any],
+    kwargs: Mapping[str, Any],
+    *,
+    defaults: bool = False,
+) -> dict[str, Any]:
+    """The arguments of one call of a method, without `self`: checked, and by name."""
+    bound = inspect.signature(method).bind(None, *args, **kwargs)
+    if defaults:
+        bound.apply_defaults()
+    _, *given = bound.arguments.items()
+    return {name: _checked(method, name, value) for name, value in given}
+
+
+def _checked(method: Callable[..., Any], name: str, value: Any) -> Any:
+    argument = arguments_of(method).get(name)
+    return argument.checked(name, value) if argument else value
+
+
 def call(role: Role | None = None) -> Callable[[F], F]:
     """Check a method's arguments before it runs. With a `role`, a server offers it too."""
 
     def declare(method: F) -> F:
         positions = method.__code__.co_varnames[: method.__code__.co_argcount]
-
-        def checked(name: str, value: Any) -> Any:
-            argument = arguments_of(method).get(name)
-            return argument.checked(name, value) if argument else value
+        checked = functools.partial(_checked, method)
 
         @functools.wraps(method)
         def run(*args: Any, **kwargs: Any) -> Any:

@@ -21,6 +21,10 @@ class ConflictError(GraphmemError):
     """The write contradicts what is stored: a handoff already taken, a name already used."""
 
 
+class AccessError(GraphmemError):
+    """A server does not know the token, or the token lacks the space, the role or the actor."""
+
+
 class ConfigError(GraphmemError):
     """A setting is wrong or does not match the store, or an extra is not installed."""
 

@@ -52,5 +52,11 @@ class SpaceHandle:
         other._actor = arguments.optional_name("actor", actor) or self._actor
         return other
 
+    def __copy__(self) -> Self:
+        """Not by way of `Memory.__new__`, which would choose a class by the environment."""
+        other = object.__new__(type(self))
+        vars(other).update(vars(self))
+        return other
+
     def __repr__(self) -> str:
         return f"{type(self).__name__}(space={self._space!r}, actor={self._actor!r})"

@@ -12,6 +12,12 @@ def variable(field: str) -> str:
     return (prefix + field).upper()
 
 
+def is_server(store: object) -> bool:
+    """Whether a store's address, or with None the environment's, is a `graphmem serve`."""
+    address = Settings().store if store is None else store
+    return isinstance(address, str) and address.lower().startswith(("http://", "https://"))
+
+
 class Settings(BaseSettings):
     """The environment as it is now. An empty variable counts as unset, and no file is read.
 
@@ -26,7 +32,10 @@ class Settings(BaseSettings):
     # An address may hold a password, so it is left out of the repr.
     store: str = Field(default="memory", repr=False)
     space: str = "default"
+    also: str = ""
     actor: str | None = None
+    token: SecretStr = SecretStr("")
+    allow_http: str | None = None
     vocabulary: str | None = None
     lock_timeout: str = "30"
     cache: str | None = None

@@ -1,14 +1,19 @@
-"""Fixtures for every test. A test that asks for `memory` or `store` runs once on each store."""
+"""Fixtures for every test.
+
+A test that asks for `store` runs once on each database. One that asks for `memory` or `open_memory`
+also runs through a `graphmem serve`, unless tests/support/third_store.py lists it.
+"""
 
 import os
 import uuid
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from importlib.util import find_spec
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 import graphmem
+from tests.support import third_store
 from tests.support.machine import NOT_TESTED, launched_neo4j, missing, shared_neo4j
 
 # The same examples on every run. `--hypothesis-profile=thorough` looks for new ones.
@@ -91,12 +96,21 @@ def embedded_folder(tmp_path_factory):
     return str(tmp_path_factory.mktemp("embedded") / "memory")
 
 
-@pytest.fixture(scope="session", params=["embedded", "neo4j"])
-def store(request):
-    """The address of each kind of store in turn."""
-    return request.getfixturevalue(
-        {"embedded": "embedded_folder", "neo4j": "neo4j_url"}[request.param]
-    )
+def pytest_generate_tests(metafunc):
+    if "store_kind" in metafunc.fixturenames:
+        kinds = ["embedded", "neo4j"]
+        if "open_memory" in metafunc.fixturenames and third_store.runs(metafunc.definition.nodeid):
+            kinds.append("server")
+        metafunc.parametrize("store_kind", kinds, scope="session")
+
+
+@pytest.fixture(scope="session")
+def store(store_kind, request):
+    """The address of each kind of store in turn. For a server, that of the store behind it."""
+    if store_kind == "neo4j":
+        return request.getfixturevalue("neo4j_url")
+    folder = request.getfixturevalue("embedded_folder")
+    return f"{folder}-served" if store_kind == "server" else folder
 
 
 @pytest.fixture
@@ -106,17 +120,24 @@ def space():
 
 
 @pytest.fixture(scope="session")
-def _store_held_open(store):
-    with graphmem.Memory(store, space="test-idle", llm=False, embedder=False):
-        yield
+def _reach(store, store_kind):
+    """Holds the store open. Gives a function from a local `Memory` to the one that a test gets."""
+    with graphmem.Memory(store, space="test-idle", llm=False, embedder=False) as idle:
+        with third_store.served(idle) if store_kind == "server" else nullcontext(nullcontext) as to:
+            yield to
 
 
 @pytest.fixture
-def open_memory(store, space, _store_held_open):
+def open_memory(store, space, _reach):
     """Opens a `Memory` on this test's space, with no models. Keywords override any argument."""
     defaults = {"store": store, "space": space, "llm": False, "embedder": False}
     with ExitStack() as opened:
-        yield lambda **overrides: opened.enter_context(graphmem.Memory(**defaults | overrides))
+
+        def open_memory(**overrides):
+            local = opened.enter_context(graphmem.Memory(**defaults | overrides))
+            return opened.enter_context(_reach(local))
+
+        yield open_memory
 
 
 @pytest.fixture

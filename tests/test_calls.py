@@ -10,6 +10,8 @@ from graphmem.calls import ROLES, arguments_of
 from graphmem.cli.app import commands
 from graphmem.serve.routes import router
 
+PART_OF_ANOTHER_COMMAND = {"add_many", "info", "pending"}
+
 
 def test_every_call_has_a_route_and_a_command_with_its_arguments():
     routes, built = {route.name for route in router.routes}, commands().commands
@@ -18,8 +20,8 @@ def test_every_call_has_a_route_and_a_command_with_its_arguments():
         name, declared = method.__name__, set(arguments_of(method))
         assert declared == set(inspect.signature(method).parameters) - {"self", "progress"}
         assert name in routes
-        command = built[name.replace("_", "-")]
-        assert declared - {"messages"} <= {parameter.name for parameter in command.params}
+        if name not in PART_OF_ANOTHER_COMMAND:
+            assert declared - {"messages"} <= {parameter.name for parameter in built[name].params}
 
 
 def test_help_shows_every_argument_with_its_description():

@@ -89,6 +89,12 @@ def erase(
     return output.note(f"Erased {draw.erased_counts(memory.erase(**target, key=key))}.")
 
 
+@commands.calling(Memory.spaces)
+def spaces(run: Run) -> None:
+    names = run.memory(embedder=False).spaces()
+    run.show(names, lambda _: output.table(("SPACE",), ([name] for name in names), "No spaces."))
+
+
 @commands.taking(WRITES)
 def reindex(
     run: Run,

@@ -4,7 +4,7 @@ import inspect
 import os
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeVar, cast
 
 import typer
 from typer.core import TyperCommand, TyperGroup
@@ -15,19 +15,22 @@ from graphmem.cli import output, settings
 from graphmem.cli.parameters import conditions, flag_of, with_parameters
 from graphmem.errors import StoreError
 from graphmem.memory import Memory
-from graphmem.settings import Settings
+from graphmem.model import Scalar
+from graphmem.settings import Settings, is_server
 from graphmem.view import View
 
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., None])
 
 SETTINGS = frozenset({"store", "space", "actor", "llm", "embedder"})
+RECALLS = SETTINGS | {"also"}
 WRITES = SETTINGS | {"json"}
-READS = WRITES | {"as_of", "known_at", "snapshot"}
+READS = WRITES | {"also", "as_of", "known_at", "snapshot"}
 FILTERS = READS | {"where"}
 """Which shared options a command takes. Any other is an error, never ignored."""
 
 _WHY_NOT = {
+    "also": "that names more spaces to read, and this command is for one",
     "json": "it has no JSON form",
     "where": "only facts, search, context and ask filter by metadata",
 }
@@ -59,9 +62,13 @@ class SharedOptions:
     """Declares the shared options, and collects their values from anywhere on the command line."""
 
     store: Annotated[
-        str | None, _shared("--store", "STORE", "A folder or a neo4j:// address; default ./memory.")
+        str | None,
+        _shared("--store", "STORE", "A folder, neo4j://… or https://…; default ./memory."),
     ] = None
     spaces: Annotated[list[str] | None, _shared("--space", "NAME", "Whose memory it is.")] = None
+    also: Annotated[
+        list[str] | None, _shared("--also", "NAME", "Read this space too; repeatable.")
+    ] = None
     actor: Annotated[str | None, _shared("--actor", "NAME", "Who is reading or writing.")] = None
     as_of: Annotated[str | None, _shared("--as-of", "TIME", "Read what was true at this time.")] = (
         None
@@ -103,19 +110,32 @@ class Run(typer.Context):
     def where(self) -> dict[str, Any] | None:
         return conditions("--where", self.obj.where) or None
 
+    @property
+    def also(self) -> list[str]:
+        """GRAPHMEM_ALSO is for the commands that take --also, and the others pass over it."""
+        if "also" not in cast(Command, self.command).takes:
+            return []
+        return self.obj.also or [name for n in Settings().also.split(",") if (name := n.strip())]
+
     def memory(self, *, create: bool = False, **overrides: Any) -> Memory:
         """Open the store until the command ends. Only `create` makes one where there is none.
 
         The commands that bring in text are also the only ones that resume pending extraction.
         """
         chosen = {name: getattr(self.obj, name) for name in SETTINGS} | {"store": self.address}
+        if is_server((chosen | overrides)["store"]):
+            # Commands turn models off only to spare loading them, and a client loads none.
+            overrides = {name: value for name, value in overrides.items() if value is not False}
+        else:
+            overrides["resume"] = create
         chosen = {name: value for name, value in (chosen | overrides).items() if value is not None}
         if not create and settings.is_absent(chosen["store"]):
             raise StoreError(
                 f"there is no store at {os.path.abspath(os.path.expanduser(chosen['store']))}: "
                 "name one with --store or GRAPHMEM_STORE, or start one with `graphmem add`"
             )
-        return self.with_resource(Memory(**chosen, resume=create))
+        memory = self.with_resource(Memory(**chosen))
+        return memory.in_space(memory.space, also=self.also)
 
     def clocks(self) -> dict[str, Any]:
         """The arguments of `as_of` that the options give."""

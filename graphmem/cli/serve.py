@@ -11,9 +11,10 @@ from graphmem.access_tokens import AccessToken
 from graphmem.calls import Role
 from graphmem.cli import draw, output
 from graphmem.cli.maintenance import duration
-from graphmem.cli.run import SETTINGS, WRITES, Commands, Run
+from graphmem.cli.run import RECALLS, SETTINGS, WRITES, Commands, Run
 from graphmem.errors import ConfigError
-from graphmem.settings import Settings
+from graphmem.memory import Memory
+from graphmem.settings import Settings, is_server
 
 commands = Commands("Serve")
 tokens = Commands(help="Create, list and revoke access tokens.")
@@ -36,10 +37,10 @@ def serve(
     with _needing_extra("serve"):
         from graphmem.serve import app
 
-    app.run(run.memory(create=True), host=host, port=port, allowed_hosts=allowed_hosts or ())
+    app.run(_to_serve(run), host=host, port=port, allowed_hosts=allowed_hosts or ())
 
 
-@commands.taking(SETTINGS)
+@commands.taking(RECALLS)
 def mcp(
     run: Run,
     http: Annotated[bool, Option("--http", help="Use streamable HTTP, with tokens.")] = False,
@@ -53,7 +54,7 @@ def mcp(
 
     if not http and (host != "127.0.0.1" or port != 8766 or allowed_hosts):
         run.fail("--host, --port and --allowed-host go with --http")
-    memory = run.memory(create=True)
+    memory = _to_serve(run) if http else run.memory(create=True)
     mcp.run(memory, http=http, host=host, port=port, allowed_hosts=allowed_hosts or ())
 
 
@@ -103,6 +104,15 @@ def revoke(
     """Revoke a token. Every server refuses it from its next request on."""
     token = run.memory(embedder=False).tokens().revoke(token_id)
     run.show(token, lambda _: output.say(f"Revoked token {token.id} of {token.actor}."))
+
+
+def _to_serve(run: Run) -> Memory:
+    if is_server(run.address):
+        raise ConfigError(
+            "a server needs the store itself, to check tokens: give --store a folder or a "
+            "neo4j:// address, not another server's"
+        )
+    return run.memory(create=True)
 
 
 @contextmanager

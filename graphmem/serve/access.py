@@ -8,8 +8,8 @@ from fastapi.security import HTTPBearer
 
 from graphmem.access_tokens import AccessToken
 from graphmem.calls import Role
+from graphmem.errors import AccessError
 from graphmem.memory import Memory
-from graphmem.serve.failures import ForbiddenError
 
 _BEARER = HTTPBearer(auto_error=False, description="A token from `graphmem token create`.")
 
@@ -27,11 +27,13 @@ Caller = Annotated[AccessToken, Depends(_caller)]
 def require(token: AccessToken, role: Role, space: str | None, to: str = "do this") -> None:
     """Refuse unless the token has the role in this space; with None, in every space."""
     if space is not None and not token.covers(space):
-        raise ForbiddenError(f"this token is not for the space {space!r:.100}")
+        raise AccessError(
+            f"this token is not for the space {space!r:.100}; it is for {token.spaces!r:.200}"
+        )
     if not token.acts_as(role):
-        raise ForbiddenError(f"it takes the {role} role to {to}; this token is a {token.role}'s")
+        raise AccessError(f"it takes the {role} role to {to}; this token is a {token.role}'s")
     if space is None and token.spaces is not None:
-        raise ForbiddenError(f"it takes a token for all spaces to {to}")
+        raise AccessError(f"it takes a token for all spaces to {to}")
 
 
 def memory_for(role: Role) -> Callable[..., object]:

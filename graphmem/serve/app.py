@@ -12,13 +12,13 @@ from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
-from starlette.convertors import PathConvertor, register_url_convertor
 from starlette.exceptions import HTTPException
 from starlette.middleware.gzip import GZipMiddleware
 from starlette.types import ASGIApp
 
 from graphmem import limits
 from graphmem.access_tokens import AccessToken
+from graphmem.client import wire
 from graphmem.errors import GraphmemError
 from graphmem.memory import Memory
 from graphmem.serve import bars, routes
@@ -26,13 +26,14 @@ from graphmem.serve.access import Caller
 from graphmem.serve.authentication import authenticated, token_of
 from graphmem.serve.failures import TOO_LARGE, Failure, explain, failure, failure_of
 from graphmem.serve.guard import Guard
+from graphmem.serve.lanes import Lanes
 from graphmem.serve.listen import listen
 
 _PAGE = Path(__file__).with_name("page")
 _DESCRIPTION = """\
 Each route under a space is the `Memory` method of the same name. The token fixes the actor, the
-spaces and the role. Reads take `valid_at`, `known_at` and `snapshot`. A time is a year, a month,
-a day or an instant, such as 2024-03-10T14:30Z."""
+spaces and the role. Reads take `valid_at`, `known_at`, `snapshot` and `also`. A time is a year,
+a month, a day or an instant, such as 2024-03-10T14:30Z."""
 _FAILURES: dict[int | str, dict[str, Any]] = {
     "4XX": {"model": Failure, "description": "The request was refused. Nothing was written."},
     "5XX": {"model": Failure, "description": "The store, a model or the server failed."},
@@ -41,13 +42,6 @@ _FAILURES: dict[int | str, dict[str, Any]] = {
 general = APIRouter(tags=["server"])
 
 
-class _AnyName(PathConvertor):
-    """A name may hold slashes, since one fixed segment follows it in every route."""
-
-    regex = r"[\s\S]+"
-
-
-register_url_convertor("any_name", _AnyName())
 # Windows may list scripts as plain text, which a browser will not run as modules.
 mimetypes.add_type("text/javascript", ".js")
 
@@ -94,8 +88,8 @@ def create_app(memory: Memory, *, allowed_hosts: Iterable[str] = ()) -> ASGIApp:
             Exception: _on_error,
         },
     )
-    app.state.memory = memory
-    app.include_router(routes.router, prefix="/v1/spaces/{space:any_name}")
+    app.state.memory, app.state.lanes = memory, Lanes()
+    app.include_router(routes.router)
     app.include_router(bars.router, prefix="/feed/{space:any_name}")
     app.include_router(general)
     app.mount("/page", StaticFiles(directory=_PAGE))
@@ -108,15 +102,6 @@ def create_app(memory: Memory, *, allowed_hosts: Iterable[str] = ()) -> ASGIApp:
 async def token(token: Caller) -> AccessToken:
     """The caller's own token: its actor, role, spaces and expiry."""
     return token
-
-
-@general.get("/v1/spaces")
-def spaces(request: Request, token: Caller) -> list[str]:
-    """The spaces that the token names; for a token of all spaces, those that have been written."""
-    if token.spaces is not None:
-        return token.spaces
-    memory: Memory = request.app.state.memory
-    return memory.spaces()
 
 
 @general.head("/health", status_code=204, include_in_schema=False)
@@ -146,7 +131,7 @@ async def _on_http_error(request: Request, error: HTTPException) -> Response:
     if error.status_code == 405 and error.headers:
         message = f"{path} takes {error.headers['Allow']}, not {request.method}"
     elif error.status_code in (404, 405):
-        message = f"there is no route {request.method} {path}; see /docs"
+        message = f"{wire.NO_ROUTE} {request.method} {path}; see /docs"
     elif error.status_code == 413:
         message = TOO_LARGE
     return failure(error.status_code, message, error.headers)

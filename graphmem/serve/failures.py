@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from starlette.responses import Response
 
 from graphmem import errors, limits
+from graphmem.client import wire
 
 log = logging.getLogger("graphmem")
 
@@ -25,12 +26,8 @@ class Failure(BaseModel):
     error: Problem
 
 
-class UnauthorizedError(errors.GraphmemError):
+class UnauthorizedError(errors.AccessError):
     """The request has no live token."""
-
-
-class ForbiddenError(errors.GraphmemError):
-    """The token is live, and does not allow this."""
 
 
 TOO_LARGE = f"the request body is past the limit of {limits.REQUEST_BYTES:,} bytes"
@@ -47,19 +44,12 @@ CODES = {
     502: "model_failed",
     503: "store_unavailable",
 }
-_CALLERS_FAULT = (
-    (ForbiddenError, 403),
-    (errors.NotFoundError, 404),
-    (errors.ConflictError, 409),
-    (errors.LimitError, 413),
-    (errors.InputError, 422),
-)
 # These causes name the server's own addresses and files, so they go to its log alone.
-_SERVERS_FAULT = (
-    (errors.ModelError, 502, "the model failed; the text is stored, and `flush` extracts it later"),
-    (errors.StoreError, 503, "the store failed; a write with an Idempotency-Key is safe to repeat"),
-    (errors.ConfigError, 500, "the server's settings do not suit this space"),
-)
+_SERVERS_FAULT = {
+    502: "the model failed; the text is stored, and `flush` extracts it later",
+    503: "the store failed; a write with an Idempotency-Key is safe to repeat",
+    500: "the server's settings do not suit this space",
+}
 # Among the fields on the way to a fault, pydantic names the member of each union that it tried.
 _UNION_MEMBER = re.compile(r"str|int|float|bool|Period|Alternative|[\w-]+\[.*\]")
 _MOST_PROBLEMS = 10
@@ -73,14 +63,13 @@ def failure(status: int, message: str, headers: Mapping[str, str] | None = None)
 def failure_of(error: Exception) -> Response:
     if isinstance(error, UnauthorizedError):
         return failure(401, str(error), {"WWW-Authenticate": "Bearer"})
-    for kind, status in _CALLERS_FAULT:
-        if isinstance(error, kind):
-            return failure(status, str(error))
-    for fault, status, message in _SERVERS_FAULT:
-        if isinstance(error, fault):
-            log.error("%s", error)
-            return failure(status, f"{message} (the server's log has the cause)")
-    return failure(500, "the server failed; its log has the cause")
+    status = next((s for s, kind in wire.ERRORS.items() if isinstance(error, kind)), None)
+    if status is None:
+        return failure(500, wire.BUG)
+    if status not in _SERVERS_FAULT:
+        return failure(status, str(error))
+    log.error("%s", error)
+    return failure(status, f"{_SERVERS_FAULT[status]} (the server's log has the cause)")
 
 
 def explain(problems: Sequence[Mapping[str, Any]]) -> str:

@@ -12,7 +12,6 @@ from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 from mcp.server.transport_security import TransportSecuritySettings
-from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.types import ASGIApp
 
@@ -20,11 +19,12 @@ from graphmem import limits
 from graphmem.access_tokens import AccessToken
 from graphmem.agents.tools import TOOLS, Tool, answer
 from graphmem.background import on_daemon_thread
-from graphmem.errors import ConfigError, GraphmemError, ModelError, StoreError
+from graphmem.errors import AccessError, ConfigError, GraphmemError, ModelError, StoreError
 from graphmem.memory import Memory
+from graphmem.serve.access import require
 from graphmem.serve.authentication import authenticated, token_of
-from graphmem.serve.failures import ForbiddenError
 from graphmem.serve.guard import Guard
+from graphmem.serve.lanes import Lanes
 from graphmem.serve.listen import listen
 
 log = logging.getLogger("graphmem")
@@ -91,8 +91,11 @@ def create_app(memory: Memory, *, allowed_hosts: Iterable[str] = ()) -> ASGIApp:
     def identify(request: Request) -> _Client:
         token = token_of(memory, request)
         space = _space(token, request.query_params.get("space"), memory.space)
+        also = request.query_params.getlist("also") or memory.also
+        for other in also:
+            require(token, "reader", other)
         tools = TOOLS if token.acts_as("writer") else _READS
-        return _Client(memory.in_space(space, actor=token.actor), tools, remote=True)
+        return _Client(memory.in_space(space, actor=token.actor, also=also), tools, remote=True)
 
     return Guard(authenticated(app, identify), allowed_hosts)
 
@@ -102,7 +105,7 @@ def _space(token: AccessToken, asked: str | None, default: str) -> str:
         return token.spaces[0]
     space = default if asked is None else asked
     if not token.covers(space):
-        raise ForbiddenError(
+        raise AccessError(
             f"this token is not for the space {space!r:.100}: add ?space=NAME to the URL, "
             "with one of its own"
         )
@@ -111,6 +114,7 @@ def _space(token: AccessToken, asked: str | None, default: str) -> str:
 
 def _server(caller_of: Callable[[Any], _Client]) -> Server[Any]:
     """`caller_of` is given the HTTP request, if there is one."""
+    lanes = Lanes()
 
     async def list_tools(context: ServerRequestContext[Any], _: object) -> types.ListToolsResult:
         tools = caller_of(context.request).tools
@@ -125,7 +129,7 @@ def _server(caller_of: Callable[[Any], _Client]) -> Server[Any]:
             message = f"there is no tool {call.name!r:.80}; the tools are {known}"
             raise MCPError(types.INVALID_PARAMS, message)
         try:
-            text, failed = await run_in_threadpool(_answer, caller, call), False
+            text, failed = await lanes.run(call.name, lambda: _answer(caller, call)), False
         except GraphmemError as error:
             text, failed = f"Error: {_cause(error, caller)}", True
         return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)
@@ -156,7 +160,7 @@ def _listed(name: str, tool: Tool) -> types.Tool:
 
 def _answer(caller: _Client, call: types.CallToolRequestParams) -> str:
     if call.name not in caller.tools:
-        raise ForbiddenError(f"this token may only read; `{call.name}` needs a writer's")
+        raise AccessError(f"this token may only read; `{call.name}` needs a writer's")
     return answer(caller.memory, caller.tools, call.name, call.arguments)
 
 

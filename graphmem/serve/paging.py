@@ -1,36 +1,19 @@
-"""The arguments that reads share: the moment to read at, and the page of a list."""
+"""Long lists, a page at a time."""
 
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import Generic, TypeVar
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, NonNegativeInt, TypeAdapter
+from pydantic import AwareDatetime, BaseModel, Field, NonNegativeInt, TypeAdapter
 
 from graphmem.errors import InputError
 from graphmem.memory import Memory
+from graphmem.serve.moments import AsOf
 from graphmem.view import View
 
 T = TypeVar("T")
-MOST_ITEMS = 10_000
 _CURSOR = TypeAdapter(tuple[NonNegativeInt, AwareDatetime, AwareDatetime])
-
-
-class KnownNamesOnly(BaseModel):
-    """An unknown name is refused: a misspelt `known_at` must not be answered with the present."""
-
-    model_config = ConfigDict(extra="forbid")
-
-
-class AsOf(KnownNamesOnly):
-    valid_at: str | None = Field(
-        None, description="What was true then. Default: `known_at` or now."
-    )
-    known_at: str | None = Field(None, description="By what was known then. Default: the latest.")
-    snapshot: str | None = Field(None, description="A snapshot's name, in place of `known_at`.")
-
-    def view(self, memory: Memory) -> View:
-        return memory.as_of(self.valid_at, known_at=self.known_at, snapshot=self.snapshot)
 
 
 class ResultPage(BaseModel, Generic[T]):
@@ -43,16 +26,18 @@ class ResultPage(BaseModel, Generic[T]):
 class Paged(AsOf):
     """A cursor pins both clocks, so writes between two pages change neither page."""
 
-    limit: int = Field(100, ge=1, le=MOST_ITEMS)
+    limit: int | None = Field(100, ge=1, description="In a POST, null gives the whole list.")
     cursor: str | None = Field(None, description="The `next_cursor` of the page before.")
 
-    def page(self, memory: Memory, read: Callable[[View, int], Sequence[T]]) -> ResultPage[T]:
+    def page(
+        self, memory: Memory, read: Callable[[View, int | None], Sequence[T]]
+    ) -> ResultPage[T]:
         """`read` is told how many items, from the first, this page needs; it may give more."""
         start, view = (
-            (0, self.view(memory)) if self.cursor is None else _resume(self.cursor, memory)
+            (0, self.view_of(memory)) if self.cursor is None else _resume(self.cursor, memory)
         )
-        end = start + self.limit
-        items = read(view, end + 1)
+        items = read(view, self.limit and start + self.limit + 1)
+        end = start + (self.limit or len(items))
         cursor = urlsafe_b64encode(_CURSOR.dump_json((end, view.valid_at, view.known_at)))
         return ResultPage(
             items=list(items[start:end]),

@@ -11,8 +11,7 @@ from graphmem import InputError, Memory, ModelError, NotFoundError, limits
 from tests.support.http_server import serving
 from tests.support.later import HOUR, two_hours_on
 
-WRITES = "add add_document add_record remember remember_many end retract take promote merge"
-WRITES += " unmerge snapshot flush"
+WRITES = "add add_many remember end retract take promote merge unmerge snapshot flush"
 OPERATIONS = "erase forget restore reextract"
 
 
@@ -438,7 +437,7 @@ def test_every_answer_has_the_security_headers(client):
 
 @pytest.mark.parametrize("name", ["add", "remember", "end", "retract", "take", "promote", "erase"])
 def test_a_route_takes_every_argument_of_its_method(client, name):
-    arguments = set(inspect.signature(getattr(Memory, name)).parameters) - {"self", "key"}
+    arguments = set(inspect.signature(getattr(Memory, name)).parameters) - {"self"}
     schemas = ok(client.get("/openapi.json"))["components"]["schemas"]
     assert set(schemas[f"{name.title()}Arguments"]["properties"]) == arguments
 

@@ -1,0 +1,1 @@
+"""`Memory("https://host", token=...)`: the same calls, on a `graphmem serve`."""
