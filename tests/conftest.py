@@ -123,8 +123,10 @@ def space():
 def _reach(store, store_kind):
     """Holds the store open. Gives a function from a local `Memory` to the one that a test gets."""
     with graphmem.Memory(store, space="test-idle", llm=False, embedder=False) as idle:
-        with third_store.served(idle) if store_kind == "server" else nullcontext(nullcontext) as to:
-            yield to
+        if store_kind == "server":
+            yield from third_store.served(idle)
+        else:
+            yield nullcontext
 
 
 @pytest.fixture

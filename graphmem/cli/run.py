@@ -122,7 +122,8 @@ class Run(typer.Context):
 
         The commands that bring in text are also the only ones that resume pending extraction.
         """
-        chosen = {name: getattr(self.obj, name) for name in SETTINGS} | {"store": self.address}
+        chosen: dict[str, Any] = {name: getattr(self.obj, name) for name in SETTINGS}
+        chosen["store"] = self.address
         if is_server((chosen | overrides)["store"]):
             # Commands turn models off only to spare loading them, and a client loads none.
             overrides = {name: value for name, value in overrides.items() if value is not False}

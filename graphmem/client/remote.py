@@ -5,7 +5,7 @@ import inspect
 import uuid
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
-from typing import Any, Generic, Self, TypeVar, get_args, get_origin
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, get_args, get_origin
 from urllib.parse import quote
 
 from pydantic import BaseModel, TypeAdapter
@@ -17,15 +17,18 @@ from graphmem.client import wire
 from graphmem.client.connection import PATIENCE_SECONDS, Connection
 from graphmem.display import Rows, Tables
 from graphmem.engine import is_off
-from graphmem.errors import AccessError, ConfigError, InputError, ModelError
+from graphmem.errors import AccessError, ConfigError, ModelError
 from graphmem.handle import DEFAULT_SPACE, SpaceHandle
 from graphmem.memory import Memory
-from graphmem.model import Receipt, Snapshot
+from graphmem.model import Fact, Receipt, Snapshot
 from graphmem.providers.chat import Chat
 from graphmem.query.info import Info
 from graphmem.settings import Settings
 from graphmem.temporal.instants import When
 from graphmem.view import Reader, View
+
+if TYPE_CHECKING:
+    import networkx
 
 T = TypeVar("T")
 R = TypeVar("R", bound=Reader)
@@ -63,25 +66,28 @@ class _RemoteReader(Reader):
         given |= {"params": wire.tagged(given["params"]), "tag_times": True}
         return list(map(wire.untagged, self._read("cypher", dict[str, Any], given)["rows"]))
 
+    def to_networkx(self) -> "networkx.MultiDiGraph[str]":
+        import networkx
+
+        data = self._read("to_networkx", dict[str, Any], {})
+        graph: networkx.MultiDiGraph[str] = networkx.node_link_graph(data, edges="edges")
+        for name, fields in graph.nodes.items():
+            if fields["label"] == "Fact":
+                fields |= Fact.model_validate(fields | {"id": name}, extra="ignore").model_dump()
+        return graph
+
     def chat_model(self) -> Chat | None:
         """The server keeps its model to itself, so this is the one that GRAPHMEM_LLM names."""
         name = Settings().llm
         return Chat(name) if name and not is_off(name) else None
 
     def _read(self, name: str, result: Any, given: Mapping[str, Any]) -> Any:
-        body = wire.arguments({what: self._named(value) for what, value in given.items()})
+        body = wire.arguments(given)
         if self._moment:
             body["view"] = self._moment.view
         if self._memory.also and hasattr(View, name):
             body["also"] = self._memory.also
         return self._memory._connection.request(self._memory._path(name), _adapter(result), body)
-
-    def _named(self, value: object) -> object:
-        if not isinstance(value, View):
-            return value
-        if not isinstance(value, RemoteView) or value.space != self._memory.space:
-            raise InputError("a server compares only views of one of its own spaces")
-        return value._moment.view
 
 
 def _forwarding(local: type[Reader]) -> Callable[[type[R]], type[R]]:
@@ -160,10 +166,6 @@ class RemoteView(_RemoteReader, View):
         return self._memory.space
 
     @property
-    def also(self) -> tuple[str, ...]:
-        return self._memory.also
-
-    @property
     def valid_at(self) -> datetime:
         return self._moment.valid_at
 
@@ -232,7 +234,7 @@ class RemoteMemory(_RemoteReader, Memory):
 
     def spaces(self) -> list[str]:
         """The token's spaces; for a token of all spaces, those that have been written."""
-        return self._connection.request("/v1/spaces", _adapter(list[str]))
+        return self._connection.request("/v1/spaces", TypeAdapter(list[str]))
 
     def info(self) -> Info:
         found: Info = self._read("info", Info, {})
@@ -251,7 +253,7 @@ class RemoteMemory(_RemoteReader, Memory):
         return self._connection.address
 
     def _holder(self) -> str:
-        answer = _adapter(AccessToken)
+        answer = TypeAdapter(AccessToken)
         return self._connection.request("/v1/token", answer, patience=_OPENING_SECONDS).actor
 
     def _refuse_another(self, actor: str | None) -> None:

@@ -1,15 +1,17 @@
 """What a client and a server agree on: the errors' codes, and how Python's values become JSON."""
 
+from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, date, datetime, timedelta, timezone
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, TypeAdapter
 from pydantic_core import PydanticSerializationError, to_jsonable_python
 
 from graphmem import errors
 from graphmem.model import Period, Snapshot, Value
 from graphmem.text import storable
+from graphmem.view import View
 
 PAGED = {"facts", "history", "entities", "neighbours", "sessions", "log", "snapshots", "rejected"}
 """The calls whose list comes as the `items` of a page."""
@@ -30,6 +32,9 @@ NO_ROUTE = "there is no route"
 BUG = "the server failed; its log has the cause"
 """The message of a 500 that is no `ConfigError`."""
 
+VIEW_PREFIX = "gmv_"
+
+_PINNED = TypeAdapter(tuple[str, str, bool])
 _TAGS: dict[str, type[date]] = {"$datetime": datetime, "$date": date}
 
 
@@ -40,6 +45,19 @@ class Moment(Value):
     known_at: datetime
     view: str
     """Send it as `view` with any read, or as either end of a `diff`, to read at this point."""
+
+
+def view_name(valid_at: datetime, known_at: datetime, *, has_zone: bool = True) -> str:
+    """It holds only times, so any server takes it, and it gives access to nothing."""
+    pinned = _PINNED.dump_json((_time(valid_at), _time(known_at), has_zone))
+    return VIEW_PREFIX + urlsafe_b64encode(pinned).decode().rstrip("=")
+
+
+def pinned_by(view: str) -> tuple[str, str, bool]:
+    try:
+        return _PINNED.validate_json(urlsafe_b64decode(view.removeprefix(VIEW_PREFIX) + "=="))
+    except ValueError:
+        raise errors.InputError("view must be the `view` that `as_of` gave") from None
 
 
 def arguments(given: Mapping[str, Any]) -> dict[str, Any]:
@@ -54,7 +72,9 @@ def _plain(what: str, value: Any) -> Any:
         case str():
             return storable(value)
         case datetime():
-            return time_text(value)
+            return _time(value)
+        case View():
+            return view_name(value.valid_at, value.known_at)
         case Snapshot():
             return value.name
         case Period():
@@ -71,7 +91,7 @@ def _plain(what: str, value: Any) -> Any:
         raise errors.InputError(f"{what} cannot hold a {type(value).__name__}") from None
 
 
-def time_text(value: datetime) -> str:
+def _time(value: datetime) -> str:
     """A named zone is kept, as in RFC 9557: it says where the days around this time begin."""
     zone, offset = getattr(value.tzinfo, "key", None) or "", value.utcoffset()
     if offset and offset % timedelta(minutes=1):  # ISO 8601 has no seconds in an offset.
@@ -90,7 +110,7 @@ def _messages(value: object) -> object:
 
 
 def _event_dates(value: object) -> object:
-    """As text, an instant would lose its zone and its fraction of a second."""
+    """As text, an instant would lose its fraction of a second."""
     if isinstance(value, datetime):
         start = value.replace(tzinfo=timezone(value.utcoffset() or timedelta()))
         return Period(start=start, end=start + timedelta(seconds=1), precision="second")
@@ -98,9 +118,17 @@ def _event_dates(value: object) -> object:
     return list(map(_event_dates, value)) if several else value  # type: ignore[call-overload]
 
 
+def _rows(value: object) -> object:
+    """Each row holds the arguments of one call."""
+    if not isinstance(value, Iterable) or isinstance(value, str | Mapping):
+        return value
+    return [arguments(row) if isinstance(row, Mapping) else row for row in value]
+
+
 _PREPARED: dict[str, Callable[[Any], Any]] = {
     "messages": _messages,
     "event_date": _event_dates,
+    "rows": _rows,
     "during": lambda span: span and [end or "" for end in span],
 }
 

@@ -8,7 +8,6 @@ from typing import Generic, TypeVar
 from pydantic import AwareDatetime, BaseModel, Field, NonNegativeInt, TypeAdapter
 
 from graphmem.errors import InputError
-from graphmem.memory import Memory
 from graphmem.serve.moments import AsOf
 from graphmem.view import View
 
@@ -29,13 +28,9 @@ class Paged(AsOf):
     limit: int | None = Field(100, ge=1, description="In a POST, null gives the whole list.")
     cursor: str | None = Field(None, description="The `next_cursor` of the page before.")
 
-    def page(
-        self, memory: Memory, read: Callable[[View, int | None], Sequence[T]]
-    ) -> ResultPage[T]:
+    def page(self, view: View, read: Callable[[View, int | None], Sequence[T]]) -> ResultPage[T]:
         """`read` is told how many items, from the first, this page needs; it may give more."""
-        start, view = (
-            (0, self.view_of(memory)) if self.cursor is None else _resume(self.cursor, memory)
-        )
+        start, view = (0, view) if self.cursor is None else _resume(self.cursor, view)
         items = read(view, self.limit and start + self.limit + 1)
         end = start + (self.limit or len(items))
         cursor = urlsafe_b64encode(_CURSOR.dump_json((end, view.valid_at, view.known_at)))
@@ -47,9 +42,9 @@ class Paged(AsOf):
         )
 
 
-def _resume(cursor: str, memory: Memory) -> tuple[int, View]:
+def _resume(cursor: str, view: View) -> tuple[int, View]:
     try:
         start, valid_at, known_at = _CURSOR.validate_json(urlsafe_b64decode(cursor + "=="))
     except ValueError:
         raise InputError("cursor must be the next_cursor of an earlier page") from None
-    return start, memory.as_of(valid_at, known_at=known_at)
+    return start, view.as_of(valid_at, known_at=known_at)

@@ -17,7 +17,7 @@ from graphmem.client import wire
 from graphmem.errors import InputError
 from graphmem.ingest.readers import to_messages
 from graphmem.memory import Memory
-from graphmem.model import Conversation
+from graphmem.model import Conversation, Period
 from graphmem.query.info import Info
 from graphmem.serve import moments
 from graphmem.serve.access import Caller, Readable, memory_for, require
@@ -81,10 +81,26 @@ def _conversation(given: object) -> object:
     if not isinstance(given, ChatConversation):
         return given
     read = {"messages": to_messages(given.messages), "at": arguments.moment("at", given.at)}
-    return Conversation(**dict(given) | read)
+    return Conversation.model_validate(dict(given) | read)
 
 
-_JSON_TYPES = {"messages": _Messages, "conversations": list[ChatConversation | _Messages]}
+class Row(BaseModel):
+    """The arguments of one `remember`."""
+
+    model_config = ConfigDict(extra="allow")
+
+    event_date: str | Period | list[str | Period] | None = None
+
+
+def _sent(given: BaseModel) -> dict[str, Any]:
+    return {name: value for name, value in given if name in given.model_fields_set}
+
+
+_JSON_TYPES = {
+    "messages": _Messages,
+    "conversations": list[ChatConversation | _Messages],
+    "rows": list[Annotated[Row, AfterValidator(_sent)]],
+}
 
 
 def _add_read(method: Callable[..., Any]) -> None:
@@ -99,17 +115,17 @@ def _add_read(method: Callable[..., Any]) -> None:
         sent = {k: v for k, v in _sent(given).items() if k not in base.model_fields}
         if not isinstance(given, AsOf):
             return _without_address(getattr(memory, name)(**sent))
-        memory = given.readable(memory, token)
+        view = given.view_of(memory, token)
         if name == "diff":
-            sent = {end: moments.point(memory, value) for end, value in sent.items()}
+            sent = {end: moments.point(view, value) for end, value in sent.items()}
         if not isinstance(given, Paged):
-            return getattr(given.view_of(memory), name)(**sent)
+            return getattr(view, name)(**sent)
 
         def first(view: Any, needed: int | None) -> Any:
             limit = {"limit": needed} if "limit" in declared else {}
             return getattr(view, name)(**sent, **limit)
 
-        return given.page(memory, first)
+        return given.page(view, first)
 
     result = method.__annotations__["return"]
     if name in wire.PAGED:
@@ -153,10 +169,6 @@ def _parts(sent: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
     for name, value in sent.items():
         if name != "messages" and isinstance(value, list):
             yield from (dict(item) for item in value if isinstance(item, Mapping | BaseModel))
-
-
-def _sent(given: BaseModel) -> dict[str, Any]:
-    return {name: getattr(given, name) for name in given.model_fields_set}
 
 
 def _model(method: Callable[..., Any], base: type[BaseModel], verb: str) -> type[BaseModel]:
@@ -245,10 +257,21 @@ for _method, _role in ROLES.items():
 
 def _as_of(memory: Memory, token: AccessToken, given: AsOf) -> wire.Moment:
     """Pin both clocks. Reads that are sent the result's `view` all see the same."""
-    return moments.moment_of(given.view_of(given.readable(memory, token)))
+    return moments.moment_of(given.view_of(memory, token))
 
 
 _add_route(Memory.as_of, _as_of, wire.Moment, "POST", memory=Readable, given=AsOf)
+
+
+def _graph(memory: Memory, token: AccessToken, given: AsOf) -> dict[str, Any]:
+    """The facts that hold and their entities, in NetworkX's node-link form."""
+    import networkx
+
+    graph = given.view_of(memory, token).to_networkx()
+    return networkx.node_link_data(graph, edges="edges")
+
+
+_add_route(Memory.to_networkx, _graph, dict[str, Any], "POST", memory=Readable, given=AsOf)
 
 
 class CypherArguments(AsOf):
@@ -274,7 +297,7 @@ def _cypher(memory: Memory, token: AccessToken, given: CypherArguments) -> Cyphe
     `$space`, `$validAt` and `$knownAt` are set.
     """
     require(token, "operator", None, "run Cypher")
-    view, params = given.view_of(given.readable(memory, token)), wire.untagged(given.params)
+    view, params = given.view_of(memory, token), wire.untagged(given.params)
     one_more = None if given.limit is None else given.limit + 1
     found = view.run_cypher(given.query, params, timeout=given.timeout, limit=one_more)
     rows = wire.tagged(found[: given.limit]) if given.tag_times else found[: given.limit]

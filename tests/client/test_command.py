@@ -32,6 +32,21 @@ def test_a_days_commands(space, url):
     assert list(Path().iterdir()) == [Path("chat.json")]
 
 
+@pytest.mark.parametrize("on_a_server", [True, False])
+def test_also_adds_spaces_to_reads_alone(on_a_server, served, space, monkeypatch):
+    shared = f"{space}-handbook"
+    if not on_a_server:
+        monkeypatch.setenv("GRAPHMEM_STORE", served.info().address)
+    ok(f"remember 'Refunds take five days.' --space {shared}")
+    assert shared in ok("spaces").split()
+    assert (data("facts"), len(data(f"--also {space} facts --also {shared}"))) == ([], 1)
+    assert "does not take --also" in failure(f"remember Hello --also {shared}", code=2)
+    monkeypatch.setenv("GRAPHMEM_ALSO", f"{space}, {shared}")
+    assert data("remember 'Ana wants refunds.'")["space"] == space
+    assert {hit["space"] for hit in data("search refunds")} == {space, shared}
+    assert len(data(f"facts --also {space}")) == 1
+
+
 def test_what_a_server_cannot_do_is_explained():
     assert "`llm` is the server's" in failure("add --text Hello --llm none")
     assert "acts as 'ana'" in failure("facts --actor ben")

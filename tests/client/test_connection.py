@@ -68,7 +68,7 @@ def test_a_read_is_tried_three_times(connect, front):
     front.faults += [busy, busy]
     assert memory.facts() == []
     front.faults += [busy] * 3
-    with pytest.raises(StoreError, match="not available .503"):
+    with pytest.raises(StoreError, match=r"not available \(503"):
         memory.facts()
 
 

@@ -74,7 +74,7 @@ def test_every_call_is_sent_or_says_that_it_needs_the_store(connect):
                 refused.add(name)
             except (TypeError, InputError, AccessError):
                 pass
-    local = "export import_ missing_indexes page_feed reindex to_networkx tokens verify"
+    local = "export import_ missing_indexes page_feed reindex tokens verify"
     assert refused == set(local.split())
 
 
@@ -158,9 +158,9 @@ def test_times_mean_what_they_do_locally(connect, served, space, at):
 def test_a_repeated_hour_and_an_offset_with_seconds_keep_their_instants(connect):
     twice = datetime(2024, 10, 27, 2, 30, fold=1, tzinfo=PARIS)
     for at in twice, datetime(1900, 1, 1, 12, tzinfo=PARIS):
-        fact = connect().remember("It rained.", at=at, event_date=twice)
-        assert fact.document_date == at.astimezone(UTC)
-        assert fact.event_dates[0].start == twice.astimezone(UTC)
+        assert connect().remember("It rained.", at=at).document_date == at.astimezone(UTC)
+    (period,) = connect().remember("It rained.", event_date=twice).event_dates
+    assert period.start == twice.astimezone(UTC)
 
 
 def test_cypher_keeps_its_times(connect):
@@ -170,9 +170,25 @@ def test_cypher_keeps_its_times(connect):
     assert memory.cypher(query, t=then) == [{"at": [then]}]
 
 
-def test_diff_takes_no_view_from_elsewhere(connect, served, space):
-    with pytest.raises(InputError, match="only views of"):
-        connect().diff(served.in_space(space).as_of())
+def test_an_erasure_is_previewed_and_made(connect):
+    memory = connect("operator")
+    (fact,) = memory.add("I live in Oslo.", session_id="s").added
+    assert memory.erase(session_id="s", dry_run=True).facts == memory.facts() == [fact]
+    assert (memory.erase(session_id="s").sessions, memory.history()) == (["s"], [])
+
+
+def test_the_token_must_cover_every_space_that_is_read(connect, served, space):
+    shared, closed = f"{space}-handbook", f"{space}-board"
+    fact = served.in_space(shared).remember("Refunds take five days.")
+    served.in_space(closed).remember("Refunds are to end.")
+    memory = connect(spaces=[space, shared])
+    both = memory.in_space(space, also=[shared])
+    assert both.remember("Ana wants a refund.").space == space
+    assert both.as_of().why(fact.id).fact == fact
+    assert {hit.space for hit in both.search("refunds")} == {space, shared}
+    assert [hit.space for hit in memory.search("refunds")] == [space]
+    with pytest.raises(AccessError, match=f"not for the space '{closed}'"):
+        memory.in_space(space, also=[shared, closed]).search("refunds")
 
 
 def test_add_many_goes_in_batches_and_keeps_the_order(connect, front, monkeypatch):

@@ -7,7 +7,7 @@ from urllib.parse import quote
 import httpx
 import pytest
 
-from graphmem import InputError, Memory, ModelError, NotFoundError, limits
+from graphmem import InputError, Memory, ModelError, NotFoundError, View, limits
 from tests.support.http_server import serving
 from tests.support.later import HOUR, two_hours_on
 
@@ -208,6 +208,38 @@ def test_every_route_needs_a_token_for_its_space_and_role(caller, client, space)
                 names.add(name)
     assert denied[writer] == {"cypher", *OPERATIONS.split()}
     assert denied[reader] == denied[writer] | set(WRITES.split())
+
+
+def test_every_read_takes_also_for_the_tokens_spaces_alone(caller, client, served, space):
+    other = f"{space}-other"
+    triple = {"subject": "Ana", "predicate": "residence", "value": "Lisbon"}
+    fact = served.in_space(other).remember("Ana lives in Lisbon.", **triple)
+    one, both = caller("operator"), caller("operator", spaces=[space, other])
+    sees, takes = set(), set()
+    for name, method, path, options in routes(client, space, fact.id):
+        given = options.get("params", {}) | {"also": [other]}
+        given |= {"query": "Lisbon"} if name in ("search", "context", "cypher") else {}
+        sent = [("post", {"json": given}), *[("get", {"params": given})] * (method == "get")]
+        for verb, arguments in sent if hasattr(View, name) else ():
+            takes.add(name)
+            refused(one.send(verb, path, **arguments), 403, "forbidden")
+            if fact.text in both.send(verb, path, **arguments).text:
+                sees.add(name)
+    reads = {name for name, _ in inspect.getmembers(View, inspect.isfunction) if name[0] != "_"}
+    assert takes == reads - {"run_cypher", "chat_model"}
+    assert sees >= {"facts", "history", "why", "neighbours", "search", "context"}
+    assert "also" in refused(both.post("remember", text="Hi.", also=[other]), 422, "invalid_input")
+
+
+def test_a_view_is_pinned_by_its_name(caller):
+    ana = caller()
+    lives(ana, "Rome")
+    view = ok(ana.post("as_of"))["view"]
+    lives(ana, "Oslo")
+    assert (ana.values(view=view), ana.values()) == (["Rome"], ["Oslo"])
+    assert ok(ana.get("diff", a=view))["replaced"][0]["new"]["value"] == "Oslo"
+    assert "view must be" in refused(ana.get("facts", view="soon"), 422, "invalid_input")
+    assert ok(ana.get("info"))["address"] == ""
 
 
 def test_a_private_fact_shows_on_no_route_of_anothers(caller, client, space):

@@ -174,6 +174,19 @@ def test_the_url_chooses_among_the_tokens_spaces(served, token, memory, space):
     assert status(url, token(spaces=None)) == 200
 
 
+def test_the_url_names_more_spaces_to_read(served, token, memory, space):
+    shared = f"{space}-handbook"
+    memory.in_space(shared).remember("Refunds take five days.")
+    url = f"{served[0]}?space={space}&also={shared}"
+
+    async def main():
+        async with connected(url, token(spaces=[space, shared])) as client:
+            return await text(client, "search", query="refunds")
+
+    assert "five days" in asyncio.run(main())
+    assert status(url, token()) == 403
+
+
 def test_requests_are_guarded(served, token):
     (url, tokens), secret = served, token()
     assert status(url, secret) == 200

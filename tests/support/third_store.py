@@ -10,11 +10,25 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 LOCAL_ONLY = (
+    # They open the store, or a server, for themselves.
     "tests/bench/",
     "tests/cli/",
-    "tests/providers/",
     "tests/serve/",
     "tests/store/",
+    # They are about models, whose failures a server keeps to its log.
+    "tests/providers/",
+    "tests/ingest/test_extraction.py",
+    "tests/ingest/test_pipeline.py",
+    "tests/ingest/test_resuming.py",
+    # They are about the store's files and records.
+    "tests/ledger/test_export.py",
+    "tests/ledger/test_invariants.py",
+    "tests/ledger/test_upgrade.py",
+    "tests/ledger/test_verify.py",
+    # They are slow, and put many cases through calls that other tests send.
+    "tests/agents/test_langgraph.py::test_it_agrees",
+    "tests/ingest/test_names.py",
+    "tests/ledger/test_erase",
 )
 """The tests that are not generated for the server, by the start of their ids."""
 
@@ -39,9 +53,8 @@ class _Served:
         return memory
 
 
-@contextmanager
 def served(idle):
-    """Gives a function from a `Memory` on `idle`'s store to a client for it."""
+    """Yields a function from a `Memory` on `idle`'s store to a client for it."""
     from graphmem.client.remote import RemoteMemory
     from graphmem.serve.app import create_app
     from tests.support.http_server import listening
