@@ -120,13 +120,18 @@ def space():
 
 
 @pytest.fixture(scope="session")
-def _reach(store, store_kind):
-    """Holds the store open. Gives a function from a local `Memory` to the one that a test gets."""
+def _store_held_open(store):
     with graphmem.Memory(store, space="test-idle", llm=False, embedder=False) as idle:
-        if store_kind == "server":
-            yield from third_store.served(idle)
-        else:
-            yield nullcontext
+        yield idle
+
+
+@pytest.fixture(scope="session")
+def _reach(store_kind, _store_held_open):
+    """A context manager, from a local `Memory` to the one that a test gets."""
+    if store_kind == "server":
+        yield from third_store.served(_store_held_open)
+    else:
+        yield nullcontext
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@
 import ipaddress
 import json
 import re
+import ssl
 import time
 from collections.abc import Mapping
 from typing import Any, TypeVar
@@ -12,7 +13,14 @@ from pydantic import TypeAdapter, ValidationError
 
 from graphmem import forks, limits
 from graphmem.client import wire
-from graphmem.errors import AccessError, ConfigError, GraphmemError, InputError, StoreError
+from graphmem.errors import (
+    AccessError,
+    ConfigError,
+    GraphmemError,
+    InputError,
+    LimitError,
+    StoreError,
+)
 from graphmem.settings import Settings
 
 T = TypeVar("T")
@@ -24,16 +32,20 @@ _PAUSES_SECONDS = 0.25, 1.0
 _IDLE_SECONDS = 2.0
 """Well under the 5 after which the server hangs up, so that the two seldom cross."""
 _UNSENT = httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError
+_UNSURE = "; the write may or may not have been made"
 _TOKEN = re.compile(r"[!-~]+")
 
 
-class _Passing(StoreError):
-    """A failure that another attempt may not meet."""
+class _UnansweredError(StoreError):
+    """The request may have arrived, and nothing says what came of it."""
 
-    def __init__(self, message: str, *, arrived: bool = True) -> None:
-        super().__init__(message)
-        self.arrived = arrived
-        """Whether the server may have had the request."""
+
+class _UnsentError(_UnansweredError):
+    """It did not arrive."""
+
+
+class _TimedOutError(_UnansweredError):
+    """It has taken too long to be tried again."""
 
 
 class Connection:
@@ -52,12 +64,15 @@ class Connection:
         forks.per_process(self._start)
 
     def _start(self) -> None:
+        secure = self.address.startswith("https:")
         self._http = httpx2.Client(
             headers={"Authorization": f"Bearer {self._token}", "Content-Type": "application/json"},
             limits=httpx2.Limits(max_connections=None, keepalive_expiry=_IDLE_SECONDS),
             follow_redirects=False,
             # A proxy that the environment names would be handed plain HTTP to read.
-            trust_env=self.address.startswith("https:"),
+            trust_env=secure,
+            # Loading the authorities' certificates takes longer than a request.
+            verify=secure or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
         )
 
     def close(self) -> None:
@@ -70,27 +85,28 @@ class Connection:
         result: TypeAdapter[T],
         body: Mapping[str, Any] | None = None,
         *,
+        writes: bool = False,
         repeatable: bool = True,
         patience: float | None = PATIENCE_SECONDS,
     ) -> T:
         """A GET, or with a body a POST. Unless it is `repeatable`, it arrives at most once."""
         content = None if body is None else _encoded(body)
-        pauses = iter(_PAUSES_SECONDS)
+        pauses, arrived = list(_PAUSES_SECONDS), False
         while True:
             try:
                 response = self._attempt(path, content, patience)
                 return result.validate_json(response.content or b"null", extra="ignore")
             except ValidationError:
                 raise self._not_graphmem("its answer is not one of graphmem's") from None
-            except _Passing as failure:
-                if (failure.arrived and not repeatable) or not (pause := next(pauses, None)):
-                    raise StoreError(str(failure)) from None
-            time.sleep(pause)
+            except _UnansweredError as error:
+                arrived |= not isinstance(error, _UnsentError)
+                if not pauses or isinstance(error, _TimedOutError) or (arrived and not repeatable):
+                    raise StoreError(f"{error}{_UNSURE if writes and arrived else ''}") from None
+            time.sleep(pauses.pop(0))
 
     def _attempt(self, path: str, content: bytes | None, patience: float | None) -> httpx2.Response:
         if self._closed:
             raise StoreError("this Memory is closed")
-        unsure = "a write may or may not have been made, and is safe to repeat under the same key"
         try:
             response = self._http.request(
                 "GET" if content is None else "POST",
@@ -99,47 +115,49 @@ class Connection:
                 timeout=httpx2.Timeout(patience, connect=_CONNECT_SECONDS),
             )
         except _UNSENT as error:
-            raise _Passing(
+            raise _UnsentError(
                 f"cannot reach {self.address} ({self._told(error)}): check the address, and that "
-                "`graphmem serve` is running there",
-                arrived=False,
+                "`graphmem serve` is running there"
             ) from None
         except httpx2.TimeoutException:
-            raise StoreError(f"{self.address} did not answer in {patience:g} s; {unsure}") from None
+            raise _TimedOutError(f"{self.address} did not answer in {patience:g} seconds") from None
         except httpx2.RequestError as error:
-            cause = self._told(error)
-            raise _Passing(f"{self.address} gave no answer ({cause}); {unsure}") from None
+            raise _UnansweredError(f"{self.address} gave no answer ({self._told(error)})") from None
         if not response.is_success:
-            raise self._error(response, unsure)
+            raise self._error(response)
         return response
 
-    def _error(self, response: httpx2.Response, unsure: str) -> GraphmemError:
+    def _error(self, response: httpx2.Response) -> GraphmemError:
         status = response.status_code
         try:
-            message = self._told(response.json()["error"]["message"])
-            response.json()["error"]["code"]
-        except (ValueError, LookupError, TypeError):
-            if response.is_redirect:
-                target = self._told(response.headers.get("location", ""))
-                return ConfigError(
-                    f"{self.address} redirects to {target!r:.200}, and a token follows no "
-                    "redirect: give the server's own address"
-                )
-            answer = f"{status} {self._told(response.reason_phrase):.80}"
-            if status == 413:
-                return wire.ERRORS[413](f"a proxy in front of {self.address} answered {answer}")
-            if status == 429 or status >= 502:
-                return _Passing(f"{self.address} is not available ({answer}); {unsure}")
-            return self._not_graphmem(f"it answered {answer}")
+            message = self._told(wire.Failure.model_validate_json(response.content).error.message)
+        except ValidationError:
+            return self._foreign_error(response)
         if status == 401:
             return AccessError(f"{self.address} refused the token: {message}")
         if status == 503:
-            return _Passing(message)
+            return _UnansweredError(message)
         if message == wire.BUG:
             return StoreError(message)
         if message.startswith(wire.NO_ROUTE) or status not in wire.ERRORS:
             return self._not_graphmem(message)
         return wire.ERRORS[status](message)
+
+    def _foreign_error(self, response: httpx2.Response) -> GraphmemError:
+        """For the answer of a proxy, or of another program."""
+        status = response.status_code
+        if response.is_redirect:
+            target = self._told(response.headers.get("location", ""))
+            return ConfigError(
+                f"{self.address} redirects to {target!r:.200}, and a token follows no redirect: "
+                "give the server's own address"
+            )
+        answer = f"{status} {httpx2.codes.get_reason_phrase(status)}"
+        if status == 413:
+            return LimitError(f"a proxy in front of {self.address} answered {answer}")
+        if status == 429 or status >= 502:
+            return _UnansweredError(f"{self.address} is not available ({answer})")
+        return self._not_graphmem(f"it answered {answer}")
 
     def _not_graphmem(self, sign: str) -> ConfigError:
         return ConfigError(

@@ -21,7 +21,6 @@ from graphmem.errors import AccessError, ConfigError, ModelError
 from graphmem.handle import DEFAULT_SPACE, SpaceHandle
 from graphmem.memory import Memory
 from graphmem.model import Fact, Receipt, Snapshot
-from graphmem.providers.chat import Chat
 from graphmem.query.info import Info
 from graphmem.settings import Settings
 from graphmem.temporal.instants import When
@@ -29,6 +28,8 @@ from graphmem.view import Reader, View
 
 if TYPE_CHECKING:
     import networkx
+
+    from graphmem.providers.chat import Chat
 
 T = TypeVar("T")
 R = TypeVar("R", bound=Reader)
@@ -76,8 +77,10 @@ class _RemoteReader(Reader):
                 fields |= Fact.model_validate(fields | {"id": name}, extra="ignore").model_dump()
         return graph
 
-    def chat_model(self) -> Chat | None:
+    def chat_model(self) -> "Chat | None":
         """The server keeps its model to itself, so this is the one that GRAPHMEM_LLM names."""
+        from graphmem.providers.chat import Chat
+
         name = Settings().llm
         return Chat(name) if name and not is_off(name) else None
 
@@ -273,6 +276,7 @@ class RemoteMemory(_RemoteReader, Memory):
             self._path(method.__name__),
             _adapter(result),
             wire.arguments(given),
+            writes=True,
             repeatable=repeatable,
             # Extracting many sessions takes as long as the model does.
             patience=None if "concurrency" in arguments_of(method) else PATIENCE_SECONDS,

@@ -38,6 +38,17 @@ _PINNED = TypeAdapter(tuple[str, str, bool])
 _TAGS: dict[str, type[date]] = {"$datetime": datetime, "$date": date}
 
 
+class Problem(BaseModel):
+    code: str
+    message: str
+
+
+class Failure(BaseModel):
+    """Every error."""
+
+    error: Problem
+
+
 class Moment(Value):
     """A point on both clocks."""
 

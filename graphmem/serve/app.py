@@ -24,7 +24,7 @@ from graphmem.memory import Memory
 from graphmem.serve import bars, routes
 from graphmem.serve.access import Caller
 from graphmem.serve.authentication import authenticated, token_of
-from graphmem.serve.failures import TOO_LARGE, Failure, explain, failure, failure_of
+from graphmem.serve.failures import TOO_LARGE, explain, failure, failure_of
 from graphmem.serve.guard import Guard
 from graphmem.serve.lanes import Lanes
 from graphmem.serve.listen import listen
@@ -35,8 +35,8 @@ Each route under a space is the `Memory` method of the same name. The token fixe
 spaces and the role. Reads take `valid_at`, `known_at`, `snapshot` and `also`. A time is a year,
 a month, a day or an instant, such as 2024-03-10T14:30Z."""
 _FAILURES: dict[int | str, dict[str, Any]] = {
-    "4XX": {"model": Failure, "description": "The request was refused. Nothing was written."},
-    "5XX": {"model": Failure, "description": "The store, a model or the server failed."},
+    "4XX": {"model": wire.Failure, "description": "The request was refused. Nothing was written."},
+    "5XX": {"model": wire.Failure, "description": "The store, a model or the server failed."},
 }
 
 general = APIRouter(tags=["server"])

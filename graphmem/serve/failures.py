@@ -6,24 +6,12 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from pydantic import BaseModel
 from starlette.responses import Response
 
 from graphmem import errors, limits
 from graphmem.client import wire
 
 log = logging.getLogger("graphmem")
-
-
-class Problem(BaseModel):
-    code: str
-    message: str
-
-
-class Failure(BaseModel):
-    """Every error."""
-
-    error: Problem
 
 
 class UnauthorizedError(errors.AccessError):

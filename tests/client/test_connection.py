@@ -16,7 +16,7 @@ SECRET = f"gmt_{'a' * 12}_{'b' * 48}"
 
 @pytest.fixture(autouse=True)
 def _no_pauses(monkeypatch):
-    monkeypatch.setattr(connection, "_PAUSES_SECONDS", (1e-6, 1e-6))
+    monkeypatch.setattr(connection, "_PAUSES_SECONDS", (0, 0))
 
 
 def refusal(kind, *args, **kwargs):

@@ -15,25 +15,33 @@ LOCAL_ONLY = (
     "tests/cli/",
     "tests/serve/",
     "tests/store/",
+    "tests/test_aio.py",
     # They are about models, whose failures a server keeps to its log.
     "tests/providers/",
     "tests/ingest/test_extraction.py",
     "tests/ingest/test_pipeline.py",
     "tests/ingest/test_resuming.py",
+    "tests/query/test_shared_spaces.py::test_vectors_of_either_space",
     # They are about the store's files and records.
     "tests/ledger/test_export.py",
     "tests/ledger/test_invariants.py",
     "tests/ledger/test_upgrade.py",
     "tests/ledger/test_verify.py",
+    "tests/search/test_search.py::test_a_write_between_searches",
     # They are slow, and put many cases through calls that other tests send.
     "tests/agents/test_langgraph.py::test_it_agrees",
+    "tests/ingest/test_changes.py",
     "tests/ingest/test_names.py",
     "tests/ledger/test_erase",
+    "tests/query/test_status.py::test_all_reads_agree",
+    "tests/query/test_visibility.py::test_a_reader_sees_the_same",
+    "tests/temporal/test_timeline.py::test_a_store_agrees",
 )
 """The tests that are not generated for the server, by the start of their ids."""
 
 _NOBODY = "(nobody)"
 """A token always has an actor. This one stands for none, which most tests use."""
+_ON_THE_STORE = "verify", "export", "import_", "reindex", "tokens", "missing_indexes", "page_feed"
 _answering = ContextVar("answering")
 
 
@@ -94,7 +102,7 @@ def served(idle):
                     RemoteMemory.close(client)
                 self._local.close()
 
-    for name in "verify", "export", "import_", "reindex", "tokens", "page_feed", "_engine":
+    for name in *_ON_THE_STORE, "_engine":
         setattr(Client, name, property(lambda self, name=name: getattr(self._local, name)))
 
     @contextmanager
