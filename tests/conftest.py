@@ -101,7 +101,12 @@ def pytest_generate_tests(metafunc):
         kinds = ["embedded", "neo4j"]
         if "open_memory" in metafunc.fixturenames and third_store.runs(metafunc.definition.nodeid):
             kinds.append("server")
-        metafunc.parametrize("store_kind", kinds, scope="session")
+        metafunc.parametrize("store_kind", kinds, indirect=True, scope="session")
+
+
+@pytest.fixture(scope="session")
+def store_kind(request):
+    return request.param
 
 
 @pytest.fixture(scope="session")

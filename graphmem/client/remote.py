@@ -5,7 +5,7 @@ import inspect
 import uuid
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, get_args, get_origin
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, cast, get_args, get_origin
 from urllib.parse import quote
 
 from pydantic import BaseModel, TypeAdapter
@@ -71,7 +71,7 @@ class _RemoteReader(Reader):
         import networkx
 
         data = self._read("to_networkx", dict[str, Any], {})
-        graph: networkx.MultiDiGraph[str] = networkx.node_link_graph(data, edges="edges")
+        graph = cast("networkx.MultiDiGraph[str]", networkx.node_link_graph(data, edges="edges"))
         for name, fields in graph.nodes.items():
             if fields["label"] == "Fact":
                 fields |= Fact.model_validate(fields | {"id": name}, extra="ignore").model_dump()

@@ -28,7 +28,7 @@ from graphmem.view import View
 router = APIRouter(prefix="/v1/spaces")
 
 _TAGS = {"reader": "read", "writer": "write", "operator": "operate"}
-_MOST = {"concurrency": 32}
+_MOST = {"budget": 10_000_000, "concurrency": 32}
 _adapter = functools.cache(TypeAdapter)
 _EXAMPLES: dict[str, dict[str, Any]] = {
     "add": {"messages": "I moved to Boston in March.", "at": "2024-06-10"},
