@@ -129,10 +129,8 @@ def _event_dates(value: object) -> object:
     return list(map(_event_dates, value)) if several else value  # type: ignore[call-overload]
 
 
-def _rows(value: object) -> object:
+def _rows(value: Iterable[object]) -> object:
     """Each row holds the arguments of one call."""
-    if not isinstance(value, Iterable) or isinstance(value, str | Mapping):
-        return value
     return [arguments(row) if isinstance(row, Mapping) else row for row in value]
 
 

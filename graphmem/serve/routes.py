@@ -96,10 +96,12 @@ def _sent(given: BaseModel) -> dict[str, Any]:
     return {name: value for name, value in given if name in given.model_fields_set}
 
 
+_Row = Annotated[Row, AfterValidator(_sent)]
 _JSON_TYPES = {
     "messages": _Messages,
     "conversations": list[ChatConversation | _Messages],
-    "rows": list[Annotated[Row, AfterValidator(_sent)]],
+    # What is wrong with a row is for the call to say, with the row's number.
+    "rows": list[Annotated[_Row | Any, Field(union_mode="left_to_right")]],
 }
 
 

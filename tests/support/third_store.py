@@ -18,15 +18,20 @@ LOCAL_ONLY = (
     "tests/test_aio.py",
     # They are about models, whose failures a server keeps to its log.
     "tests/providers/",
+    "tests/ingest/test_documents.py::test_the_text_is_kept_when_extraction_fails",
     "tests/ingest/test_extraction.py",
     "tests/ingest/test_pipeline.py",
+    "tests/ingest/test_remember_many.py::test_a_keyed_call_embeds",
     "tests/ingest/test_resuming.py",
     "tests/query/test_shared_spaces.py::test_vectors_of_either_space",
     # They are about the store's files and records.
+    "tests/ledger/test_costs.py",
     "tests/ledger/test_export.py",
     "tests/ledger/test_invariants.py",
+    "tests/ledger/test_stretches.py",
     "tests/ledger/test_upgrade.py",
     "tests/ledger/test_verify.py",
+    "tests/query/test_diff.py",
     "tests/search/test_search.py::test_a_write_between_searches",
     # They are slow, and put many cases through calls that other tests send.
     "tests/agents/test_langgraph.py::test_it_agrees",
