@@ -21,7 +21,8 @@ def test_every_call_has_a_route_and_a_command_with_its_arguments():
         assert declared == set(inspect.signature(method).parameters) - {"self", "progress"}
         assert name in routes
         if name not in PART_OF_ANOTHER_COMMAND:
-            assert declared - {"messages"} <= {parameter.name for parameter in built[name].params}
+            command = built[name.replace("_", "-")]
+            assert declared - {"messages"} <= {parameter.name for parameter in command.params}
 
 
 def test_help_shows_every_argument_with_its_description():

@@ -15,7 +15,6 @@ from graphmem.cli import output, settings
 from graphmem.cli.parameters import conditions, flag_of, with_parameters
 from graphmem.errors import StoreError
 from graphmem.memory import Memory
-from graphmem.model import Scalar
 from graphmem.settings import Settings, is_server
 from graphmem.view import View
 

@@ -218,3 +218,12 @@ def test_add_many_stores_everything_though_the_model_is_down(served, token, spac
         with pytest.raises(ModelError, match="text is stored"):
             memory.add_many([["One."], ["Two."], ["Three."]])
         assert len(memory.pending()) == 3
+
+
+def test_rows_take_the_role_and_the_times_of_remember(connect):
+    memory, at = connect(), datetime(2024, 3, 10, 12, 0, 0, 5, tzinfo=PARIS)
+    with pytest.raises(AccessError, match="backdate"):
+        memory.remember_many([{"text": "One."}, {"text": "Two.", "recorded_at": "2020"}])
+    assert memory.log() == []
+    (fact,) = memory.remember_many([{"text": "It rained.", "event_date": at, "at": "2024-04-01"}])
+    assert (fact.event_dates[0].start, fact.document_date.month) == (at, 4)

@@ -11,7 +11,10 @@ from graphmem import InputError, Memory, ModelError, NotFoundError, View, limits
 from tests.support.http_server import serving
 from tests.support.later import HOUR, two_hours_on
 
-WRITES = "add add_many remember end retract take promote merge unmerge snapshot flush"
+WRITES = (
+    "add add_many add_record remember remember_many end retract take promote merge unmerge "
+    "snapshot flush"
+)
 OPERATIONS = "erase forget restore reextract"
 
 
