@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime, timedelta, timezone
 from typing import Any
 
 from pydantic import BaseModel, TypeAdapter
-from pydantic_core import PydanticSerializationError, to_jsonable_python
+from pydantic_core import to_jsonable_python
 
 from graphmem import errors
 from graphmem.model import Period, Snapshot, Value
@@ -84,6 +84,8 @@ def _plain(what: str, value: Any) -> Any:
             return storable(value)
         case datetime():
             return _time(value)
+        case date() | timedelta():
+            return to_jsonable_python(value)
         case View():
             return view_name(value.valid_at, value.known_at)
         case Snapshot():
@@ -96,10 +98,7 @@ def _plain(what: str, value: Any) -> Any:
             return {_plain(what, name): _plain(what, item) for name, item in value.items()}
         case Iterable() if not isinstance(value, bytes):
             return [_plain(what, item) for item in value]
-    try:
-        return to_jsonable_python(value)
-    except (PydanticSerializationError, UnicodeError):
-        raise errors.InputError(f"{what} cannot hold a {type(value).__name__}") from None
+    raise errors.InputError(f"{what} must be a string or plain data, not {type(value).__name__}")
 
 
 def _time(value: datetime) -> str:

@@ -5,6 +5,7 @@ import inspect
 import subprocess
 import sys
 from datetime import UTC, date, datetime, timedelta, timezone
+from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -161,6 +162,11 @@ def test_a_repeated_hour_and_an_offset_with_seconds_keep_their_instants(connect)
         assert connect().remember("It rained.", at=at).document_date == at.astimezone(UTC)
     (period,) = connect().remember("It rained.", event_date=twice).event_dates
     assert period.start == twice.astimezone(UTC)
+
+
+def test_a_path_is_not_taken_for_text(connect):
+    with pytest.raises(InputError, match=r"text .*Path"):
+        connect().add_document(Path("handbook.md"), id="handbook")
 
 
 def test_cypher_keeps_its_times(connect):

@@ -12,8 +12,8 @@ from tests.support.http_server import serving
 from tests.support.later import HOUR, two_hours_on
 
 WRITES = (
-    "add add_many add_record remember remember_many end retract take promote merge unmerge "
-    "snapshot flush"
+    "add add_many add_document add_record remember remember_many end retract take promote merge "
+    "unmerge snapshot flush"
 )
 OPERATIONS = "erase forget restore reextract"
 
