@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from graphmem.errors import (
+    AccessError,
     ConfigError,
     ConflictError,
     GraphmemError,
@@ -75,6 +76,7 @@ else:
 
 __all__ = [
     "Ablation",
+    "AccessError",
     "Alternative",
     "AsyncMemory",
     "AsyncView",

@@ -1,5 +1,6 @@
 """The `Memory` facade: it declares each write, and delegates the work."""
 
+import functools
 import os
 from collections.abc import Callable, Iterable
 from typing import IO, TYPE_CHECKING, Annotated, Self, TypeVar
@@ -9,7 +10,7 @@ from graphmem import arguments
 from graphmem.calls import About, arguments_of, call
 from graphmem.display import Rows
 from graphmem.engine import EmbedderChoice, Engine, LLMChoice
-from graphmem.errors import ConflictError, InputError
+from graphmem.errors import ConfigError, ConflictError, InputError
 from graphmem.handle import DEFAULT_SPACE, SpaceHandle
 from graphmem.ingest.vocabulary import VocabularyChoice
 from graphmem.kinds import Kind
@@ -45,7 +46,8 @@ T = TypeVar("T")
 class Memory(SpaceHandle, Reader):
     """One space of a store, as one actor reads and writes it. Thread-safe.
 
-    `store` is a folder, ":memory:", or a neo4j:// or bolt:// address. `llm` is a model's name, a
+    `store` is a folder, ":memory:", a neo4j:// or bolt:// address, or the https:// address of a
+    `graphmem serve`, which takes a `token` and chooses the models. `llm` is a model's name, a
     `Chat` or an `Extractor`, and `embedder` a name or an `Embedder`; False means offline
     extraction, or search by words alone. Each default also comes from a GRAPHMEM_* variable.
     With `resume=False`, what earlier processes left pending waits for `flush`.
@@ -57,14 +59,30 @@ class Memory(SpaceHandle, Reader):
         *,
         space: str = DEFAULT_SPACE,
         actor: str | None = None,
+        token: str | None = None,
         llm: LLMChoice = None,
         embedder: EmbedderChoice = None,
         reranker: str | None = None,
         vocabulary: VocabularyChoice = None,
         resume: bool = True,
     ) -> None:
+        if token is not None:
+            raise ConfigError("a token is for a server: give its https:// address as the store")
         super().__init__(space, actor)
         self._engine = Engine(store, self._space, llm, embedder, reranker, vocabulary, resume)
+
+    if not TYPE_CHECKING:
+
+        @functools.wraps(__init__, assigned=())
+        def __new__(cls, store=None, *_, **__):
+            """A server's address gives the subclass that sends its calls there."""
+            from graphmem.settings import is_server
+
+            if cls is Memory and is_server(store):
+                from graphmem.client.remote import RemoteMemory
+
+                return super().__new__(RemoteMemory)
+            return super().__new__(cls)
 
     @call("writer")
     def add(
@@ -121,15 +139,15 @@ class Memory(SpaceHandle, Reader):
         )
         return self._engine.pipeline(self._ledger()).add(document, head, wait, key, backdated)
 
-    @call()
+    @call("writer")
     def add_many(
         self,
-        conversations: Iterable[object],
+        conversations: Annotated[Iterable[object], About("Conversations, or lists of messages.")],
         *,
-        at: When | None = None,
+        at: Annotated[When | None, arg.Time("When those with no date were said.")] = None,
         visibility: Annotated[Visibility, arg.AUDIENCE] = "team",
         metadata: arg.Tags = None,
-        wait: bool = True,
+        wait: Annotated[bool, About("Extract now, or leave that to `flush`.")] = True,
         concurrency: arg.Concurrency = 4,
         progress: arg.Progress = None,
     ) -> list[Receipt]:
@@ -451,14 +469,17 @@ class Memory(SpaceHandle, Reader):
         name = os.fspath(file) if isinstance(file, str | os.PathLike) else "the input"
         return importing.import_(self._engine.store, open_text(file, name), name)
 
+    @call("reader")
     def spaces(self) -> list[str]:
-        """The names of all the store's spaces. It is an operator's call, like `cypher`."""
+        """List the spaces that have been written; with a token for some spaces, list those."""
         return dump.space_names(self._engine.store)
 
+    @call("reader")
     def info(self) -> Info:
         """Where the store is, and this space's revision and embedder. It costs one small read."""
         return info.info(self._engine.store, self._space)
 
+    @call("reader")
     def pending(self) -> list[str]:
         """The ids of the sessions that are stored and not yet extracted."""
         return info.pending(self._scope())

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from graphmem.annotations import AUDIENCE, Budget
 from graphmem.cli import draw, output
-from graphmem.cli.run import FILTERS, SETTINGS, Commands, Run
+from graphmem.cli.run import FILTERS, RECALLS, Commands, Run
 from graphmem.errors import ModelError
 from graphmem.model import Visibility
 
@@ -34,7 +34,7 @@ def ask(
     run.show(found, _draw)
 
 
-@commands.taking(SETTINGS)
+@commands.taking(RECALLS)
 def chat(
     run: Run,
     *,

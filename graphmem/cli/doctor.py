@@ -23,7 +23,7 @@ from graphmem.ledger.opening import open_store
 from graphmem.memory import Memory
 from graphmem.model import Value
 from graphmem.providers import embedders, stored_vectors
-from graphmem.settings import Settings, variable
+from graphmem.settings import Settings, is_server, variable
 from graphmem.store.arcade import engine
 from graphmem.store.head import latest, now, read_head
 from graphmem.store.records import SpaceRecord
@@ -65,6 +65,9 @@ def doctor(
         ),
         "install": (_install, "Set GRAPHMEM_CACHE to a folder that you can write to."),
     }
+    if is_server(run.address):  # The models are the server's.
+        fix = "Check --store or GRAPHMEM_STORE, GRAPHMEM_TOKEN and --space."
+        checks = {"settings": checks["settings"], "server": (_server, fix)}
     findings: list[Finding] = []
     for name, (check, fix) in checks.items():
         try:
@@ -95,6 +98,13 @@ def _settings(run: Run) -> Iterator[Finding]:
             fix = f"Did you mean GRAPHMEM_{like[0]}?" if like else "Unset it."
             yield Finding(check="settings", status="note", detail=f"{name} is not used", fix=fix)
     vocabulary.load(Settings().vocabulary)
+
+
+def _server(run: Run) -> Iterator[Finding]:
+    memory = run.memory()
+    info = memory.info()
+    yield Finding(check="server", detail=f"{info.address}, as {memory.actor!r}")
+    yield Finding(check="space", detail=f"{memory.space!r} at revision {info.revision:,}")
 
 
 def _store_fix(address: str) -> str:

@@ -17,7 +17,7 @@ from typer import Option
 
 from graphmem import annotations as arg
 from graphmem.cli import output, settings
-from graphmem.cli.run import SETTINGS, Commands, Run
+from graphmem.cli.run import RECALLS, SETTINGS, Commands, Run
 from graphmem.errors import ConfigError, InputError
 from graphmem.model import Visibility
 
@@ -33,7 +33,7 @@ class _Event(BaseModel):
     transcript_path: str
 
 
-@commands.taking(SETTINGS)
+@commands.taking(RECALLS)
 def hook(
     run: Run,
     *,

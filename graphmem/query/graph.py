@@ -1,6 +1,7 @@
 """Exact walks over the facts that hold: what is near an entity, and what joins two."""
 
 import heapq
+import sys
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
@@ -41,7 +42,8 @@ def paths(scope: Scope, a: str, b: str, max_hops: int, limit: int) -> list[list[
         end = min(ends, key=lambda end: (len(end.nodes - graph.loaded), end.depth))
         end.advance()
         hops = hops + 1 if end.nodes else max_hops  # With no nodes left, every path has been read.
-        found = list(islice(_shortest_paths(graph, starts - goals, goals, hops), limit))
+        shortest = _shortest_paths(graph, starts - goals, goals, hops)
+        found = list(islice(shortest, min(limit, sys.maxsize)))
     facts = graph.facts({step.fact_id for path in found for step in path})
     return [[facts[step.fact_id] for step in path] for path in found]
 
