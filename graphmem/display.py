@@ -1,6 +1,6 @@
-"""How results look in a notebook: compact HTML tables, with all stored text escaped.
+"""How results look: what is from a shared space says so, and a notebook gets HTML tables.
 
-A value gives its own columns, by `_repr_row_`.
+A value gives its own columns, by `_repr_row_`. All stored text is escaped.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -32,6 +32,22 @@ class Tables(list[list[T]]):
 
     def _repr_html_(self) -> str:
         return "".join(map(html, self or [[]]))
+
+
+def with_origin(text: str, space: str | None, own: str) -> str:
+    return text if space in (None, own) else f"(from {space}) {text}"
+
+
+def with_origins(result: Any, own: str) -> Any:
+    """A result to be shown, with the space in the text of each fact and hit that is not `own`."""
+    if isinstance(result, list):
+        return [with_origins(item, own) for item in result]
+    if not isinstance(result, BaseModel):
+        return result
+    fields = {name: with_origins(value, own) for name, value in result}
+    if "text" in fields:
+        fields["text"] = with_origin(fields["text"], fields.get("space"), own)
+    return result.model_copy(update=fields)
 
 
 def html(value: object) -> str:

@@ -16,6 +16,7 @@ from graphmem.agents import replies
 from graphmem.agents.schema import Schema, plain_schema
 from graphmem.arguments import moment
 from graphmem.calls import ROLES, arguments_of
+from graphmem.display import with_origins
 from graphmem.errors import InputError
 from graphmem.memory import Memory
 from graphmem.view import Reader
@@ -106,11 +107,11 @@ class Tool:
         target: Reader = memory
         if as_of or known_at:
             target = memory.as_of(moment("as_of", as_of, last=True), known_at=known_at)
-        return self._answer(target, given)
+        return self._answer(target, given, memory.space)
 
-    def _answer(self, target: Reader, given: dict[str, Any]) -> str:
+    def _answer(self, target: Reader, given: dict[str, Any], space: str) -> str:
         for_reply = {name: given.pop(name) for name in given.keys() - self._declared.keys()}
-        return self._reply(getattr(target, self.name)(**given), **for_reply)
+        return self._reply(with_origins(getattr(target, self.name)(**given), space), **for_reply)
 
     @cached_property
     def _model(self) -> type[BaseModel]:
@@ -129,12 +130,13 @@ class _GraphTool(Tool):
         super().__init__(Memory.neighbours, replies.neighbours, description, **offered)
         self.name = "graph"
 
-    def _answer(self, target: Reader, given: dict[str, Any]) -> str:
+    def _answer(self, target: Reader, given: dict[str, Any], space: str) -> str:
         name, hops, limit = given["name"], given.get("hops"), given.get("limit")
         if "to" in given:
             found = target.paths(name, given["to"], max_hops=hops or 4, limit=limit or 10)
-            return replies.paths(found)
-        return self._reply(target.neighbours(name, depth=hops or 1), limit or 50)
+            return replies.paths(with_origins(found, space))
+        near = target.neighbours(name, depth=hops or 1)
+        return self._reply(with_origins(near, space), limit or 50)
 
 
 _TOOLS = [

@@ -13,6 +13,7 @@ from graphmem.arguments import moment
 from graphmem.calls import arguments_of
 from graphmem.cli import output, settings
 from graphmem.cli.parameters import conditions, flag_of, with_parameters
+from graphmem.display import with_origins
 from graphmem.errors import StoreError
 from graphmem.memory import Memory
 from graphmem.settings import Settings, is_server
@@ -154,7 +155,8 @@ class Run(typer.Context):
         if self.obj.json:
             output.print_json(result)
         else:
-            draw(result)
+            own = self.obj.space or Settings().space
+            draw(with_origins(result, own) if self.also else result)
 
     def report(self, sentence: str, **result: object) -> None:
         self.show(result, lambda _: output.say(sentence))

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta, timezone
 from typing import Any
 
+from graphmem.display import with_origin
 from graphmem.errors import InputError
 from graphmem.kinds import PERSONAL_KINDS
 from graphmem.language.memory_blocks import CLOSE, NOTICE, OPEN
@@ -207,8 +208,7 @@ class Page:
         return sum(map(tokens.count, [f"{heading}:", *lines])) <= self.left
 
     def _line(self, text: str, space: str | None) -> str:
-        """What is not from the user's own space says where it is from."""
-        return inert(text if space in (None, self._scope.space) else f"(from {space}) {text}")
+        return inert(with_origin(text, space, self._scope.space))
 
     def finish(self) -> Context:
         lines, hits = [self._opening], []

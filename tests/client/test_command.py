@@ -44,6 +44,7 @@ def test_also_adds_spaces_to_reads_alone(on_a_server, served, space, monkeypatch
     monkeypatch.setenv("GRAPHMEM_ALSO", f"{space}, {shared}")
     assert data("remember 'Ana wants refunds.'")["space"] == space
     assert {hit["space"] for hit in data("search refunds")} == {space, shared}
+    assert ok("facts").count("(from") == 1
     assert len(data(f"facts --also {space}")) == 1
 
 

@@ -3,6 +3,7 @@
 import pytest
 
 from graphmem import ConfigError, InputError, NotFoundError
+from graphmem.agents import Tools
 from tests.support.toy_models import ToyEmbedder
 
 
@@ -165,6 +166,15 @@ def test_vectors_of_either_space_are_searched_if_one_embedder_made_them(open_mem
     open_memory(space=company.space).reindex(ToyEmbedder("other"))
     with pytest.raises(ConfigError, match="other"):
         both.search("doctor")
+
+
+def test_a_tool_says_which_space_a_fact_is_from(ana, company):
+    state(ana, "user", "office", "Oslo")
+    state(company, "Priya", "office", "Oslo")
+    for tool, arguments in ("search", {"query": "office"}), ("graph", {"name": "Oslo"}):
+        reply = Tools(ana).dispatch({"function": {"name": tool, "arguments": arguments}})["content"]
+        assert reply.count("(from ") == 1
+        assert f"(from {company.space}) The office of Priya" in reply
 
 
 def test_also_takes_names(memory):
