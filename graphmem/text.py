@@ -6,6 +6,8 @@ import unicodedata
 
 USER = "user"
 """The entity that "I" means in a space."""
+NAME_PREDICATES = "name", "full_name", "fullname", "display_name", "displayname"
+"""Those whose value is what their subject is called."""
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _LETTER = re.compile(r"\w([\u0300-\u036f]*)")
 _ARTICLE = re.compile(r"^(?:the|an?) (?=\S)")

@@ -241,7 +241,9 @@ class Index:
             "prompt": NONE,
         }
         if isinstance(item, ChunkRecord):
-            told = item.role == "user" and any(map(is_firsthand, sentences(item.text)))
+            told = item.role == "document" or (
+                item.role == "user" and any(map(is_firsthand, sentences(item.text)))
+            )
             is_a_reply = item.role not in ("user", "document")
             return columns | {
                 "sort": REPLY if is_a_reply else TURN,

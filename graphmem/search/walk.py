@@ -19,7 +19,7 @@ from graphmem.search.meaning import Meaning
 from graphmem.search.question import Question
 from graphmem.search.ranking import Ranking
 from graphmem.search.tables import Array, micros
-from graphmem.text import USER
+from graphmem.text import NAME_PREDICATES, USER
 
 _MOST_HOPS = 4
 _BEST_HITS = 3
@@ -193,7 +193,7 @@ class Walk:
             cost=cost[kept],
             score=score[kept],
             predicate=np.where(backward, 0, predicate)[kept],
-            has_turned=(backward & (routes.predicate[parent] > 0))[kept],
+            has_turned=(backward & (routes.predicate[parent] > 0) & ~self._names(predicate))[kept],
             route=number[kind[rows]],
             facts=np.column_stack((routes.facts[chain[rows]], fact[rows])),
             entities=np.column_stack((routes.entities[chain[rows]], to[rows])),
@@ -204,7 +204,8 @@ class Walk:
     ) -> tuple[Array, Array, Array]:
         """For each longer route: what it explains, its last step's relevance, and its cost."""
         cues, before = self._cues, routes.explained[parent]
-        turns_back = backward & (predicate == routes.predicate[parent])
+        names = self._names(predicate)
+        turns_back = backward & (predicate == routes.predicate[parent]) & ~names
         codes, which = np.unique(predicate, return_inverse=True)
         alike = self._alike([_OTHERS, *self._view.index.graph.labels(codes.tolist())])
         by_step = np.maximum(alike[1:][which], alike[0] * turns_back[:, None])
@@ -213,9 +214,17 @@ class Walk:
         explained = np.maximum(before, by_step)
         relevance = np.where(cues.is_a_name, explained - before, by_step).max(axis=1, initial=0)
         unasked = np.where(backward | (predicate == 0), _UNASKED_BACKWARDS, _UNASKED_FORWARDS)
+        unasked[names] = -_STEP
         cost = routes.cost[parent] + _STEP + _PAST_A_TURN * routes.has_turned[parent]
         cost += np.where(turns_back, _UNASKED_TURN, unasked) * (1 - relevance)
-        return explained, relevance, cost
+        # Once the whole question is explained, nothing asks for the others who share a value.
+        idle = turns_back & ((1 - before) @ cues.worth == 0) & (not cues.repeat)
+        return explained, relevance, cost + _UNASKED_TURN * idle
+
+    def _names(self, predicates: Array) -> Array:
+        """Which steps join a thing to its name. They stay with one thing, so they cost nothing."""
+        codes = self._view.index.graph.predicates
+        return np.isin(predicates, [codes[name] for name in NAME_PREDICATES if name in codes])
 
     def _alike(self, labels: list[str]) -> Array:
         """For each predicate, how like it each cue is. A name is like nothing."""

@@ -156,3 +156,16 @@ def chatted():
 def test_everyday_questions_of_extracted_facts(chatted, question, answer):
     context = chatted.context(question, budget=600)
     assert any(answer in text for path in paths(context.hits) for text in path), context
+
+
+def test_a_walk_passes_from_a_name_to_its_record_and_stops_at_the_answer(memory):
+    for number, (name, plan) in enumerate([("Acme", "Pro"), ("Birch", "Free"), ("Cedar", "Gold")]):
+        memory.add_record({"name": name, "plan": plan}, id=f"C-{number}")
+    for number in range(9):
+        ticket = {"order": 1000 + number, "status": "open", "customer": f"C-{number % 3}"}
+        memory.add_record(ticket, id=f"T-{number}")
+    memory.add("I work at Cedar.")
+    hit = memory.search("What plan is my employer on?")[0]
+    assert [fact.value for fact in (*hit.path, hit.fact)] == ["Cedar", "Cedar", "Gold"]
+    chains = [hit for hit in memory.search("What is the status of order 1007?") if hit.path]
+    assert [(hit.fact.subject, hit.fact.value) for hit in chains] == [("T-7", "open")]
