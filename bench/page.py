@@ -17,6 +17,11 @@ if TYPE_CHECKING:
 PREDICATES = ("residence", "employer", "manager", "project", "team")
 FACTS_A_SUBJECT = 20
 STEPS = 100
+OPENINGS = (
+    ("Opening a fact", "#pane a.item", "#fact h3"),
+    ("Opening an entity", "#pane .heading a", "#pane h3"),
+)
+SHOWN = "(selector) => document.querySelector(selector) !== null"
 
 # Times one input from its event to the end of the frame that shows it.
 TIME_INPUTS = """async ([id, steps]) => {
@@ -79,7 +84,7 @@ def fill(memory: Memory, facts: int) -> None:
 
 
 def measure(page: "Page", url: str) -> None:
-    """Each time by the clock, and as the CPU time of the page's main thread."""
+    """Prints the table of docs/page.md: each time by the clock, and as CPU time."""
     tools = page.context.new_cdp_session(page)
     tools.send("Performance.enable", {"timeDomain": "threadTicks"})
 
@@ -87,20 +92,27 @@ def measure(page: "Page", url: str) -> None:
         metrics = tools.send("Performance.getMetrics")["metrics"]
         return float(next(m["value"] for m in metrics if m["name"] == "TaskDuration"))
 
-    began, serving = time.perf_counter(), time.process_time()
+    def since(began: float, serving: float, drawing: float, what: str) -> None:
+        elapsed, server = time.perf_counter() - began, time.process_time() - serving
+        print(f"| {what} | {elapsed:.2f} s | {busy() - drawing:.2f} s | {server:.2f} s |")
+
+    print("| What | Elapsed | CPU of the page | CPU of the server |\n|---|---|---|---|")
     page.set_default_timeout(600_000)
-    page.goto(url)
-    page.wait_for_selector("#canvas .bar")
-    print(f"first bars        {time.perf_counter() - began:5.1f} s")
-    page.wait_for_selector("#connection.live")
-    print(
-        f"every revision    {time.perf_counter() - began:5.1f} s; "
-        f"CPU {busy():.1f} s in the page, {time.process_time() - serving:.1f} s in the server"
-    )
-    print(f"bars in document  {page.locator('#canvas .bar').count():5}")
-    for name, element in ("scroll", "rows"), ("true at", "valid"), ("known at", "known"):
+    start = time.perf_counter(), time.process_time(), 0.0
+    page.goto(url, wait_until="commit")
+    page.wait_for_function(SHOWN, arg="#canvas .bar")
+    since(*start, "First bars")
+    page.wait_for_function(SHOWN, arg="#connection.live")
+    since(*start, "Every revision loaded")
+    for what, opener, shown in OPENINGS:
+        start = time.perf_counter(), time.process_time(), busy()
+        page.locator(opener).first.dispatch_event("click")
+        page.wait_for_function(SHOWN, arg=shown)
+        since(*start, what)
+    page.get_by_role("link", name="What holds").click()
+    for name, element in ("scrolling", "rows"), ("True at", "valid"), ("Known at", "known"):
         before = busy()
         times = page.evaluate(TIME_INPUTS, [element, STEPS])
         median, p95 = statistics.median(times), statistics.quantiles(times, n=20)[-1]
         cpu = (busy() - before) * 1000 / STEPS
-        print(f"{name:17} {median:5.0f} ms a step, p95 {p95:.0f} ms; CPU {cpu:.0f} ms")
+        print(f"| A step of {name} | Median {median:.0f} ms, p95 {p95:.0f} ms | {cpu:.0f} ms | |")

@@ -1,6 +1,6 @@
 // For the page: the Edges that revisions $first to $last of a space wrote, those with these $ids,
 // and those in the slots where those revisions began a private timeline.
-// Times travel as text, which is cheaper.
+// A row travels as one list, and its times as text, which is much cheaper.
 CALL () {
   UNWIND range($first, $last) AS number
   MATCH (e:Edge {space: $space, revision: number}) RETURN e
@@ -16,10 +16,6 @@ CALL () {
 WITH e
 WHERE e.audience IN $audiences
 MATCH (e)<-[:ASSERTS]-(f:Fact)
-RETURN e.id AS id, e.slot AS slot, e.audience AS audience, e.kind AS kind,
-  e.subject AS subject, e.subjectId AS subjectId, e.predicate AS predicate,
-  e.value AS value, e.valueId AS valueId, e.objectId AS objectId, e.closedAs AS closedAs,
-  toString(e.validFrom) AS validFrom, toString(e.validTo) AS validTo,
-  toString(e.recordedAt) AS recordedAt, toString(e.expiredAt) AS expiredAt,
-  f.id AS factId, f.text AS text, f.visibility AS visibility, f.author AS author,
-  f.recipient AS recipient, f.takenBy AS takenBy
+RETURN [e.id, e.slot, e.audience, e.kind, e.subject, e.subjectId, e.predicate, e.value, e.valueId,
+  e.objectId, toString(e.validFrom), toString(e.validTo), toString(e.recordedAt),
+  toString(e.expiredAt), f.id, f.text, f.visibility, f.author, f.recipient, f.takenBy] AS bar

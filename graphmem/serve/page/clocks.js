@@ -1,12 +1,16 @@
 // The two sliders, replay, and the sentence that says what they ask.
 
-import { $, count, dotted, el, setText } from "./dom.js";
-import { currentScene, memo, onDraw, state, update } from "./state.js";
-import { day, moment, parse, stamp } from "./time.js";
+import { go } from "./address.js";
+import { at, tickNodes } from "./axis.js";
+import { $, count, dotted, el, number, setText } from "./dom.js";
+import { currentScene, onDraw } from "./scene.js";
+import { memo, state, update } from "./state.js";
+import { day, moment, parse, stamp, zoneOf } from "./time.js";
 
 const STEP_MS = 800;
 const REPLAY_MS = 30_000;
 const FASTEST_STEP_MS = 50;
+const MARK_PX = 110;
 const [known, valid] = [$("known"), $("valid")];
 let timer;
 
@@ -32,13 +36,13 @@ $("replay").onclick = () => {
   if (state.replaying) update({ replaying: false });
   else replay(state.known === null ? 1 : currentScene().step + 1);
 };
-$("latest").onclick = () => update({ known: null, replaying: false });
-$("now").onclick = () => update({ valid: null, range: null });
+$("latest").onclick = () => go({ known: null, replaying: false });
+$("now").onclick = () => go({ valid: null, zone: "Z", from: null, to: null });
 known.oninput = () => update({ known: knownAt(known.valueAsNumber), replaying: false });
 valid.oninput = () => {
   const { from, to } = currentScene();
   const time = Math.round(from + (valid.valueAsNumber / valid.max) * (to - from));
-  update({ valid: time, range: [from, to] });
+  update({ valid: time, from, to });
 };
 
 function onTyped(input, apply) {
@@ -58,12 +62,12 @@ function onTyped(input, apply) {
       input.reportValidity();
     } else {
       delete input.dataset.typing;
-      apply(time);
+      apply(time, zoneOf(input.value));
     }
   };
 }
-onTyped($("known-time"), (time) => update({ known: time, replaying: false }));
-onTyped($("valid-time"), (time) => update({ valid: time, range: null }));
+onTyped($("known-time"), (time) => go({ known: time, replaying: false }));
+onTyped($("valid-time"), (time, zone) => go({ valid: time, zone, from: null, to: null }));
 
 function showTime(input, time) {
   const text = time === undefined ? "" : stamp(time);
@@ -72,9 +76,32 @@ function showTime(input, time) {
   if (!("typing" in input.dataset) && !selected && input.value !== text) input.value = text;
 }
 
+const drawValidMarks = memo((from, to, width) =>
+  $("valid-marks").replaceChildren(...tickNodes(from, to, width)),
+);
+
+/** A step is a revision, however long after the last it came, so the marks say when that was. */
+const drawKnownMarks = memo((revisions, width) => {
+  const marks = Math.min(revisions.length, Math.floor(width / MARK_PX));
+  const steps = Array.from({ length: marks }, (_, n) =>
+    Math.round(((n + 1) * revisions.length) / marks),
+  );
+  const times = steps.map((step) => revisions[step - 1].recordedAt);
+  const label = (time, index) =>
+    index && day(time) === day(times[index - 1]) ? stamp(time).slice(11) : day(time);
+  const nodes = times.map((time, n) => at(el("span", label(time, n)), steps[n] / revisions.length));
+  $("known-marks").replaceChildren(...nodes);
+});
+
+function countOf({ listed, holding }) {
+  const all = count(holding.length, "fact");
+  if (!state.space.loaded) return `Loading: so far, ${all}`;
+  return listed.length < holding.length ? `${number(listed.length)} of ${all}` : all;
+}
+
 const drawSentence = memo((facts, validText, knownText) =>
   $("moment").replaceChildren(
-    `${count(facts, "fact")} `,
+    `${facts} `,
     el("span.valid", `true ${validText}`),
     ", ",
     el("span.known", `as known ${knownText}`),
@@ -82,17 +109,15 @@ const drawSentence = memo((facts, validText, knownText) =>
 );
 
 onDraw((scene) => {
-  const { revision, step, holding } = scene;
+  const { revision, step } = scene;
   const total = state.space.revisions.length;
-  const facts = count(holding.length, "fact");
+  const facts = countOf(scene);
   const caption = revision
-    ? dotted(
-        `Revision ${revision.number.toLocaleString("en")}`,
-        revision.operation,
-        revision.author,
-      )
+    ? dotted(`Revision ${number(revision.number)}`, revision.operation, revision.author)
     : "Before the first revision";
-  setText($("known-caption"), `When the store learned it. ${caption}`);
+  setText($("known-caption"), ($("known-caption").title = caption));
+  drawValidMarks(scene.from, scene.to, valid.clientWidth);
+  drawKnownMarks(state.space.revisions, known.clientWidth);
   known.max = total;
   known.value = step;
   known.style.setProperty("--filled", total ? step / total : 0);
@@ -105,9 +130,9 @@ onDraw((scene) => {
   $("replay").disabled = known.disabled = total === 0;
   $("latest").ariaPressed = String(state.known === null);
   $("now").ariaPressed = String(state.valid === null);
-  $("timeline").classList.toggle("replaying", state.replaying);
+  $("plot").classList.toggle("replaying", state.replaying);
   drawSentence(
-    holding.length,
+    facts,
     state.valid === null ? "now" : `on ${day(scene.valid)}`,
     state.known === null ? "now" : `on ${day(state.known)}`,
   );

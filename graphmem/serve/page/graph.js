@@ -1,175 +1,138 @@
-// The entity graph at the moment shown, drawn by Cytoscape. Of a large graph it draws the
-// surroundings of the selected fact's subject.
+// The graph, drawn as a tree of links by the style sheet: no two labels overlap, and Tab reaches it.
+// A tree is { id, name, branches, more }, and a branch is { fact, label, forward, tree }.
 
-import { $, count, setText, spaced } from "./dom.js";
-import { holds } from "./space.js";
-import { memo, onDraw, openFact, state, update } from "./state.js";
-import { clamp } from "./time.js";
+import { link } from "./address.js";
+import { note } from "./cards.js";
+import { $, count, el, number, oneTabStop, set, spaced } from "./dom.js";
+import { barsByFact, endsOf, isLink, targetOf, toEntity } from "./identity.js";
+import { memo, state } from "./state.js";
 
-const MOST_LINKS = 16;
-const MOST_SHRINKING = 1.4;
-const LABEL_PX = 44;
-const SETTLE_MS = 80;
-const FORCES = {
-  name: "cose",
-  animate: false,
-  fit: false,
-  idealEdgeLength: 90,
-  nodeRepulsion: 900_000,
-  gravity: 0.5,
-  componentSpacing: 110,
-};
-const dark = matchMedia("(prefers-color-scheme: dark)");
-let graph, laidOut, timer;
+const MOST = { glance: 8, entity: 60, further: 6, all: 250 };
+const TWO_SIDES_PX = 620;
 
-const isLink = (bar) => bar.subjectId && bar.predicate && bar.value;
-// Two subjects in one city share a node. Two of the same age do not.
-const targetOf = (bar) => bar.objectId ?? (/^\P{L}/u.test(bar.value) ? bar.slot : "") + bar.valueId;
-const keyOf = (bar) => `${bar.slot} ${bar.valueId}`;
-const distinct = (bars) => new Map(bars.map((bar) => [keyOf(bar), bar]));
-const short = (text) => (text.length > 20 ? `${text.slice(0, 19)}…` : text);
+const linksByEntity = memo((holding) => {
+  const ends = holding.filter(isLink).flatMap((bar) => [
+    [bar.subjectId, bar],
+    [targetOf(bar), bar],
+  ]);
+  return Map.groupBy(ends, ([id]) => id);
+});
 
-/** The links nearest a subject, breadth first, and then the others in the timeline's order. */
-function around(links, subject) {
-  const touching = new Map();
-  for (const bar of links) {
-    for (const end of [bar.subjectId, targetOf(bar)]) {
-      if (touching.has(end)) touching.get(end).push(bar);
-      else touching.set(end, [bar]);
-    }
-  }
-  const [chosen, reached] = [new Set(), new Set([subject || links[0]?.subjectId])];
-  for (const node of reached) {
-    for (const bar of (touching.get(node) ?? []).slice(0, MOST_LINKS - chosen.size)) {
-      chosen.add(bar);
-      reached.add(bar.subjectId).add(targetOf(bar));
-    }
-  }
-  for (const bar of links) if (chosen.size < MOST_LINKS) chosen.add(bar);
-  return distinct([...chosen]);
+/** So many links, each predicate in turn, so that twenty likes do not crowd out one sister. The open fact is always among them. */
+function fairly(links, most) {
+  const groups = [...Map.groupBy(links, (bar) => bar.predicate).values()];
+  const turns = groups.flatMap((group) =>
+    group.map((bar, turn) => ({ bar, turn: bar.factId === state.fact ? -1 : turn })),
+  );
+  const chosen = turns.sort((a, b) => a.turn - b.turn).slice(0, most);
+  const kept = new Set(chosen.map(({ bar }) => bar));
+  return links.filter((bar) => kept.has(bar));
 }
 
-function layOut(links) {
-  const nodes = new Map();
-  for (const bar of links.values()) {
-    nodes.set(targetOf(bar), {
-      data: { id: targetOf(bar), name: bar.value, label: short(bar.value) },
+function branch(bar, forward) {
+  const tree = { ...endsOf(bar)[forward ? 1 : 0], branches: [] };
+  return { fact: bar.factId, label: spaced(bar.predicate), forward, tree };
+}
+
+/** The links within some steps of an entity, breadth first. One that is met again is a leaf. */
+function around(start, holding, steps, most) {
+  const root = { ...start, branches: [] };
+  const [queue, seen, used] = [[[root, 0]], new Set([root.id]), new Set()];
+  for (const [tree, step] of queue) {
+    const all = new Set(
+      linksByEntity(holding)
+        .get(tree.id)
+        ?.map(([, bar]) => bar),
+    );
+    const links = [...all].filter((bar) => !used.has(bar));
+    const room = Math.min(step ? MOST.further : most, MOST.all - used.size);
+    tree.branches = fairly(links, room).map((bar) => {
+      used.add(bar);
+      return branch(bar, bar.subjectId === tree.id);
+    });
+    tree.more = links.length - tree.branches.length;
+    for (const { tree: next } of tree.branches) {
+      if (step + 1 < steps && next.id && !seen.has(next.id)) queue.push([next, step + 1]);
+      seen.add(next.id);
+    }
+  }
+  return root;
+}
+
+/** Chains of facts as trees. Chains that start alike share their first branches. */
+function joined(chains, bars) {
+  const top = { branches: [] };
+  for (const chain of chains) {
+    const steps = chain.map((fact) => barsByFact(bars).get(fact.id));
+    let tree = top;
+    const follow = (step) => {
+      const same = (other) => other.fact === step.fact && other.tree.id === step.tree.id;
+      if (!tree.branches.some(same)) tree.branches.push(step);
+      tree = tree.branches.find(same).tree;
+    };
+    steps.forEach((bar, index) => {
+      const { id: fact, text: name } = chain[index];
+      if (!bar || !isLink(bar)) return follow({ fact, label: "in", tree: { name, branches: [] } });
+      const [subject, target] = endsOf(bar);
+      const onward = steps[index + 1] ? endsOf(steps[index + 1]).map(({ id }) => id) : [];
+      const arrived = tree.id && [subject, target].find(({ id }) => id === tree.id);
+      const start = arrived || (onward.includes(subject.id) ? target : subject);
+      if (!arrived) follow({ label: "names", forward: true, tree: { ...start, branches: [] } });
+      follow(branch(bar, start === subject));
     });
   }
-  for (const { subjectId: id, subject: name } of links.values()) {
-    nodes.set(id, { data: { id, name, label: short(name) }, classes: "subject" });
-  }
-  const edges = [...links].map(([id, bar]) => ({
-    data: { id, source: bar.subjectId, target: targetOf(bar), label: short(spaced(bar.predicate)) },
-  }));
-  graph.elements().remove();
-  graph.add([...nodes.values(), ...edges]);
-  // From the same start, a graph of the same shape comes out the same, whatever its values.
-  graph.layout({ name: "circle", boundingBox: { x1: 0, y1: 0, w: 500, h: 500 } }).run();
-  graph.layout(FORCES).run();
-  fit();
+  return top.branches.map(({ fact, tree }) => ({ ...tree, fact }));
 }
 
-/** Stretches the layout over the panel, so that labels keep their size where there is room. */
-function fit() {
-  graph.resize();
-  const nodes = graph.nodes();
-  if (!nodes.length || !graph.width()) return;
-  const scaled = (axis, size) => {
-    const all = nodes.map((node) => node.position(axis));
-    const [low, high] = [Math.min(...all), Math.max(...all)];
-    return all.map((value) => (high - low > 1 ? (value - low) / (high - low) : 0.5) * size);
-  };
-  const [x, y] = [scaled("x", graph.width() - 110), scaled("y", graph.height() - 48)];
-  // How much further apart two nodes must be to clear each other, and their link's label.
-  const crowding = (a, i, b, j) => {
-    const gap = a.edgesWith(b).length ? LABEL_PX : 4;
-    const across = ((a.width() + b.width()) / 2 + gap) / Math.abs(x[i] - x[j]);
-    return Math.min(across, (a.height() + gap) / Math.abs(y[i] - y[j]));
-  };
-  const needs = nodes.map((a, i) => nodes.slice(0, i).map((b, j) => crowding(a, i, b, j)));
-  const room = clamp(Math.max(...needs.flat()), 1, MOST_SHRINKING);
-  nodes.positions((_, index) => ({ x: x[index] * room, y: y[index] * room }));
-  graph.viewport({ zoom: 1 / room, pan: { x: 55, y: 20 } });
+function drawNode({ id, name, fact }, selector = ".node") {
+  const node = id ? link(selector, toEntity({ id, name }), name) : link(selector, { fact }, name);
+  return set(node, { title: name });
 }
 
-const show = memo((shown, valid, fact) => {
-  const holding = distinct(shown.filter((bar) => isLink(bar) && holds(bar, valid)));
-  const subject = holding.size > MOST_LINKS && shown.find((bar) => bar.factId === fact)?.subjectId;
-  const links = around([...holding.values()], subject);
-  for (const [key, bar] of holding) if (bar.factId === fact) links.set(key, bar);
-  const signature = [...links].map(([key, bar]) => key + bar.subject).join();
-  if (signature !== laidOut) layOut(links);
-  laidOut = signature;
-  for (const edge of graph.edges()) {
-    const { factId } = links.get(edge.id());
-    edge.data({ factId }).toggleClass("chosen", factId === fact);
-  }
-  const total = count(holding.size, "link");
-  setText($("graph-note"), holding.size > links.size ? `${links.size} of ${total}` : total);
-  $("graph").ariaLabel = `Entity graph of ${total}. The timeline lists the same facts.`;
-});
-
-function style() {
-  const computed = getComputedStyle(document.body);
-  const color = (name) => computed.getPropertyValue(`--${name}`).trim();
-  const text = { label: "data(label)", "font-family": "Inter, sans-serif" };
-  const ruler = document.createElement("canvas").getContext("2d");
-  ruler.font = "600 11px Inter, sans-serif";
-  const line = (name) => ({ "line-color": color(name), "target-arrow-color": color(name) });
-  return Object.entries({
-    node: {
-      ...text,
-      shape: "round-rectangle",
-      width: (node) => ruler.measureText(node.data("label")).width + 14,
-      height: 21,
-      color: color("ink"),
-      "font-size": 11,
-      "text-valign": "center",
-      "background-color": color("wash"),
-      "border-color": color("strong-line"),
-      "border-width": 1,
-    },
-    "node.subject": {
-      color: color("on-color"),
-      "background-color": color("state"),
-      "border-width": 0,
-      "font-weight": 600,
-    },
-    edge: {
-      ...text,
-      ...line("strong-line"),
-      width: 1.25,
-      color: color("quiet"),
-      "font-size": 9.5,
-      "text-outline-color": color("card"),
-      "text-outline-width": 2,
-      "text-rotation": "autorotate",
-      "curve-style": "bezier",
-      "target-arrow-shape": "triangle",
-      "arrow-scale": 0.7,
-    },
-    "edge.chosen": { ...line("state"), width: 2.25, color: color("ink") },
-  }).map(([selector, rules]) => ({ selector, style: rules }));
-}
-
-onDraw(({ shown, valid }) => {
-  clearTimeout(timer);
-  if (graph) timer = setTimeout(() => show(shown, valid, state.fact), SETTLE_MS);
-});
-
-export async function startGraph() {
-  const [{ default: cytoscape }] = await Promise.all([
-    import("./vendor/cytoscape/cytoscape.esm.min.js"),
-    document.fonts.load("1em Inter"),
-  ]);
-  graph = cytoscape({ container: $("graph"), style: style(), minZoom: 0.2, maxZoom: 4 });
-  graph.autounselectify(true);
-  graph.on("tap", "edge", ({ target }) => openFact(target.data("factId")));
-  graph.on("tap", "node", ({ target }) => {
-    update({ filter: state.filter === target.data("name") ? "" : target.data("name") });
+function drawBranches(from, branches, more) {
+  const drawn = branches.map(({ fact, label, forward, tree }) => {
+    const edge = `.edge.${forward ? "forward" : "backward"}`;
+    const [a, b] = forward ? [from, tree] : [tree, from];
+    const line = fact ? link(edge, { fact }, el("span", label)) : el(`i${edge}`, el("span", label));
+    set(line, { title: label, ariaLabel: `${a.name}, ${label}, ${b.name}` });
+    return el(
+      "li",
+      line,
+      drawNode({ ...tree, fact }),
+      drawBranches(tree, tree.branches, tree.more),
+    );
   });
-  dark.addEventListener("change", () => graph.style(style()));
-  new ResizeObserver(fit).observe($("graph"));
-  update();
+  if (more) drawn.push(el("li", link(".rest", toEntity(from), `${number(more)} more`)));
+  return drawn.length > 0 && el("ul", drawn);
+}
+
+function drawTree(tree, twoSides) {
+  const left = twoSides && tree.branches.length > 6 ? tree.branches.length >> 1 : 0;
+  return el(
+    "div.tree",
+    left > 0 && el("div.mirrored", drawBranches(tree, tree.branches.slice(0, left))),
+    drawNode(tree, ".node.root"),
+    drawBranches(tree, tree.branches.slice(left), tree.more),
+  );
+}
+
+const figure = (caption, ...trees) =>
+  el("figure", el("figcaption", caption), oneTabStop(el("div.trees", trees)));
+
+/** The entity in view; else the open fact's subject, or the first subject listed. */
+export function entityGraph({ entity, chosen, holding, listed }) {
+  const first = chosen?.subjectId ? chosen : listed.find(isLink);
+  if (entity === "" || (!entity && !first)) return note("No links hold at this moment.");
+  const start = entity ? { id: entity, name: state.entity } : endsOf(first)[0];
+  const steps = entity ? Number(state.depth) : 1;
+  const tree = around(start, holding, steps, entity ? MOST.entity : MOST.glance);
+  const caption = `${count(tree.branches.length + tree.more, "link")} at this moment`;
+  return figure(caption, drawTree(tree, steps === 1 && $("graph").clientWidth >= TWO_SIDES_PX));
+}
+
+export function chainGraph(hits, bars) {
+  const chains = hits.filter(({ path }) => path.length).map(({ path, fact }) => [...path, fact]);
+  if (!chains.length) return note("No chain of facts led to this context.");
+  const trees = joined(chains, bars).map((tree) => drawTree(tree));
+  return figure("The chains of facts that led from the question", el("div.chains", trees));
 }

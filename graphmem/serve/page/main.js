@@ -1,29 +1,40 @@
-// Signing in, choosing a space, and keeping the address bar in step so that a view can be shared.
+// Signing in, and opening the space and the view that the address names.
 
+import { go, unreadClocks, viewIn } from "./address.js";
 import { call, token } from "./api.js";
+import { closeDialog, openDialog } from "./dialog.js";
+import { $, dotted, el, setOptions, setText } from "./dom.js";
+import { covers, drawNotice } from "./notice.js";
+import { emptySpace, follow } from "./space.js";
+import { FRESH, readAgain, state, update } from "./state.js";
 import "./axis.js";
 import "./clocks.js";
-import { $, dotted, setText } from "./dom.js";
-import { startGraph } from "./graph.js";
-import "./panel.js";
-import { emptySpace, follow } from "./space.js";
-import { FRESH, memo, onDraw, state, update } from "./state.js";
-import { iso, parse } from "./time.js";
+import "./desk.js";
+import "./header.js";
 import "./timeline.js";
 
-const ADDRESS_MS = 300;
-let following, graphStarted, addressTimer;
+let following;
 
-function showApp(shown) {
-  $("app").hidden = $("tools").hidden = !shown;
-  $("sign-in").hidden = shown;
+/** Shows one of "sign-in", "notice" and "app". */
+function showOnly(shown) {
+  for (const id of ["sign-in", "notice", "app"]) $(id).hidden = id !== shown;
+  $("tools").hidden = shown === "sign-in";
+}
+
+/** Keeps nothing that was read with the last token. */
+function leave() {
+  following?.abort();
+  closeDialog();
+  update({ ...FRESH, me: null, space: emptySpace("") });
+  readAgain();
+  $("app").hidden = true;
 }
 
 function signOut(reason) {
-  following?.abort();
+  leave();
   token.clear();
-  update({ ...FRESH, space: emptySpace("") });
-  showApp(false);
+  showOnly("sign-in");
+  document.title = "graphmem";
   setText($("sign-in-error"), reason);
   $("token").focus();
 }
@@ -33,80 +44,91 @@ function showConnection(text) {
   $("connection").classList.toggle("live", text === "Live");
 }
 
-function openSpace(name, view = {}) {
+function showNotice(name, status) {
+  drawNotice(name, covers(name), state.spaces);
+  showOnly("notice");
+  showConnection(status);
+}
+
+function listSpaces(spaces) {
+  update({ spaces });
+  const names = new Set([...spaces, state.space.name]);
+  setOptions($("space"), new Map([...names].map((name) => [name, name])), state.space.name);
+}
+
+function openSpace(name) {
   following?.abort();
   following = new AbortController();
-  $("query").value = "";
   document.title = `${name} · graphmem`;
-  update({ ...FRESH, ...view, space: emptySpace(name) });
+  update({ space: emptySpace(name) });
+  listSpaces(state.spaces);
+  if (!covers(name)) return showNotice(name, "No access");
+  showOnly("app");
   showConnection("Loading");
+  let failed = false;
   const onAnswer = (space, now) => {
-    showConnection(space.loaded ? "Live" : "Loading");
     update({ space, now });
+    if (failed) readAgain();
+    failed = false;
+    if (!space.last) return showNotice(name, "Waiting");
+    showOnly("app");
+    showConnection(space.loaded ? "Live" : "Loading");
   };
   const onError = (error) => {
-    if (error.status === 401) signOut("This token has been revoked.");
+    failed = true;
+    if (error.status === 401) signOut("This token has expired or been revoked.");
     else showConnection(error.status ? `Retrying: ${error.message}` : "Offline, retrying");
   };
   follow(name, following.signal, onAnswer, onError);
 }
 
-function listSpaces(names, chosen) {
-  const all = [...new Set([...names, chosen])];
-  const select = $("space");
-  if (String(all) !== String([...select.options].map((option) => option.value))) {
-    select.replaceChildren(...all.map((name) => new Option(name, name)));
-  }
-  select.value = chosen;
-}
-
-async function start() {
-  const asked = new URLSearchParams(location.hash.slice(1));
-  if (asked.has("token")) {
-    token.set(asked.get("token"));
-    asked.delete("token");
-    history.replaceState(null, "", `#${asked}`);
-  }
+async function signIn() {
   if (!token.get()) return signOut("");
-  let me, names;
   try {
-    [me, names] = await Promise.all([call("v1/token"), call("v1/spaces")]);
+    const [me, spaces] = await Promise.all([call("v1/token"), call("v1/spaces")]);
+    setText($("who"), dotted(me.actor, me.role !== me.actor && me.role));
+    update({ me, spaces });
   } catch (error) {
-    if (error.status === 401) return signOut("This token is unknown or has been revoked.");
-    showApp(false);
-    return setText($("sign-in-error"), `The server cannot be reached: ${error.message}`);
+    if (error.status === 401) return signOut("This token is unknown, expired or revoked.");
+    showOnly("sign-in");
+    setText($("sign-in-error"), `Signing in failed: ${error.message}.`);
   }
-  const wanted = asked.get("space");
-  const first = names.includes("default") ? "default" : (names[0] ?? "default");
-  const name = wanted && (me.spaces?.includes(wanted) ?? true) ? wanted : first;
-  setText($("who"), dotted(me.actor, me.role !== me.actor && me.role));
-  listSpaces(names, name);
-  showApp(true);
-  const [valid, known] = [parse(asked.get("valid_at")), parse(asked.get("known_at"))];
-  openSpace(name, { valid, known, fact: asked.get("fact") });
-  graphStarted ??= startGraph();
 }
 
-const writeAddress = memo((space, valid, known, fact) => {
-  const place = new URLSearchParams({ space });
-  if (valid !== null) place.set("valid_at", iso(valid));
-  if (known !== null) place.set("known_at", iso(known));
-  if (fact) place.set("fact", fact);
-  clearTimeout(addressTimer);
-  if (space)
-    addressTimer = setTimeout(() => history.replaceState(null, "", `#${place}`), ADDRESS_MS);
-});
-onDraw(() => writeAddress(state.space.name, state.valid, state.known, state.fact));
+async function openAddress() {
+  const place = new URLSearchParams(location.hash.slice(1));
+  closeDialog();
+  if (place.has("token")) {
+    leave();
+    token.set(place.get("token"));
+    place.delete("token");
+    history.replaceState(null, "", `#${place}`);
+  }
+  if (!state.me) await signIn();
+  if (!state.me) return;
+  const usual = state.spaces.includes("default") ? "default" : (state.spaces[0] ?? "default");
+  const name = place.get("space") || usual;
+  update(viewIn(place));
+  if (name !== state.space.name) openSpace(name);
+  for (const clock of unreadClocks(place)) {
+    const body = el("p", `“${place.get(clock)}” is not a time, so that clock shows the present.`);
+    openDialog({ title: `The link's ${clock} cannot be read`, body });
+  }
+}
 
 $("sign-in").onsubmit = (event) => {
   event.preventDefault();
   token.set($("token").value.trim());
   $("token").value = "";
-  start();
+  openAddress();
 };
 $("sign-out").onclick = () => signOut("");
-$("space").onchange = (event) => openSpace(event.target.value);
+$("space").onchange = ({ target }) => {
+  go({ ...FRESH, replaying: false, space: emptySpace(target.value) });
+  openSpace(target.value);
+};
 $("space").onfocus = $("space").onpointerenter = () =>
-  call("v1/spaces").then((names) => listSpaces(names, state.space.name), console.warn);
-addEventListener("hashchange", start);
-start();
+  call("v1/spaces").then(listSpaces, console.warn);
+addEventListener("popstate", openAddress);
+addEventListener("resize", () => update());
+openAddress();

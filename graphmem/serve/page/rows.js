@@ -8,11 +8,12 @@ export function rowsOf(bars) {
   let previous, lanes;
   for (const bar of bars) {
     const newGroup = bar.group !== previous?.group;
-    if (newGroup) rows.push({ heading: bar.subject ?? "No subject", bars: [] });
+    const subject = bar.subject ?? "No subject";
+    if (newGroup) rows.push({ heading: subject, bars: [] });
     if (newGroup || bar.topic !== previous.topic) lanes = [];
     let lane = lanes.find(({ bars: drawn }) => drawn.at(-1).validTo <= bar.validFrom);
     if (!lane) {
-      lane = { topic: bar.topic, continued: lanes.length > 0, bars: [] };
+      lane = { subject, topic: bar.topic, continued: lanes.length > 0, bars: [] };
       rows.push(lane);
       lanes.push(lane);
       if (lanes.length > LANES_TRIED) lanes.shift();

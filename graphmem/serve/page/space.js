@@ -6,6 +6,7 @@ import { call } from "./api.js";
 
 const POLL_MS = 1000;
 const collator = new Intl.Collator("en", { numeric: true });
+let wake = () => {};
 
 export const believed = (bar, known) => bar.recordedAt <= known && known < bar.expiredAt;
 export const holds = (bar, valid) => bar.validFrom <= valid && valid < bar.validTo;
@@ -13,7 +14,7 @@ export const holds = (bar, valid) => bar.validFrom <= valid && valid < bar.valid
 export const emptySpace = (name) => ({
   name,
   loaded: false,
-  epoch: "",
+  cursor: "",
   last: 0,
   bars: [],
   wordings: [],
@@ -22,38 +23,42 @@ export const emptySpace = (name) => ({
 
 /** Follows a space until `signal` aborts. Each change gives `onAnswer` a new space object. */
 export async function follow(name, signal, onAnswer, onError) {
+  const ask = (cursor) =>
+    call(`feed/${encodeURIComponent(name)}/bars`, { query: { cursor }, signal });
   let space = emptySpace(name);
+  let next = null;
   while (!signal.aborted) {
-    let more = false;
     try {
-      const answer = await call(`feed/${encodeURIComponent(name)}/bars`, {
-        query: { after: space.last, epoch: space.epoch },
-        signal,
-      });
-      more = answer.more;
-      if (!space.loaded || answer.last !== space.last || answer.epoch !== space.epoch) {
+      const answer = await (next ?? ask(space.cursor));
+      if (signal.aborted) return;
+      // The server reads the next part while this one is drawn.
+      next = answer.more ? ask(answer.cursor) : null;
+      if (!space.loaded || answer.cursor !== space.cursor) {
         space = extended(answer.after ? space : emptySpace(name), answer);
       }
       onAnswer(space, answer.now);
     } catch (error) {
+      next = null;
       if (!signal.aborted) onError(error);
     }
-    if (!more) await pause();
+    if (!next && !signal.aborted) await pause();
   }
 }
 
+/** After a write of the page's own, there is no need to wait. */
+export const pollNow = () => wake();
+
 async function pause() {
-  do await new Promise((resume) => setTimeout(resume, POLL_MS));
+  do await new Promise((resume) => setTimeout((wake = resume), POLL_MS));
   while (document.hidden);
 }
 
 function extended(space, answer) {
   const byId = new Map(space.bars.map((bar) => [bar.id, bar]));
   for (const sent of answer.bars) {
-    const bar = { validTo: Infinity, expiredAt: Infinity, openedBy: sent.factId, ...sent };
-    bar.group = bar.subjectId ?? "";
-    bar.topic = bar.predicate ?? bar.kind;
-    byId.set(bar.id, searchable(bar));
+    const [group, topic] = [sent.subjectId ?? "", sent.predicate ?? sent.kind];
+    const open = { validTo: Infinity, expiredAt: Infinity };
+    byId.set(sent.id, { ...open, openedBy: sent.factId, group, topic, ...sent });
   }
   const wordings = new Map(space.wordings.map((wording) => [wording.id, wording]));
   for (const sent of answer.wordings) {
@@ -64,16 +69,12 @@ function extended(space, answer) {
   return {
     name: space.name,
     loaded: !answer.more,
-    epoch: answer.epoch,
+    cursor: answer.cursor,
     last: answer.last,
     bars: inDrawingOrder([...byId.values()]),
     wordings: [...wordings.values()].sort((a, b) => a.wordsFrom - b.wordsFrom),
     revisions: space.revisions.concat(answer.revisions),
   };
-}
-
-function searchable(bar) {
-  return { ...bar, words: [bar.subject, bar.topic, bar.value, bar.text].join(" ").toLowerCase() };
 }
 
 /** The bars, each in the words of the last of these restatements that is about it. */
@@ -82,7 +83,7 @@ export function reworded(bars, wordings) {
   const latest = new Map(wordings.map((wording) => [keyOf(wording), wording]));
   return bars.map((bar) => {
     const { factId, text } = (latest.size && latest.get(keyOf(bar))) || bar;
-    return factId === bar.factId ? bar : searchable({ ...bar, factId, text });
+    return factId === bar.factId ? bar : { ...bar, factId, text };
   });
 }
 

@@ -20,12 +20,16 @@ const ISO =
 const dateOf = (time) => new Date(Math.floor(time / 1000));
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
-export function iso(time) {
+/** `zone` is "Z", or an offset such as "+02:00". */
+export function iso(time, zone = "Z") {
   const micro = ((Math.floor(time) % 1000) + 1000) % 1000;
-  return dateOf(time)
+  const offset = -Date.parse(`1970-01-01T00:00${zone}`) * 1000;
+  return dateOf(time + offset)
     .toISOString()
-    .replace("Z", `${String(micro).padStart(3, "0")}Z`);
+    .replace("Z", `${String(micro).padStart(3, "0")}${zone}`);
 }
+
+export const zoneOf = (text) => (parse(text) !== null && ISO.exec(text.trim())[7]) || "Z";
 
 /** An ISO time, or null. As in `as_of`, a bare day, month or year means its last instant. */
 export function parse(text) {

@@ -1,9 +1,12 @@
 // The bars. Only the rows in sight are in the document, and the keyboard moves a cursor over all.
 
-import { $, el, setText, spaced } from "./dom.js";
+import { go } from "./address.js";
+import { displacedBy } from "./beliefs.js";
+import { $, el, set, setText, spaced } from "./dom.js";
+import { bounded, currentScene, onDraw } from "./scene.js";
 import { holds } from "./space.js";
-import { bounded, currentScene, onDraw, openFact, state, update } from "./state.js";
-import { clamp, interval } from "./time.js";
+import { memo, state, update } from "./state.js";
+import { clamp, day, interval } from "./time.js";
 
 const ROW = 28;
 const SPARE_ROWS = 4;
@@ -12,22 +15,26 @@ const THINNEST_PX = 4;
 const [list, canvas] = [$("rows"), $("canvas")];
 let nodes = new Map();
 let cursor = null; // the key of the bar that the keyboard is on
-let revealed = null;
 
 // An interval keeps its key when a revision moves its end, so the bar is seen to shrink.
 const keyOf = (bar) => `bar-${bar.factId}-${bar.validFrom}`;
 const standing = (bar, valid) =>
   holds(bar, valid) ? "holds" : valid < bar.validFrom ? "upcoming" : "over";
 const SPOKEN = { holds: "holds", upcoming: "not yet", over: "over" };
-const quoted = (word) => (/^[\w.:-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+
+const toTop = memo(() => (list.scrollTop = 0));
+/** Brings a fact's bar into sight when the fact is opened, or the bars are first seen. */
+const reveal = memo((opener, inSight) => {
+  if (!opener || !inSight) return;
+  const scene = currentScene();
+  const at = locate(scene.rows, (bar) => keyOf(bar) === cursor && bar.openedBy === opener);
+  moveTo(scene, at ?? locate(scene.rows, (bar) => bar.openedBy === opener));
+});
 
 function draw(scene) {
   canvas.style.height = `${scene.rows.length * ROW + 12}px`;
-  if (state.fact !== revealed && state.space.loaded) {
-    revealed = state.fact;
-    const at = locate(scene.rows, (bar) => keyOf(bar) === cursor && bar.factId === state.fact);
-    moveTo(scene, at ?? locate(scene.rows, (bar) => bar.factId === state.fact), false);
-  }
+  toTop(state.filter, state.kind, scene.entity);
+  reveal(scene.chosen?.openedBy, state.space.loaded && list.clientHeight > 0);
   const first = Math.max(0, Math.floor(list.scrollTop / ROW) - SPARE_ROWS);
   const rows = scene.rows.slice(first, first + list.clientHeight / ROW + 2 * SPARE_ROWS + 1);
   const thinnest = THINNEST_PX / $("axis").clientWidth;
@@ -40,8 +47,8 @@ function draw(scene) {
   };
   rows.forEach((row, offset) => {
     const label = place(`row-${first + offset}`, first + offset, newLabel);
-    label.className = row.heading ? "label heading" : "label";
-    setText(label, row.heading ?? (row.continued ? "" : spaced(row.topic)));
+    label.className = `label ${row.heading ? "heading" : row.continued ? "continued" : ""}`;
+    setText(label, (label.title = row.heading ?? spaced(row.topic)));
     let free = -Infinity;
     for (const bar of row.bars) {
       const [start, end] = [bar.validFrom, bar.validTo].map((t) => clamp(scene.share(t), 0, 1));
@@ -62,48 +69,54 @@ function draw(scene) {
   nodes = drawn;
   if (nodes.has(cursor)) list.setAttribute("aria-activedescendant", cursor);
   else list.removeAttribute("aria-activedescendant");
+  // The heading of the rows in sight stays, when its own row has scrolled away.
+  const top = scene.rows[Math.floor(list.scrollTop / ROW)];
+  setText($("subject"), (list.scrollTop > 0 && (top?.heading ?? top?.subject)) || "");
   explainEmpty(scene);
 }
 
 function newLabel() {
-  return Object.assign(el("div"), { ariaHidden: "true" });
+  return set(el("div"), { ariaHidden: "true" });
 }
 
 function newBar(bar) {
-  const node = el("div", el("span", (bar.kind !== "event" && bar.value) || bar.text));
+  const node = el("div", el("span"));
   node.onclick = () => {
     cursor = keyOf(bar);
-    openFact(bar.factId);
+    go({ fact: bar.factId });
   };
-  return Object.assign(node, { id: keyOf(bar), role: "option" });
+  return set(node, { id: keyOf(bar), role: "option" });
 }
 
 function paint(node, bar, start, end, scene) {
   const stands = standing(bar, scene.valid);
+  const earlier = displacedBy(state.space.bars, bar);
+  setText(node.firstChild, (bar.kind !== "event" && bar.value) || bar.text);
   node.className = `bar ${stands} ${bar.kind}`;
+  node.classList.toggle("revised", Boolean(earlier));
   node.classList.toggle("open", bar.validTo > scene.to);
   node.classList.toggle("private", bar.visibility === "private");
   node.classList.toggle("cursor", keyOf(bar) === cursor);
   node.classList.toggle("learnt", state.replaying && bar.recordedAt === scene.revision.recordedAt);
   node.style.setProperty("--start", start);
   node.style.setProperty("--length", end - start);
-  node.ariaSelected = String(bar.factId === state.fact);
+  node.ariaSelected = String(bar.openedBy === scene.chosen?.openedBy);
   const during = interval(bar.validFrom, bar.validTo);
   const topic = [bar.subject, spaced(bar.topic)].filter(Boolean).join(", ");
-  node.title = `${bar.text}\n${during}`;
+  const once =
+    earlier && `Until ${day(earlier.expiredAt)} it said: ${earlier.value ?? earlier.text}`;
+  node.title = [bar.text, during, once].filter(Boolean).join("\n");
   node.ariaLabel = `${topic}: ${bar.value ?? bar.text}, ${during} (${SPOKEN[stands]})`;
 }
 
 function explainEmpty({ rows, bars }) {
-  const { name, loaded, bars: ever } = state.space;
-  let reason = "No facts here yet. Add something, and it appears at once.";
+  const { loaded, bars: ever } = state.space;
+  let reason = "No facts here yet.";
   if (!loaded) reason = "Loading…";
-  else if (bars.length) reason = "No fact matches the filter.";
+  else if (bars.length) reason = "No bar matches.";
   else if (ever.length) reason = "The store believed nothing at this revision.";
-  setText($("empty-reason"), reason);
-  setText($("empty-hint"), `graphmem add --text "I like tea." --space ${quoted(name)}`);
+  setText($("empty"), reason);
   $("empty").hidden = rows.length > 0;
-  $("empty-hint").hidden = !loaded || ever.length > 0;
 }
 
 /** The row and the place in it of the first bar that passes a test. */
@@ -112,14 +125,14 @@ function locate(rows, test) {
   return row < 0 ? null : [row, rows[row].bars.findIndex(test)];
 }
 
-function moveTo(scene, at, pan) {
+function moveTo(scene, at) {
   if (!at) return;
   const [row, bar] = [at[0], scene.rows[at[0]].bars[at[1]]];
   cursor = keyOf(bar);
   list.scrollTop = clamp(list.scrollTop, (row + 1.5) * ROW - list.clientHeight, (row - 1) * ROW);
-  if (pan && (bar.validTo <= scene.from || bar.validFrom >= scene.to)) {
+  if (bar.validTo <= scene.from || bar.validFrom >= scene.to) {
     const half = (scene.to - scene.from) / 2;
-    update({ range: bounded(bar.validFrom - half, bar.validFrom + half) });
+    update(bounded(bar.validFrom - half, bar.validFrom + half));
   }
 }
 
@@ -142,21 +155,14 @@ list.addEventListener("keydown", (event) => {
   const along = { ArrowRight: 1, ArrowLeft: -1, Enter: 0, " ": 0 };
   if (event.key in down) {
     const by = at || event.key === "End" || event.key === "Home" ? down[event.key] : 0;
-    moveTo(scene, laneNear(scene, row + by, Math.sign(by)), true);
+    moveTo(scene, laneNear(scene, row + by, Math.sign(by)));
   } else if (event.key in along) {
-    moveTo(scene, [row, clamp(index + along[event.key], 0, bars.length - 1)], true);
-    if (!along[event.key]) openFact(bars[index].factId);
+    moveTo(scene, [row, clamp(index + along[event.key], 0, bars.length - 1)]);
+    if (!along[event.key]) go({ fact: bars[index].factId });
   } else return;
   event.preventDefault();
   update();
 });
-list.addEventListener("scroll", () => update());
+list.addEventListener("scroll", () => draw(currentScene()));
 new ResizeObserver(() => update()).observe(list);
-$("filter").addEventListener("input", (event) => {
-  list.scrollTop = 0;
-  update({ filter: event.target.value });
-});
-onDraw((scene) => {
-  if ($("filter").value !== state.filter) $("filter").value = state.filter;
-  draw(scene);
-});
+onDraw(draw);

@@ -1,0 +1,115 @@
+"""The page, in real Chromium. Any script error or CSP violation fails a test.
+
+The tests share one browser, one server, and the spaces that they only read.
+"""
+
+import shutil
+import uuid
+from functools import cache
+from urllib.parse import urlencode
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from graphmem import Memory
+from graphmem.cli.demo import story
+from tests.serve.page.steps import DESKTOP, LIKES, lives, says
+from tests.support.http_server import serving
+from tests.support.machine import missing
+
+expect.set_options(timeout=25_000)
+
+
+@pytest.fixture(scope="package")
+def browser():
+    paths = list(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])))
+    if not paths:
+        missing("The page. Chromium is not on PATH.")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=paths[0])
+        yield browser.new_context(
+            viewport=DESKTOP, permissions=["clipboard-read", "clipboard-write"]
+        )
+        browser.close()
+
+
+@pytest.fixture(scope="package")
+def served(embedded_folder):
+    with Memory(embedded_folder, actor="ana", llm=False) as memory:
+        yield memory
+
+
+@pytest.fixture(scope="package")
+def url(served):
+    with serving(served) as url:
+        yield url
+
+
+@pytest.fixture(scope="package")
+def token(served):
+    """Gives the secret of a token of ana's for all spaces, by role."""
+    return cache(lambda role: served.tokens().create("ana", spaces=None, role=role)[0])
+
+
+@pytest.fixture
+def memory(served, space):
+    return served.in_space(space)
+
+
+@pytest.fixture(scope="package")
+def demo(served):
+    """Lisbon, then Porto, which is corrected to Braga, then Berlin."""
+    memory = served.in_space(f"demo-{uuid.uuid4().hex}")
+    for day, text in story(2024).items():
+        memory.add(text, at=day, recorded_at=day, session_id=day)
+    return memory
+
+
+@pytest.fixture(scope="package")
+def people(served):
+    """One old fact and many new ones, names within names, a merge, a chain and two chats."""
+    memory = served.in_space(f"people-{uuid.uuid4().hex}")
+    lives(memory, "Oslo", subject="user", at="2019")
+    for thing in LIKES:
+        says(memory, "user", "likes", thing, many=True)
+    for triple in [
+        ("user", "sister", "Ann"),
+        ("Ann", "employer", "Helio"),
+        ("Helio", "headquarters", "Seville"),
+        ("Joanna", "residence", "Cannes"),
+        ("Hannah", "manager", "Joanna"),
+        ("Sue", "manager", "Bob"),
+        ("Bob", "diet", "vegan"),
+        ("Robert", "age", "41"),
+    ]:
+        says(memory, *triple)
+    memory.merge("Bob", "Robert")
+    listing = "Here is the python code.\n" + "total += step\n" * 40 + "That was the last line."
+    turns = [("user", "Help me to add numbers."), ("assistant", listing)]
+    memory.add([{"role": role, "content": text} for role, text in turns], at="2023-05-01")
+    return memory
+
+
+@pytest.fixture
+def page(browser):
+    page, faults = browser.new_page(), []
+    page.set_default_timeout(25_000)
+    page.on("pageerror", faults.append)
+    page.on("console", lambda m: "Content Security Policy" in m.text and faults.append(m.text))
+    page.on("request", lambda r: r.url.startswith("http://127.0.0.1:") or faults.append(r.url))
+    page.on("response", lambda r: "/page/" in r.url and not r.ok and faults.append(r.url))
+    yield page
+    page.close()
+    assert faults == []
+
+
+@pytest.fixture
+def visit(page, url, token):
+    """Opens a space by a link. The other keywords go into the address."""
+
+    def open_link(memory, role="reader", *, at=url, secret=None, status="Live", **view):
+        place = {"space": memory.space, "token": secret or token(role), **view}
+        page.goto(f"{at}/#{urlencode(place)}")
+        expect(page.locator("#connection")).to_have_text(status)
+
+    return open_link
