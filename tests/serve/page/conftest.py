@@ -16,6 +16,7 @@ from graphmem.cli.demo import story
 from tests.serve.page.steps import DESKTOP, LIKES, lives, says
 from tests.support.http_server import serving
 from tests.support.machine import missing
+from tests.support.toy_models import ToyEmbedder
 
 expect.set_options(timeout=25_000)
 
@@ -26,7 +27,7 @@ def browser():
     if not paths:
         missing("The page. Chromium is not on PATH.")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=paths[0])
+        browser = playwright.chromium.launch(executable_path=paths[0], args=["--disable-gpu"])
         yield browser.new_context(
             viewport=DESKTOP, permissions=["clipboard-read", "clipboard-write"]
         )
@@ -35,7 +36,7 @@ def browser():
 
 @pytest.fixture(scope="package")
 def served(embedded_folder):
-    with Memory(embedded_folder, actor="ana", llm=False) as memory:
+    with Memory(embedded_folder, actor="ana", llm=False, embedder=ToyEmbedder()) as memory:
         yield memory
 
 
@@ -67,7 +68,7 @@ def demo(served):
 
 @pytest.fixture(scope="package")
 def people(served):
-    """One old fact and many new ones, names within names, a merge, a chain and two chats."""
+    """One old fact and many new ones, names within names, a merge, a chain and a chat."""
     memory = served.in_space(f"people-{uuid.uuid4().hex}")
     lives(memory, "Oslo", subject="user", at="2019")
     for thing in LIKES:
