@@ -2,6 +2,7 @@
 
 import { link } from "./address.js";
 import { button, count, dotted, el, isNarrow, number, oneTabStop } from "./dom.js";
+import { state } from "./state.js";
 import { interval, parse } from "./time.js";
 
 const AT_A_TIME = 50;
@@ -53,8 +54,9 @@ export const metadataText = (metadata) =>
     .map(([key, value]) => `${key}: ${Array.isArray(value) ? JSON.stringify(value) : value}`)
     .join("\n");
 
-/** A list that starts short and grows on request. Under its `name`, it stays long when redrawn. */
-export function listOf(name, items, draw, atLeast = 0) {
+/** A list that starts short and grows on request. Under its `title`, it stays long when redrawn. */
+export function listOf(title, items, draw, atLeast = 0) {
+  const name = `${state.space.name} ${title}`;
   const list = el("ul.items");
   let drawn = 0;
   const growTo = (length) => {

@@ -50,6 +50,11 @@ function fix(action, title, body, work, danger) {
 
 const about = (fact, effect) => [el("blockquote", fact.text), el("p.quiet", effect)];
 
+/** The old sentence will do only if the value alone was wrong, and the sentence does not have it. */
+const saysTheSame = (fact, { text, value }) =>
+  text === fact.text &&
+  (value === fact.value || text.toLowerCase().includes(fact.value?.toLowerCase() ?? ""));
+
 function correct(fact) {
   const fields = [
     fact.predicate && field("Right value", "value", { value: fact.value ?? "", required: true }),
@@ -60,10 +65,10 @@ function correct(fact) {
     "Correct",
     "Correct this fact",
     [about(fact, effect), fields],
-    async (send, v) => {
-      if (v.text === fact.text) throw new Error("Write the sentence as it should be.");
+    async (send, values) => {
+      if (saysTheSame(fact, values)) throw new Error("Write the sentence as it should be.");
       const kept = Object.fromEntries(KEPT.map((name) => [name, fact[name]]));
-      go({ fact: (await send("remember", { ...kept, ...v, corrects: fact.id })).id });
+      go({ fact: (await send("remember", { ...kept, ...values, corrects: fact.id })).id });
       return "Corrected.";
     },
   );

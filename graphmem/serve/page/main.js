@@ -27,6 +27,7 @@ function leave() {
   closeDialog();
   update({ ...FRESH, me: null, space: emptySpace("") });
   readAgain();
+  showConnection("Loading");
   $("app").hidden = true;
 }
 

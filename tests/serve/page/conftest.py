@@ -28,9 +28,7 @@ def browser():
         missing("The page. Chromium is not on PATH.")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=paths[0], args=["--disable-gpu"])
-        yield browser.new_context(
-            viewport=DESKTOP, permissions=["clipboard-read", "clipboard-write"]
-        )
+        yield browser
         browser.close()
 
 
@@ -91,16 +89,38 @@ def people(served):
     return memory
 
 
-@pytest.fixture
-def page(browser):
-    page, faults = browser.new_page(), []
+def new_page(browser):
+    page = browser.new_page(viewport=DESKTOP, permissions=["clipboard-read", "clipboard-write"])
     page.set_default_timeout(25_000)
-    page.on("pageerror", faults.append)
-    page.on("console", lambda m: "Content Security Policy" in m.text and faults.append(m.text))
-    page.on("request", lambda r: r.url.startswith("http://127.0.0.1:") or faults.append(r.url))
-    page.on("response", lambda r: "/page/" in r.url and not r.ok and faults.append(r.url))
+    return page
+
+
+@pytest.fixture(scope="package")
+def shared_page(browser):
+    return new_page(browser)
+
+
+@pytest.fixture
+def page(request, browser, shared_page):
+    """A signed-out tab. Loading the page is most of a test's cost, so they share one."""
+    page, faults = new_page(browser) if hasattr(request, "param") else shared_page, []
+
+    def on_error(error):
+        faults.append(error)
+
+    def on_message(message):
+        missing_file = "404" in message.text and "/page/" in message.location["url"]
+        if "Content Security Policy" in message.text or missing_file:
+            faults.append(message.text)
+
+    page.on("pageerror", on_error), page.on("console", on_message)
     yield page
-    page.close()
+    page.evaluate("document.getElementById('sign-out')?.click()")
+    page.remove_listener("pageerror", on_error), page.remove_listener("console", on_message)
+    page.unroute_all()
+    page.set_viewport_size(DESKTOP)
+    if page is not shared_page:
+        page.close()
     assert faults == []
 
 

@@ -1,5 +1,9 @@
 """What the page's tests do and look at."""
 
+import pytest
+
+in_its_own_tab = pytest.mark.parametrize("page", ["own tab"], indirect=True)
+"""For a test that changes the browser's clock or clipboard, or counts on a fresh page."""
 DESKTOP, PHONE = {"width": 1400, "height": 900}, {"width": 390, "height": 844}
 LIKES = [f"hobby {letter}" for letter in "abcdefghijklmnopqrst"]
 

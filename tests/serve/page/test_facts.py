@@ -9,6 +9,7 @@ from tests.serve.page.steps import (
     PHONE,
     follow,
     holding,
+    in_its_own_tab,
     listed,
     lives,
     nodes,
@@ -43,6 +44,7 @@ def facts_by_predicate(memory, known_at):
     return sorted(found, key=lambda fact: fact.predicate)
 
 
+@in_its_own_tab
 def test_known_at_is_dated_and_a_bar_tells_what_it_once_said(page, visit, demo):
     page.clock.install()
     visit(demo)
@@ -60,7 +62,6 @@ def test_known_at_is_dated_and_a_bar_tells_what_it_once_said(page, visit, demo):
     expect(holding(page)).to_have_text(["Acme", "Lisbon"])
     page.clock.run_for(3000)
     expect(holding(page)).to_have_text(["Birch Labs", "Berlin"])
-    page.clock.resume()
 
 
 def test_new_facts_beside_an_old_one_are_readable_in_the_list(page, visit, people):
@@ -97,6 +98,7 @@ def test_long_lists_are_drawn_in_part_and_reached_whole(page, visit, memory):
     expect(page.get_by_role("option", name="Rome")).to_be_in_viewport()
 
 
+@in_its_own_tab
 def test_the_keyboard_reaches_the_list_the_bars_the_graph_and_the_fact(page, visit, demo):
     visit(demo)
     tab_to(page, "#pane")

@@ -37,8 +37,8 @@ def test_from_a_wrong_answer_to_its_cause_and_its_fix(page, operate):
     memory.add(chat("Hello.", "Hi.", "I live in Porto."), at="2024-01-10", metadata={"app": "chat"})
     visit(view="context", question="Where do I live?")
     follow(page, "I live in Porto.", ".context")
+    follow(page, "Open in its source")
     expect(page.locator(".marked")).to_contain_text("turn 3")
-    follow(page, "lives in Porto", ".marked")
     press(page, "Correct")
     page.keyboard.type("Braga\n")
     expect(page.locator("#fact h3")).to_have_text("The user lives in Braga.")
@@ -119,8 +119,9 @@ def test_ending_and_retracting_by_keyboard(page, visit, memory):
     expect(page.locator("#fact .aside")).to_have_text("Retracted because: A typo.")
 
 
-def test_a_fix_whose_answer_is_lost_counts_once(page, visit, memory):
-    fact = lives(memory, "Rome")
+def test_a_fix_whose_answer_is_lost_counts_once_and_keeps_the_details(page, visit, memory):
+    details = {"alternatives": [{"option": "Bern"}], "rationale": "Work.", "importance": 0.9}
+    fact = lives(memory, "Rome", **details)
     visit(memory, "writer", fact=fact.id)
     page.route("**/remember*", lambda route: (route.fetch(), route.abort()), times=1)
     press(page, "Correct")
@@ -129,6 +130,8 @@ def test_a_fix_whose_answer_is_lost_counts_once(page, visit, memory):
     page.keyboard.press("Enter")
     expect(page.locator("#fact h3")).to_have_text("Ana lives in Oslo.")
     assert len(memory.log()) == 2
+    (right,) = memory.facts()
+    assert right.model_dump(include=set(details)) == fact.model_dump(include=set(details))
 
 
 def test_merging_unmerging_and_erasing_only_what_was_shown(page, visit, memory):

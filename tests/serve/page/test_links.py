@@ -8,7 +8,17 @@ from urllib.parse import parse_qs
 
 from playwright.sync_api import expect
 
-from tests.serve.page.steps import chat, follow, holding, listed, lives, nodes, press, search
+from tests.serve.page.steps import (
+    chat,
+    follow,
+    holding,
+    in_its_own_tab,
+    listed,
+    lives,
+    nodes,
+    press,
+    search,
+)
 from tests.support.machine import missing
 
 
@@ -37,6 +47,7 @@ def test_the_address_holds_the_whole_view_and_back_retraces_it(page, visit, peop
     expect(page.locator("#pane h3")).to_have_text("Ann")
 
 
+@in_its_own_tab
 def test_a_copied_link_pins_both_clocks_and_holds_no_token(page, visit, memory, token):
     lives(memory, "Rome", at="2020")
     visit(memory, filter="lives")
@@ -79,7 +90,9 @@ def test_a_link_that_cannot_be_followed_says_so(page, visit, demo, memory, token
     if not shutil.which("curl"):
         missing("The page's first command. curl is not on PATH.")
     environment = {"PATH": os.environ["PATH"], "TOKEN": token("writer")}
-    subprocess.run(page.locator("#notice pre").inner_text(), shell=True, env=environment, check=True)
+    subprocess.run(
+        page.locator("#notice pre").inner_text(), shell=True, env=environment, check=True
+    )
     expect(listed(page)).to_have_text(["The user likes tea."])
 
 
