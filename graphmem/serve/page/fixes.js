@@ -177,7 +177,7 @@ export const entityActions = ({ name, aliases }, others) =>
     ["operator", "Erase", () => erase(name, { entity: name }, { entity: "", id: "", find: "" })],
   );
 
-export const sessionActions = ({ id, kind = "conversation" }) =>
+export const sessionActions = ({ id, kind }) =>
   actions([
     "operator",
     "Erase",

@@ -12,9 +12,12 @@ const keyOf = (node) => node.dataset.key ?? node.textContent;
  * place when its inputs or the moment change, one drawing at a time. A null `render` empties it.
  */
 export function region(node) {
-  let [topic, inputs, latest, job] = [null, [], null, null];
+  let [topic, inputs, latest, job, drawn] = [null, [], null, null, null];
 
   function put(content) {
+    // Drawing the same again would lose a selection or a click. A long list may differ further down.
+    if (content.outerHTML === drawn && !content.querySelector?.(".more")) return;
+    drawn = content.outerHTML;
     const focused = node.contains(document.activeElement) && document.activeElement;
     node.replaceChildren(content);
     if (!focused || focused === node) return;

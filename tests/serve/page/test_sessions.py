@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from graphmem import Candidate, Extraction, Memory
-from tests.serve.page.steps import chat, follow, listed, search
+from tests.serve.page.steps import chat, follow, listed, press, search, set_clock
 
 
 def test_a_fact_leads_to_its_turn_even_from_before_it_was_said(page, visit, memory):
@@ -51,3 +51,30 @@ def test_a_space_with_no_facts_opens_on_its_conversations(page, visit, memory):
     expect(listed(page)).to_have_count(1)
     follow(page, "What is a monad?", "#pane")
     expect(page.locator(".turn .words p")).to_have_text(["What is a monad?", "A burrito."])
+
+
+def test_a_document_is_read_in_its_editions(page, visit, memory):
+    text = "# Team\n\nAna lives in Porto.\n\n## Leave\n\nYou get ten days of leave."
+    memory.add_document(text, id="handbook", at="2024-01-01")
+    memory.add_document(text.replace("Porto", "Ghent"), id="handbook", at="2024-06-01")
+    visit(memory, "operator", view="sessions")
+    expect(page.locator("#pane .item")).to_have_text(["handbook1 Jun 2024 · document"])
+    follow(page, "handbook", "#pane")
+    words = page.locator(".turn .words")
+    expect(words).to_have_text(text.replace("Porto", "Ghent").split("\n\n"))
+    expect(page.locator(".turn .item > span")).to_have_text(["Ana lives in Ghent."])
+    set_clock(page, "true", "2024-03")
+    expect(words).to_have_text(text.split("\n\n"))
+
+    # A fact of an earlier edition leads to that edition.
+    press(page, "Now", "#clocks")
+    search(page, "Porto")
+    follow(page, "Ana lives in Porto.", "#pane")
+    follow(page, "Open in its source")
+    expect(page.locator(".marked .words")).to_have_text("Ana lives in Porto.")
+    search(page, "leave")
+    follow(page, "ten days", "#pane")
+    expect(page.locator(".marked .words")).to_have_text("You get ten days of leave.")
+    press(page, "Erase", "#reader")
+    expect(page.locator("dialog")).to_contain_text("Erase this document")
+    expect(page.locator("dialog")).to_contain_text("Ana lives in Porto.")

@@ -47,7 +47,7 @@ export async function searchResults(scene) {
   );
 }
 
-const isStale = (text) => /\[(no longer true|later corrected)\]/.test(text);
+const isStale = (text) => /\[(no longer true|later corrected|earlier edition)\]/.test(text);
 
 /** No search returns a retracted fact, but it once had a bar. */
 async function retracted({ bars, revision }, pattern) {

@@ -63,7 +63,7 @@ export async function transcript({ view }) {
   const about = [moment(parse(session.document_date)), sizeOf(session), session.author];
   const draw = (passage, index) => drawPassage(passage, passages[index - 1], index === at, session);
   const article = el(
-    "article",
+    `article.${session.kind}`,
     back,
     el("div.top", el("h3", titleOf(session)), sessionActions(session)),
     el(
@@ -91,7 +91,7 @@ const refusedItem = (rejection) => el("li.item", refusal(rejection));
 
 function drawPassage(passage, previous, isMarked, { kind }) {
   const { turn, role, speaker, text, document_date: said, facts, rejected } = passage;
-  const opens = kind !== "document" && turn !== previous?.turn;
+  const opens = kind === "conversation" && turn !== previous?.turn;
   const credit =
     opens && el("small", el("b", speaker ?? role), ` turn ${turn + 1} · ${moment(parse(said))}`);
   const outcome = el("ul.items", facts.map(factItem), rejected.map(refusedItem));
