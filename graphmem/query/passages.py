@@ -9,8 +9,11 @@ from graphmem.store.records import FactRecord
 
 
 def passages(scope: Scope, session_id: str) -> list[Passage]:
-    """In order. A turn's rejected candidates come with its last passage."""
-    chunks = sessions.chunks_of(scope, session_id)
+    """In order; of a document, those of the edition in force.
+
+    A turn's rejected candidates come with its last passage.
+    """
+    _, chunks = sessions.with_chunks(scope, session_id)
     records = [
         FactRecord.model_validate(row["fact"])
         for uid in {chunk.session_uid for chunk in chunks}
@@ -28,6 +31,10 @@ def passages(scope: Scope, session_id: str) -> list[Passage]:
         if refusal.turn is not None and (at := last.get((refusal.session_uid, refusal.turn))):
             rejected[at].append(audit.rejection(refusal))
     return [
-        Passage(**dict(lookup.source(chunk)), facts=facts[chunk.id], rejected=rejected[chunk.id])
+        Passage(
+            **dict(lookup.source(chunk), text=chunk.body),
+            facts=facts[chunk.id],
+            rejected=rejected[chunk.id],
+        )
         for chunk in chunks
     ]

@@ -47,6 +47,18 @@ def test_a_private_session_of_the_same_id_keeps_its_own(open_memory):
         bob.passages("mine")
 
 
+def test_a_documents_passages_are_those_of_the_edition_in_force(memory):
+    memory.add_document("# Team\n\nAna lives in Porto.\n\nBe kind.", id="d", at="2024-01-01")
+    memory.add_document("# Team\n\nBe kind.\n\nAna lives in Ghent.", id="d", at="2024-06-01")
+    for view, values in (
+        (memory, [[], [], ["Ghent"]]),
+        (memory.as_of("2024-03"), [[], ["Porto"], []]),
+    ):
+        found = view.passages("d")
+        assert [p.text for p in found] == [m.content for m in view.session("d").messages]
+        assert [[fact.value for fact in p.facts] for p in found] == values
+
+
 def test_a_session_is_known_by_its_first_words(memory):
     memory.add(TURNS, session_id="short", at="2024-01-01")
     memory.add("Hi\n\nthere " + "🙂" * 200, session_id="long", at="2024-01-02")

@@ -22,7 +22,7 @@ const VIEWS = {
   facts: { title: "What holds", ...BARS, pane: whatHolds, filter: "filter" },
   search: { title: "Search", ...BARS, pane: searchResults, filter: "filter" },
   context: { title: "What the agent saw", layout: "context", pane: contextText, graph: chains },
-  sessions: { title: "Conversations", ...READER, pane: sessionList, filter: "find" },
+  sessions: { title: "Sources", ...READER, pane: sessionList, filter: "find" },
   entities: { title: "Entities", ...BARS, pane: entityList, filter: "find" },
   refused: { title: "Refused", ...READER, pane: refusedList, filter: "find" },
 };

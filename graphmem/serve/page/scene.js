@@ -94,6 +94,7 @@ export function currentScene() {
   const zoomed = state.from !== null && state.to !== null;
   const { from, to } = zoomed ? bounded(state.from, state.to) : fitted(false);
   return {
+    space,
     view,
     valid,
     step,

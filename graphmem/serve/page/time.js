@@ -63,6 +63,8 @@ export function moment(time) {
 export function interval(from, to) {
   if (from === null) return to === Infinity ? "" : `until ${moment(to)}`;
   if (to === Infinity) return `from ${moment(from)}`;
+  if (day(from) === day(to))
+    return `${day(from)}, ${stamp(from).slice(11)} to ${stamp(to).slice(11)}`;
   const show = to - from > 2 * DAY ? day : moment;
   return `${show(from)} to ${show(to)}`;
 }

@@ -90,7 +90,7 @@ function newBar(bar) {
 
 function paint(node, bar, start, end, scene) {
   const stands = standing(bar, scene.valid);
-  const earlier = displacedBy(state.space.bars, bar);
+  const earlier = displacedBy(scene.space.bars, bar);
   setText(node.firstChild, (bar.kind !== "event" && bar.value) || bar.text);
   node.className = `bar ${stands} ${bar.kind}`;
   node.classList.toggle("revised", Boolean(earlier));

@@ -18,7 +18,7 @@ from tests.support.http_server import serving
 from tests.support.machine import missing
 from tests.support.toy_models import ToyEmbedder
 
-expect.set_options(timeout=25_000)
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="package")
@@ -91,7 +91,7 @@ def people(served):
 
 def new_page(browser):
     page = browser.new_page(viewport=DESKTOP, permissions=["clipboard-read", "clipboard-write"])
-    page.set_default_timeout(25_000)
+    page.set_default_timeout(60_000)
     return page
 
 

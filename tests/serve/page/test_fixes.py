@@ -50,7 +50,7 @@ def test_from_a_wrong_answer_to_its_cause_and_its_fix(page, operate):
     follow(page, "Braga", "#fact dl")
     expect(nodes(page)).to_have_text(["Braga", "user"])
 
-    follow(page, "Conversations")
+    follow(page, "Sources")
     follow(page, "Hello.", "#pane")
     press(page, "Erase", "#reader")
     expect(page.locator("dialog")).to_contain_text("3 passages")

@@ -157,4 +157,4 @@ def test_stored_text_stays_text_in_every_view(page, visit, memory, demo):
 
 def test_the_api_docs_load_from_the_server_alone(page, url):
     page.goto(f"{url}/docs")
-    expect(page.get_by_text("/v1/spaces/{space}/remember")).to_be_visible()
+    expect(page.get_by_text("/v1/spaces/{space}/remember", exact=True)).to_be_visible()

@@ -47,7 +47,8 @@ export async function contextText() {
     const hit = index % 2 && hits[parseInt(part.slice(1)) - 1];
     if (!hit) return part;
     const passage = toPassage(hit.session_id, hit.source_id, hit.document_date);
-    return link("", hit.fact ? { fact: hit.fact.id } : passage, part);
+    const [, label, rest] = /^(\[\d+\])([^]*)/.exec(part);
+    return link("", hit.fact ? { fact: hit.fact.id } : passage, el("b", label), rest);
   });
   const size = `${number(tokens)} of ${count(Number(state.budget), "token")}`;
   const summary = dotted(size, count(hits.length, "item"), `as ${state.me?.actor} reads it`);

@@ -21,15 +21,15 @@ const LINKS = {
 
 export const closeFact = () => go({ fact: "" });
 
-export async function factDetails({ bars, chosen }) {
+export async function factDetails({ space, bars, chosen }) {
   const why = await read("why", { fact_id: state.fact }).catch(ifMissing);
   const close = set(button(".close", closeFact, "×"), { ariaLabel: "Close the fact" });
   if (!why) return el("div", el("div.top", el("span"), close), missing());
   const { fact } = why;
   const stating = [fact, ...why.restatements].map(({ id }) => id);
-  const beliefs = beliefsIn(state.space.bars, stating);
+  const beliefs = beliefsIn(space.bars, stating);
   const versions = bars.filter((bar) => bar.slot === beliefs.at(-1)?.slot);
-  const earlier = chosen && displacedBy(state.space.bars, chosen);
+  const earlier = chosen && displacedBy(space.bars, chosen);
   const titles = fact.status === "retracted" ? { ...LINKS, replaced_by: "Struck by" } : LINKS;
   return el(
     "article",

@@ -50,9 +50,9 @@ export async function searchResults(scene) {
 const isStale = (text) => /\[(no longer true|later corrected|earlier edition)\]/.test(text);
 
 /** No search returns a retracted fact, but it once had a bar. */
-async function retracted({ bars, revision }, pattern) {
+async function retracted({ space, bars, revision }, pattern) {
   const standing = barsByFact(bars);
-  const ids = state.space.bars
+  const ids = space.bars
     .filter((bar) => bar.recordedAt <= revision?.recordedAt && !standing.has(bar.factId))
     .map((bar) => ({ id: bar.factId, matches: matchesIn(bar.text, pattern) }))
     .filter(({ matches }) => matches)
