@@ -31,8 +31,10 @@ TIME_INPUTS = """async ([id, steps]) => {
     await new Promise((done) => setTimeout(done));
     const began = performance.now(), share = 1 - step / steps;
     if (id === "rows") node.scrollTop = node.scrollHeight * share;
-    else node.value = Math.round(node.max * share);
-    node.dispatchEvent(new Event(id === "rows" ? "scroll" : "input"));
+    else {
+      node.value = Math.round(node.max * share);
+      node.dispatchEvent(new Event("input"));
+    }
     await new Promise(requestAnimationFrame);
     await new Promise((done) => setTimeout(done));
     times.push(performance.now() - began);

@@ -32,7 +32,8 @@ def passages(scope: Scope, session_id: str) -> list[Passage]:
             rejected[at].append(audit.rejection(refusal))
     return [
         Passage(
-            **dict(lookup.source(chunk), text=chunk.body),
+            **lookup.source(chunk).model_dump(exclude={"text"}),
+            text=chunk.body,
             facts=facts[chunk.id],
             rejected=rejected[chunk.id],
         )
