@@ -6,6 +6,7 @@ import pytest
 
 from graphmem import NotFoundError
 from tests.support.scripted_model import Proposer, claim
+from tests.support.toy_models import ToyEmbedder
 
 TURNS = [
     {"role": "system", "content": "Be brief."},
@@ -65,6 +66,15 @@ def test_a_session_is_known_by_its_first_words(memory):
     openings = ["I live in Rome.", "Hi there " + "🙂" * 71 + "…"]
     assert [session.opening for session in memory.sessions()] == openings
     assert [memory.session(name).opening for name in ("short", "long")] == openings
+
+
+def test_a_search_can_leave_out_what_is_unrelated(open_memory):
+    memory = open_memory(embedder=ToyEmbedder())
+    memory.remember("Ann sold her car."), memory.remember("Bob likes green tea.")
+    assert len(memory.search("automobile")) == 2
+    assert [h.text for h in memory.search("automobile", relevant_only=True)] == [
+        "Ann sold her car."
+    ]
 
 
 def test_why_tells_of_a_retraction_forgetting_and_an_erased_source(memory):

@@ -82,10 +82,9 @@ const drawValidMarks = memo((from, to, width) =>
 
 /** A step is a revision, however long after the last it came, so the marks say when that was. */
 const drawKnownMarks = memo((revisions, width) => {
-  const marks = Math.min(revisions.length, Math.floor(width / MARK_PX));
-  const steps = Array.from({ length: marks }, (_, n) =>
-    Math.round(((n + 1) * revisions.length) / marks),
-  );
+  const stride = Math.ceil(revisions.length / Math.max(1, Math.floor(width / MARK_PX)));
+  const steps = [];
+  for (let step = revisions.length; step > stride / 2; step -= stride) steps.unshift(step);
   const times = steps.map((step) => revisions[step - 1].recordedAt);
   const label = (time, index) =>
     index && day(time) === day(times[index - 1]) ? stamp(time).slice(11) : day(time);

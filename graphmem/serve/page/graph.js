@@ -18,7 +18,7 @@ const linksByEntity = memo((holding) => {
   return Map.groupBy(ends, ([id]) => id);
 });
 
-/** So many links, each predicate in turn, so that twenty likes do not crowd out one sister. The open fact is always among them. */
+/** So many links: the open fact, then each predicate in turn, so that likes crowd out no sister. */
 function fairly(links, most) {
   const groups = [...Map.groupBy(links, (bar) => bar.predicate).values()];
   const turns = groups.flatMap((group) =>

@@ -29,6 +29,8 @@ export async function factDetails({ space, bars, chosen }) {
   const stating = [fact, ...why.restatements].map(({ id }) => id);
   const beliefs = beliefsIn(space.bars, stating);
   const versions = bars.filter((bar) => bar.slot === beliefs.at(-1)?.slot);
+  // Values that hold side by side, as likes do, are not versions of each other.
+  const inTurn = versions.every((bar, n) => !n || versions[n - 1].validTo <= bar.validFrom);
   const earlier = chosen && displacedBy(space.bars, chosen);
   const titles = fact.status === "retracted" ? { ...LINKS, replaced_by: "Struck by" } : LINKS;
   return el(
@@ -51,7 +53,7 @@ export async function factDetails({ space, bars, chosen }) {
     section("This bar once said", earlier ? [earlier] : [], (bar) =>
       belief(bar, bar.value ?? bar.text, { fact: bar.factId }),
     ),
-    section("Versions", versions.length > 1 ? versions : [], (bar) =>
+    section("Versions", inTurn && versions.length > 1 ? versions : [], (bar) =>
       item({ fact: bar.factId }, bar.value ?? bar.text, interval(bar.validFrom, bar.validTo)),
     ),
     Object.entries(titles).map(([name, title]) => section(title, why[name], factItem)),
