@@ -152,6 +152,7 @@ class _AsyncReader(ABC):
     paths = _threaded(Reader.paths)
     sessions = _threaded(Reader.sessions)
     session = _threaded(Reader.session)
+    passages = _threaded(Reader.passages)
     search = _threaded(Reader.search)
     context = _threaded(Reader.context)
     profile = _threaded(Reader.profile)

@@ -496,9 +496,9 @@ class Memory(SpaceHandle, Reader):
 
         return AccessTokens(self._engine.store)
 
-    def page_feed(self, after: int = 0, epoch: str = "") -> dict[str, object]:
-        """What the page draws, from the revision `after` on. Its shape may change."""
-        return bars(self._scope(), after, epoch)
+    def page_feed(self, cursor: str = "") -> dict[str, object]:
+        """What the page draws, from where an earlier answer stopped. Its shape may change."""
+        return bars(self._scope(), cursor)
 
     def close(self) -> None:
         """Let extraction under way finish, and release the store. The rest resumes later."""

@@ -157,6 +157,8 @@ class Source(Value):
     role: Role
     speaker: str | None = None
     document_date: datetime
+    turn: int = 0
+    """Its turn's place in the session, from 0. A long turn has several passages."""
 
 
 class Why(Value):
@@ -170,6 +172,12 @@ class Why(Value):
     replaced_by: list[Fact] = []
     restatements: list[Fact] = []
     """The other facts that state the same value, in the order said."""
+    reason: str | None = None
+    """What was given as the reason for retracting it."""
+    forgotten: bool = False
+    """Whether it is hidden from recall, by `forget` or at its speaker's request."""
+    source_erased: bool = False
+    """Whether the passage that it came from has been erased."""
 
 
 class Hit(Value):
@@ -180,6 +188,9 @@ class Hit(Value):
     fact: Fact | None = None
     source: str | None = None
     space: str = ""
+    source_id: str | None = None
+    """The passage's id, as `why` and `passages` give it."""
+    speaker: str | None = None
     session_id: str | None = None
     document_date: datetime
     version: int | None = None
@@ -252,6 +263,15 @@ class Rejection(Value):
     reason: str
     session_id: str | None = None
     recorded_at: datetime | None = None
+    turn: int | None = None
+    """The place in the session, from 0, of the turn that it was proposed for, if one is known."""
+
+
+class Passage(Source):
+    """A turn or a part of a long one, with the facts that it gave and the candidates refused."""
+
+    facts: list[Fact] = []
+    rejected: list[Rejection] = []
 
 
 class Redaction(Value):
@@ -381,5 +401,7 @@ class Session(Value):
     visibility: Visibility = "team"
     metadata: dict[str, Scalar | list[Scalar]] = {}
     turns: int
+    opening: str = ""
+    """Its first words, to know it by."""
     messages: list[Message] = []
     """Given by `session`, and left empty by `sessions`."""

@@ -20,13 +20,14 @@ from graphmem.model import (
     Entity,
     Fact,
     Hit,
+    Passage,
     Rejection,
     Revision,
     Session,
     Snapshot,
     Why,
 )
-from graphmem.query import audit, entities, graph, lookup, sessions, shared
+from graphmem.query import audit, entities, graph, lookup, passages, sessions, shared
 from graphmem.query.diff import diff
 from graphmem.query.scope import Scope
 from graphmem.store.head import latest
@@ -163,6 +164,11 @@ class Reader(ABC):
         return shared.first_found(self._scope(), lambda scope: sessions.session(scope, id))
 
     @call("reader")
+    def passages(self, session_id: Annotated[str, arg.Id("A session's id.")]) -> list[Passage]:
+        """List a session's passages, each with the facts that it gave and those refused."""
+        return Rows(shared.first_found(self._scope(), lambda s: passages.passages(s, session_id)))
+
+    @call("reader")
     def search(
         self,
         query: arg.Query,
@@ -170,10 +176,13 @@ class Reader(ABC):
         limit: Annotated[int, arg.count("The most results.")] = 10,
         history: Annotated[bool, About("Include replaced facts, labelled.")] = False,
         where: arg.Where = None,
+        relevant_only: Annotated[bool, About("Leave out what is unrelated to the query.")] = False,
     ) -> list[Hit]:
         """Find facts and passages by meaning and by words, best first."""
         scope = self._scope()
-        hits = self._engine.searcher.search(scope, query, limit=limit, history=history, where=where)
+        hits = self._engine.searcher.search(
+            scope, query, limit=limit, history=history, where=where, relevant_only=relevant_only
+        )
         self._engine.note_use(hits)
         return Rows(hits)
 

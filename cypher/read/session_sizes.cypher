@@ -3,6 +3,7 @@
 MATCH (s:Session {space: $space})
 MATCH (s)<-[:PART_OF]-(c:Chunk)
 WHERE c.documentDate <= $validAt AND c.recordedAt <= $knownAt
-WITH s, c ORDER BY c.position
-WITH s, count(DISTINCT c.position) AS turns, collect(c.metadata) AS metadata
-RETURN properties(s) AS session, turns, last(metadata) AS metadata
+WITH s, c ORDER BY c.position, c.part
+WITH s, count(DISTINCT c.position) AS turns, collect(c.metadata) AS metadata,
+  collect(CASE WHEN c.role <> 'system' THEN c.text END) AS openings
+RETURN properties(s) AS session, turns, last(metadata) AS metadata, head(openings) AS opening

@@ -26,6 +26,7 @@ from graphmem.model import (
     Erasure,
     Fact,
     Hit,
+    Passage,
     Rejection,
     Revision,
     Session,
@@ -120,6 +121,9 @@ def why(found: Why) -> None:
         "Rejected": "; ".join(rejected),
         "If forgotten": f.if_forgotten,
         "Outcome": f.outcome,
+        "Retracted for": found.reason,
+        "Forgotten": "yes" * found.forgotten,
+        "Source": "erased" * found.source_erased,
         "Metadata": ", ".join(f"{key}={value}" for key, value in f.metadata.items()),
     }
     fields(details.items())
@@ -164,6 +168,17 @@ def session(found: Session) -> None:
         say()
         say(line(f"{message.speaker or message.role}, {moment(message.at)}", "bold"))
         say(message.content)
+
+
+def passages(found: Sequence[Passage]) -> None:
+    for passage in found:
+        say(line(f"{passage.speaker}, turn {passage.turn + 1}", "bold"))
+        say(passage.text)
+        for fact in passage.facts:
+            say(line(f"+ {fact.id} {fact.text} ({fact.status})", "green"))
+        for refused in passage.rejected:
+            say(line(f"- {refused.text} ({refused.reason})", "yellow"))
+        say()
 
 
 def context(found: Context) -> None:

@@ -76,7 +76,7 @@ def apply(
         record = RejectionRecord(
             id=digest(session.uid, write.revision, position),
             position=position,
-            **rejection.model_dump(include={"text", "check", "reason"}),
+            **rejection.model_dump(include={"text", "check", "reason", "turn"}),
             **said,
         )
         write.put("Rejection", record)
@@ -183,7 +183,8 @@ class _Drafts:
 
     def _report(self, fact: Draft | Candidate, reason: str) -> None:
         text = redact(fact.text)
-        self.rejected.append(Rejection(text=text, check="contradiction", reason=reason))
+        turn = fact.fields["position"] // _PER_TURN if isinstance(fact, Draft) else fact.turn
+        self.rejected.append(Rejection(text=text, check="contradiction", reason=reason, turn=turn))
 
     def _draft(self, candidate: Candidate, turn: Turn, chunk: ChunkRecord, position: int) -> Draft:
         dates = date(candidate, turn.at)

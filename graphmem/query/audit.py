@@ -42,12 +42,16 @@ def snapshot_named(scope: Scope, name: str) -> Snapshot:
 
 
 def rejected(scope: Scope, session_id: str | None) -> list[Rejection]:
+    return [rejection(r) for r in rejection_records(scope) if session_id in (None, r.session_id)]
+
+
+def rejection_records(scope: Scope) -> list[RejectionRecord]:
     records = _visible(scope, "read/rejections", RejectionRecord)
-    return [
-        Rejection(**record.model_dump(include=set(Rejection.model_fields)))
-        for record in sorted(records, key=lambda record: (record.revision, record.position))
-        if session_id in (None, record.session_id)
-    ]
+    return sorted(records, key=lambda record: (record.revision, record.position))
+
+
+def rejection(record: RejectionRecord) -> Rejection:
+    return Rejection(**record.model_dump(include=set(Rejection.model_fields)))
 
 
 def to_networkx(scope: Scope) -> "networkx.MultiDiGraph[str]":

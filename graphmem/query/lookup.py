@@ -9,8 +9,8 @@ from graphmem.query.filters import matches
 from graphmem.query.scope import Scope
 from graphmem.query.status import in_latest_words, present, present_settled
 from graphmem.store.aliases import slot_of
-from graphmem.store.reading import Version
-from graphmem.store.records import ChunkRecord
+from graphmem.store.reading import Reading, SettledFact, Version
+from graphmem.store.records import ChunkRecord, MarkRecord
 
 
 def holding(
@@ -111,12 +111,29 @@ def why(scope: Scope, fact_id: str) -> Why:
         found.sort(key=lambda fact: fact.record.rank)
         return [present_settled(fact, scope.valid_at) for fact in found]
 
+    newer = (related[i].record for i in asked.newer if i in related)
+    reasons = (other.rationale for other in newer if other.action == "retract")
     return Why(
         fact=present_settled(asked, scope.valid_at),
         sources=[source(c) for c in sorted(chunks, key=lambda c: chunk_ids.index(c.id))],
+        reason=next(filter(None, reasons), None),
+        forgotten=_is_forgotten(reading, asked),
+        source_erased=record.chunk_id not in (None, *(chunk.id for chunk in chunks)),
         **{name: listed(ids) for name, ids in linked.items()},
     )
 
 
+def _is_forgotten(reading: Reading, fact: SettledFact) -> bool:
+    """A fact that has come back into force since it was forgotten is recalled again."""
+    ids = [fact.record.id, *(edge.fact_id for edge in fact.edges)]
+    rows = reading.run("read/fact_marks", space=reading.head.id, ids=ids, knownAt=reading.known_at)
+    marks = [MarkRecord.model_validate(row["mark"]) for row in rows]
+    latest = {mark.fact_id: mark for mark in marks if mark.visible_to(reading.reader)}
+    return fact.outcome == "disowned" or any(
+        mark.forgotten and all(edge.valid_to <= mark.recorded_at for edge in fact.edges)
+        for mark in latest.values()
+    )
+
+
 def source(chunk: ChunkRecord) -> Source:
-    return Source(**chunk.model_dump(include=set(Source.model_fields)))
+    return Source(**chunk.model_dump(include=set(Source.model_fields)), turn=chunk.position)

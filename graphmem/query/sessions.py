@@ -17,11 +17,14 @@ from graphmem.store.editions import Documents, Editions
 from graphmem.store.records import ChunkRecord, SessionRecord
 from graphmem.store.sessions import read_turns, sessions_named
 
+_OPENING = 80
+
 
 class _SessionInView(NamedTuple):
     record: SessionRecord
     turns: int
     metadata: str
+    opening: str
 
 
 def sessions(scope: Scope) -> list[Session]:
@@ -33,49 +36,58 @@ def sessions(scope: Scope) -> list[Session]:
         if not record.visible_to(scope.reader):
             continue
         if record.kind == "conversation":
-            by_id[record.id].append(_SessionInView(record, row["turns"], row["metadata"]))
+            part = _SessionInView(record, row["turns"], row["metadata"], row["opening"] or "")
+            by_id[record.id].append(part)
         else:
             documents.append(record)
     found = [_session(parts, []) for parts in by_id.values()]
-    found += _documents(scope, documents, whole=False)
+    found += [_document(scope, edition, whole=False)[0] for edition in _editions(scope, documents)]
     return sorted(found, key=lambda one: (one.document_date, one.recorded_at, one.id))
 
 
 def session(scope: Scope, session_id: str) -> Session:
+    return with_chunks(scope, session_id)[0]
+
+
+def with_chunks(scope: Scope, session_id: str) -> tuple[Session, list[ChunkRecord]]:
+    """A session, and the chunks that its messages are made of."""
     parts, chunks = [], []
     records = sessions_named(scope.store.read, scope.space, session_id, scope.reader)
     for record in (record for record in records if record.kind == "conversation"):
         stored = read_turns(scope.store.read, record.uid, 0, record.turns - 1)
         known = [chunk for chunk in stored if chunk.recorded_at <= scope.known_at]
         if said := [chunk for chunk in known if chunk.document_date <= scope.valid_at]:
-            parts.append(_SessionInView(record, len({c.position for c in said}), said[-1].metadata))
+            size = len({chunk.position for chunk in said})
+            opening = next((chunk.text for chunk in said if chunk.role != "system"), "")
+            parts.append(_SessionInView(record, size, said[-1].metadata, opening))
             chunks += said
     documents = [record for record in records if record.kind == "document"]
-    if not parts and (found := _documents(scope, documents, whole=True)):
-        return found[0]
+    if not parts and (found := _editions(scope, documents)):
+        return _document(scope, found[0], whole=True)
     if not parts:
         raise NotFoundError(f"no session {session_id!r} in space {scope.space!r}")
     chunks.sort(key=lambda chunk: chunk.revision)
     turns = groupby(chunks, key=lambda chunk: (chunk.session_uid, chunk.position))
-    return _session(parts, [_message(list(turn)) for _, turn in turns])
+    return _session(parts, [_message(list(turn)) for _, turn in turns]), chunks
 
 
-def _documents(scope: Scope, records: list[SessionRecord], *, whole: bool) -> list[Session]:
+def _editions(scope: Scope, records: list[SessionRecord]) -> list[ChunkRecord]:
     """The editions in force, one for each id."""
     documents = Documents(scope.store.read, scope.known_at)
     documents.load(record.uid for record in records)
     editions = filter(None, (documents[record.uid].at(scope.valid_at) for record in records))
     latest = {edition.session_id: edition for edition in Editions(editions).all}
-    return [_document(scope, edition, whole) for edition in latest.values()]
+    return list(latest.values())
 
 
-def _document(scope: Scope, edition: ChunkRecord, whole: bool) -> Session:
-    passages, messages = edition.passages or [], []
+def _document(scope: Scope, edition: ChunkRecord, whole: bool) -> tuple[Session, list[ChunkRecord]]:
+    passages, chunks = edition.passages or [], []
     if passages and (whole or scope.head.erasures):
         stored = read_turns(scope.store.read, edition.session_uid, min(passages), max(passages))
-        at, texts = _message([edition]).at, {chunk.position: chunk.body for chunk in stored}
-        passages = [position for position in passages if position in texts]
-        messages = [Message(role="document", content=texts[p], at=at) for p in passages if whole]
+        by_position = {chunk.position: chunk for chunk in stored}
+        passages = [position for position in passages if position in by_position]
+        chunks = [by_position[position] for position in passages if whole]
+    at = _message([edition]).at
     shared = {"space", "document_date", "recorded_at", "author", "visibility"}
     return Session(
         id=edition.session_id,
@@ -83,13 +95,13 @@ def _document(scope: Scope, edition: ChunkRecord, whole: bool) -> Session:
         **edition.model_dump(include=shared),
         metadata=json.loads(edition.metadata),
         turns=len(passages),
-        messages=messages,
-    )
+        messages=[Message(role="document", content=chunk.body, at=at) for chunk in chunks],
+    ), chunks
 
 
 def _session(parts: list[_SessionInView], messages: list[Message]) -> Session:
     parts = sorted(parts, key=lambda part: part.record.revision)
-    first = parts[0].record
+    first, opening = parts[0].record, " ".join(parts[0].opening.split())
     return Session(
         id=first.id,
         space=first.space,
@@ -99,6 +111,7 @@ def _session(parts: list[_SessionInView], messages: list[Message]) -> Session:
         visibility="private" if len(parts) > 1 else first.visibility,
         metadata={k: v for part in parts for k, v in json.loads(part.metadata).items()},
         turns=sum(part.turns for part in parts),
+        opening=opening if len(opening) <= _OPENING else f"{opening[:_OPENING].rstrip()}…",
         messages=messages,
     )
 

@@ -15,6 +15,7 @@ from graphmem.search.passages import GAP, Passage
 from graphmem.search.ranking import Ranking
 from graphmem.search.visible import Visible
 from graphmem.search.walk import Chains
+from graphmem.store.records import ChunkRecord
 
 _BEST, _NEAR_THE_BEST = 3, 12
 _AS_GOOD = 0.7
@@ -62,6 +63,8 @@ def hit(view: Visible, result: Result, valid_at: datetime, history: bool) -> Hit
             score=score,
             source=text,
             space=record.space,
+            source_id=record.id,
+            speaker=record.speaker if isinstance(record, ChunkRecord) else None,
             session_id=record.session_id,
             document_date=record.document_date,
             metadata=json.loads(record.metadata),
@@ -73,6 +76,8 @@ def hit(view: Visible, result: Result, valid_at: datetime, history: bool) -> Hit
         fact=fact,
         source=(passage.text(history, as_source=True) or None) if passage else None,
         space=fact.space,
+        source_id=passage.record.id if passage else None,
+        speaker=fact.speaker,
         session_id=fact.session_id,
         document_date=fact.document_date,
         metadata=fact.metadata,

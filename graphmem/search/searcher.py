@@ -56,6 +56,7 @@ class Searcher:
         limit: int = 10,
         history: bool = False,
         where: Metadata | None = None,
+        relevant_only: bool = False,
     ) -> list[Hit]:
         """The best facts and passages. A query with nothing in it finds nothing."""
         question = self._question(scope, query)
@@ -64,9 +65,8 @@ class Searcher:
             question = question.at(_local(scope, everything).valid_at)
             view = everything.narrowed(where)
             ranking = Ranking(view, question, history, self.signals)
-            results = self._results(
-                Results(ranking, history), ranking, question, history, max(1, limit * 2 // 3)
-            )
+            direct = Results(ranking, history, relevant_only)
+            results = self._results(direct, ranking, question, history, max(1, limit * 2 // 3))
             best = itertools.islice(each_once(results), min(limit, view.index.items.size))
             return [hit(view, result, scope.valid_at, history) for result in best]
 

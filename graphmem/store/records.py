@@ -395,6 +395,8 @@ class RejectionRecord(Said):
     text: str
     check: str
     reason: str
+    turn: int | None = None
+    """Format 1 did not record it."""
 
 
 class MarkRecord(Said):

@@ -187,7 +187,7 @@ def routes(client, space, fact_id="f"):
     """Every route in the OpenAPI document with arguments that it accepts, and the page's feed."""
     document = ok(client.get("/openapi.json"))
     given = {"fact_id": fact_id, "query": "Lisbon", "a": "2000", "b": "Ana"}
-    given |= {"name": "Lisbon", "id": "diary"}
+    given |= {"name": "Lisbon", "id": "diary", "session_id": "diary"}
     for path, methods in document["paths"].items():
         for method, operation in methods.items():
             names = [p["name"] for p in operation.get("parameters", ()) if p["required"]]

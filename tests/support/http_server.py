@@ -9,14 +9,14 @@ from graphmem.serve.app import create_app
 from graphmem.serve.listen import bind, server, url_of
 
 
-def serving(memory: Memory, **options):
-    return listening(create_app(memory, **options))
+def serving(memory: Memory, port: int = 0, **options):
+    return listening(create_app(memory, **options), port)
 
 
 @contextmanager
-def listening(app) -> Iterator[str]:
+def listening(app, port: int = 0) -> Iterator[str]:
     """Gives the server's URL. Requests wait in the socket's queue until it has started."""
-    listener, running = bind("127.0.0.1", 0), server(app)
+    listener, running = bind("127.0.0.1", port), server(app)
     url = url_of(listener)
     thread = threading.Thread(target=running.run, args=([listener],), daemon=True)
     thread.start()

@@ -167,6 +167,7 @@ class World:
             "paths": [view.paths("Al", name) for view in views for name in ("Mia", *CITIES)],
             "sessions": [view.sessions() for view in views],
             "session": [_tried(view.session, name) for view in views for name in "xy"],
+            "passages": [_tried(view.passages, name) for view in views for name in "xy"],
             "why": [memory.why(fact.id) for fact in memory.history()[::2]],
             "search": [memory.search(q, history=h) for q in QUESTIONS for h in (False, True)],
             "context": [memory.context(q, budget=400, session_id="x") for q in QUESTIONS],

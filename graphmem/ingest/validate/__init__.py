@@ -32,9 +32,10 @@ def validate(
     for number in _links_first(extraction.facts):
         fact = extraction.facts[number]
         try:
-            rejected += [_rejection(fact.text, part) for part in so_far.consider(number, fact)]
+            refusals = so_far.consider(number, fact)
         except Refusal as refusal:
-            rejected.append(_rejection(fact.text, refusal))
+            refusals = [refusal]
+        rejected += [_rejection(fact.text, part, _turn_of(fact, indexed)) for part in refusals]
     entities = []
     for mention in extraction.entities:
         try:
@@ -55,9 +56,17 @@ def validate(
     return accepted, rejected
 
 
-def _rejection(text: str, refusal: Refusal) -> Rejection:
+def _rejection(text: str, refusal: Refusal, turn: int | None = None) -> Rejection:
     shown, reason = (redact(shape.tidy(x) or "")[:_SHOWN] for x in (text, refusal.reason))
-    return Rejection(text=shown, check=refusal.check, reason=reason)
+    return Rejection(text=shown, check=refusal.check, reason=reason, turn=turn)
+
+
+def _turn_of(fact: Candidate, request: IndexedRequest) -> int | None:
+    """The turn that has its words, or else the one that it names."""
+    try:
+        return evidence.find_turn(fact, request).turn.index
+    except Refusal:
+        return fact.turn if fact.turn in request.turns else None
 
 
 def _number(link: str | None, count: int) -> int | None:
