@@ -3,27 +3,21 @@
 from collections.abc import Iterable
 from datetime import datetime
 
-from graphmem.store.base import Runner
+from graphmem.store.lookup import Lookup
 from graphmem.store.records import TEAM, PredicateRecord
 
 
 class Cardinality:
     """Declared beats built-in beats inferred. Inferences that conflict, or none, give many."""
 
-    def __init__(self, run: Runner, space: str, known_at: datetime) -> None:
-        self._run, self._space, self._known_at = run, space, known_at
-        self._records: dict[str, list[PredicateRecord]] = {}
+    def __init__(self, lookup: Lookup, known_at: datetime) -> None:
+        self._lookup, self._known_at = lookup, known_at
 
     def load(self, names: Iterable[str | None]) -> None:
-        if wanted := [name for name in set(names) if name and name not in self._records]:
-            self._records |= {name: [] for name in wanted}
-            for row in self._run("read/predicates", space=self._space, names=wanted):
-                record = PredicateRecord.model_validate(row["predicate"])
-                self._records[record.name].append(record)
+        self._lookup.load(Predicate=names)
 
     def history(self, name: str) -> list[PredicateRecord]:
-        self.load([name])
-        return self._records[name]
+        return self._lookup.get("Predicate", name)
 
     def in_force(self, name: str, audience: str) -> list[PredicateRecord]:
         return [

@@ -5,35 +5,55 @@ from datetime import datetime
 from functools import partial
 from typing import Any, NamedTuple
 
-from graphmem.ledger.slots import Slot
+from graphmem.ledger.slots import Slot, widen
+from graphmem.ledger.stretches import Window
 from graphmem.ledger.write import Write
 from graphmem.store.aliases import predicate_of
 from graphmem.store.reading import Reading, SettledFact
 from graphmem.store.records import TEAM, Conclusion, EdgeRecord, FactRecord, VerdictRecord
-from graphmem.temporal.claims import FOREVER, Claim, Interval, Link, Span, Strike, Timeline
+from graphmem.temporal.claims import FOREVER, Claim, Interval, Link, Span, Strike
 from graphmem.temporal.timeline import timeline
 from graphmem.temporal.verdicts import Verdict, verdicts
 from graphmem.text import normalise
 
 
 class Computed(NamedTuple):
-    timeline: Timeline
     conclusions: list[Conclusion]
     """Edges and Verdicts, with no ids yet."""
     links: set[Link]
 
 
-def compute(write: Write, slot: Slot, audience: str) -> Computed:
-    facts = [e.fact for e in slot.entries.values() if e.fact.audience in (TEAM, audience)]
-    withdrawn = {f.target_id: f.id for f in facts if f.action == "withdraw" and f.target_id}
-    facts = [f for f in facts if f.action != "withdraw" and f.id not in withdrawn]
+def compute(write: Write, slot: Slot, audience: str) -> Iterator[Computed]:
+    """Each window by itself, and then whatever else is loaded."""
+    for window in (window for (whose, _), window in slot.windows.items() if whose == audience):
+        while True:
+            facts = [slot.entries[i].fact for i in sorted(window.inside | window.border)]
+            if computed := _compute(write, slot, audience, facts, window):
+                break
+            widen(write, slot, window)
+        yield computed
+    heard = (e.fact for e in slot.entries.values() if e.fact.audience in (TEAM, audience))
+    rest = [fact for fact in heard if not slot.window_of(write, fact, audience)]
+    if rest and (computed := _compute(write, slot, audience, rest)):
+        yield computed
+
+
+def _compute(
+    write: Write, slot: Slot, audience: str, given: list[FactRecord], window: Window | None = None
+) -> Computed | None:
+    """None if the window is too narrow."""
+    withdrawn = {f.target_id: f.id for f in given if f.action == "withdraw" and f.target_id}
+    facts = [f for f in given if f.action != "withdraw" and f.id not in withdrawn]
     reader = audience.partition(":")[2] if audience != TEAM else None
     reading, extended = write.reading(reader), {fact.extends for fact in facts}
     needed = reading.facts(i for f in facts for i in (f.extends, *f.premises) if i)
     parents = {i: _as_corrected(reading, needed[i]) for i in needed.keys() & extended}
     many = write.cardinality.many(predicate_of(slot.id), audience)
     claims = [c for fact in facts for c in _claims(write, fact, slot.id, many, needed, parents)]
+    claims = window.standing_in(claims) if window else claims
     result = timeline(claims, many=many)
+    if window and not window.recut(given, claims, result):
+        return None
     disowning = {fact.id for fact in facts if fact.disowns}
     judged = {
         verdict._replace(outcome="disowned") if verdict.by in disowning else verdict
@@ -42,9 +62,10 @@ def compute(write: Write, slot: Slot, audience: str) -> Computed:
     links = result.links | {Link(by, i, "retracts") for i, by in withdrawn.items()}
 
     # A verdict belongs to the slot of its fact, and a link to the slot of its older end.
-    home = {entry.fact.id for entry in slot.at_home(write)}
+    home = {e.fact.id for e in slot.at_home(write) if slot.decides(write, e.fact, audience)}
     place = {"id": "", "slot": slot.id, "audience": audience, **write.stamp}
-    conclusions: list[Conclusion] = [_edge(write, slot, run, place) for run in result.intervals]
+    runs = (run for run in result.intervals if run.claim.id in home)
+    conclusions: list[Conclusion] = [_edge(write, slot, run, place) for run in runs]
     conclusions += [
         VerdictRecord.model_validate(
             {"fact_id": claim, "outcome": outcome, "by": by, **place}
@@ -54,7 +75,7 @@ def compute(write: Write, slot: Slot, audience: str) -> Computed:
         if claim in home
     ]
     own_links = {link for link in links if link.older in home and link.older != link.newer}
-    return Computed(result, conclusions, own_links)
+    return Computed(conclusions, own_links)
 
 
 def _edge(write: Write, slot: Slot, run: Interval, place: dict[str, Any]) -> EdgeRecord:

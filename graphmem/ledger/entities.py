@@ -39,18 +39,12 @@ class Entities:
     def __init__(self, write: Write, author: str | None, visibility: Visibility) -> None:
         self._write, self._author, self._visibility = write, author, visibility
         self._reader = author if visibility == "private" else None
-        self._records: dict[str, EntityRecord | None] = {}
         self._resolved: dict[str, EntityName] = {}
         self._types: dict[str, str | None] = {}
         self._new_names: dict[str, str] = {}
         """By id, the names that this write makes into entities of the team's."""
         self.touched: set[str] = set()
         """The slots that this write's merges and new entities affect."""
-
-    def load(self, names: Iterable[str | None]) -> None:
-        ids = {name_id(self._write.space, name) for name in names if name}
-        self._write.aliases.load(ids)
-        self._fetch(ids)
 
     def introduce(self, mention: Mention) -> None:
         """Resolve an extractor's entity, and record its aliases."""
@@ -78,8 +72,7 @@ class Entities:
         base = name_id(self._write.space, name)
         if not accents(name):
             return base
-        self._fetch({base})
-        first = self._records[base] or self._write.aliases.merge_of(base)
+        first = self._stored(base) or self._write.aliases.merge_of(base)
         taken = first and first.visible_to(self._reader) and accents_differ(first.name, name)
         own, lookups = spelling_id(base, name), self._write.aliases.of(base, self._reader)
         return own if taken or any(alias.target == own for alias in lookups) else base
@@ -122,6 +115,7 @@ class Entities:
             self.touched.add(row["slot"])
         if rows:
             write.flush()
+            write.records = None
             write.run("write/object_links", ids=[row["id"] for row in rows], at=write.recorded_at)
 
     def merge(self, name: str, into: str) -> None:
@@ -217,8 +211,8 @@ class Entities:
 
     def _ensure(self, entity_id: str, name: str, kind: str | None) -> EntityName:
         entity = self._team(entity_id)
-        if entity is None and (self._visibility == "team" or not self._records[entity_id]):
-            self._records[entity_id] = created = EntityRecord(
+        if entity is None and (self._visibility == "team" or not self._stored(entity_id)):
+            created = EntityRecord(
                 id=entity_id,
                 **self._write.stamp,
                 author=self._author,
@@ -235,15 +229,11 @@ class Entities:
         return EntityName(entity_id, entity.name if entity else name)
 
     def _team(self, entity_id: str) -> EntityRecord | None:
-        self._fetch({entity_id})
-        entity = self._records[entity_id]
+        entity = self._stored(entity_id)
         return entity if entity and entity.visibility == "team" else None
 
-    def _fetch(self, ids: set[str]) -> None:
-        if wanted := list(ids - self._records.keys()):
-            self._records |= dict.fromkeys(wanted)
-            for row in self._write.run("read/entities", ids=wanted):
-                self._records[row["entity"]["id"]] = EntityRecord.model_validate(row["entity"])
+    def _stored(self, entity_id: str) -> EntityRecord | None:
+        return next(iter(self._write.lookup.get("Entity", entity_id)), None)
 
 
 def merge(write: Write, name: str, into: str) -> None:

@@ -11,6 +11,7 @@ from graphmem.kinds import Kind
 from graphmem.ledger.entities import Entities
 from graphmem.ledger.predicates import CardinalityClaim, learn
 from graphmem.ledger.settle import settle
+from graphmem.ledger.slots import look_up
 from graphmem.ledger.write import Write
 from graphmem.model import Period, Value, Visibility
 from graphmem.protocols import Mention
@@ -72,11 +73,8 @@ def record_facts(
 
     With `retype`, a mention's type replaces the one that its entity has.
     """
+    _look_up(write, drafts, mentions)
     entities = Entities(write, author, visibility)
-    entities.load(
-        [name for d in drafts for name in (d.subject, d.value, d.old_value, *d.mentions)]
-        + [name for mention in mentions for name in (mention.name, *mention.aliases)]
-    )
     for mention in mentions:
         entities.introduce(mention)
         if retype:
@@ -84,9 +82,6 @@ def record_facts(
     for name in filter(None, (name for d in drafts for name in (d.subject, *d.mentions))):
         entities.resolve(name)
     entities.link_earlier_values()
-    write.cardinality.load(
-        name for d in drafts if d.cardinality for name in (d.predicate, d.opposite)
-    )
     whole = entities.touched
     for draft in drafts:
         if draft.predicate and draft.cardinality and draft.kind != "event":
@@ -96,6 +91,21 @@ def record_facts(
         target = records[draft.target.id] if isinstance(draft.target, Draft) else draft.target
         records[draft.id] = _record(write, draft, target, entities, author, visibility)
     return store_facts(write, [*also, *records.values()], whole)
+
+
+def _look_up(write: Write, drafts: Sequence[Draft], mentions: Sequence[Mention]) -> None:
+    """Read at once what the drafts will ask for: their names, and the slots that these give."""
+    names = {name for d in drafts for name in (d.subject, d.value, d.old_value, *d.mentions)}
+    names |= {name for mention in mentions for name in (mention.name, *mention.aliases)}
+    ids = {name: name_id(write.space, name) for name in names if name}
+    write.aliases.load(ids.values())
+    spoken = (
+        slot_of(ids[d.subject], predicate)
+        for d in drafts
+        for predicate in (d.predicate, d.opposite)
+        if d.subject and predicate
+    )
+    look_up(write, map(write.aliases.slot, spoken), Entity=ids.values())
 
 
 def store_facts(

@@ -49,7 +49,6 @@ def learn(
         many=claim.many,
         source=source,
     )
-    cardinality.history(name).append(record)
     write.put("Predicate", record)
     if all(cardinality.many(name, a) == many for a, many in before.items()):
         return set()

@@ -1,21 +1,19 @@
 """Brings stored Edges, Verdicts and UPDATES links into line with the timeline function."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from graphmem.errors import InputError
 from graphmem.ledger import slots
 from graphmem.ledger.compute import compute
 from graphmem.ledger.write import Write
-from graphmem.store.aliases import predicate_of
 from graphmem.store.records import (
     TEAM,
     Conclusion,
     EdgeRecord,
     FactRecord,
     OverlayRecord,
-    TailRecord,
     UpdateRecord,
 )
 from graphmem.temporal.claims import Link
@@ -36,12 +34,11 @@ class Difference:
     new_links: list[Update] = field(default_factory=list)
     old_links: list[Update] = field(default_factory=list)
     new_overlays: list[str] = field(default_factory=list)
-    tail: TailRecord | None = None
 
 
 def settle(
     write: Write,
-    facts: Iterable[FactRecord] = (),
+    facts: Sequence[FactRecord] = (),
     whole: Iterable[str] = (),
     *,
     only: set[str] | None = None,
@@ -56,6 +53,7 @@ def settle(
         write.aliases.load(names)
         return set(map(write.aliases.slot, names))
 
+    slots.load_aliases(write, facts)
     news: dict[str, list[FactRecord]] = defaultdict(list)
     for fact in facts:
         for name in sorted(chosen([fact.slot, fact.target_slot])):
@@ -65,23 +63,19 @@ def settle(
     again = chosen(whole)
     while news or again:
         loaded, news, again = slots.load(write, news, again), {}, set()
-        changes: list[Difference] = []
         # A slot that depends on others reads their Edges from the store, so it goes after them.
         for slot in sorted(loaded, key=lambda slot: slot.has_dependencies):
             visits[slot.id] += 1
             if visits[slot.id] > _MOST_VISITS:
                 raise InputError("these facts would depend on one another in a cycle")
             if slot.has_dependencies:
-                _expire(write, changes)
-                changes.clear()
                 write.flush()
-            changes.append(change := difference(write, slot))
+            change = difference(write, slot)
             _store(write, slot, change)
             made += change.new_links
             if change.new or change.old or change.new_links or change.old_links:
                 entries = slot.entries.values()
                 again |= chosen(s for e in entries for pair in e.dependents for s in pair)
-        _expire(write, changes)
         # New facts that depend on one another were settled in no particular order.
         dependent = [slot.id for slot in loaded if slot.has_dependencies and visits[slot.id] == 1]
         again.update(dependent if len(dependent) > 1 else ())
@@ -91,24 +85,27 @@ def settle(
 
 
 def difference(write: Write, slot: slots.Slot) -> Difference:
-    entries = slot.entries.values()
-    audiences = {TEAM, *slot.overlays, *(entry.fact.audience for entry in entries)}
+    audiences = slot.audiences or slot.every_audience()
     change = Difference(new_overlays=sorted(audiences - slot.overlays - {TEAM}))
     due: dict[tuple[object, ...], Conclusion] = {}
     links: set[Update] = set()
     for audience in sorted(audiences):
-        computed = compute(write, slot, audience)
-        due |= {conclusion.belief: conclusion for conclusion in computed.conclusions}
-        links.update((link, audience) for link in computed.links)
-        if audiences == {TEAM} and not write.cardinality.many(predicate_of(slot.id)):
-            change.tail = slots.next_tail(write, slot, computed.timeline)
+        for computed in compute(write, slot, audience):
+            due |= {conclusion.belief: conclusion for conclusion in computed.conclusions}
+            links.update((link, audience) for link in computed.links)
 
     home = slot.at_home(write)
-    stored = {conclusion.belief: conclusion for entry in home for conclusion in entry.conclusions}
+    stored = {
+        conclusion.belief: conclusion
+        for entry in home
+        for conclusion in entry.conclusions
+        if slot.decides(write, entry.fact, conclusion.audience)
+    }
     stored_links = {
         (Link(newer, entry.fact.id, effect), audience)
         for entry in home
         for newer, effect, audience in entry.links
+        if slot.decides(write, entry.fact, audience)
     }
     change.new = [conclusion for belief, conclusion in due.items() if belief not in stored]
     change.old = [conclusion for belief, conclusion in stored.items() if belief not in due]
@@ -136,28 +133,5 @@ def _store(write: Write, slot: slots.Slot, change: Difference) -> None:
         )
         write.put("Overlay", overlay)
         write.head.has_overlays = True
-    if change.tail:
-        write.put("Tail", change.tail)
-    elif slot.tail:
-        write.run("write/tail_removal", slots=[slot.id])
-
-
-def _expire(write: Write, changes: list[Difference]) -> None:
-    """End what some slots should no longer have, in one statement for them all."""
-    old = [conclusion for change in changes for conclusion in change.old]
-    links = [
-        {**link._asdict(), "audience": audience}
-        for change in changes
-        for link, audience in change.old_links
-    ]
-    if old or links:
-        write.changed = True
-        edges = [c.id for c in old if isinstance(c, EdgeRecord)]
-        verdicts = [c.id for c in old if not isinstance(c, EdgeRecord)]
-        write.run(
-            "write/expiry", edges=edges, verdicts=verdicts, links=links, now=write.recorded_at
-        )
-        write.expired += [c.id for c in old if c.revision < write.revision]
-        if write.flushed:
-            owners = {c.fact_id for c in old} | {link["older"] for link in links}
-            write.run("write/discard", facts=list(owners))
+    write.expire(change.old, [{**link._asdict(), "audience": to} for link, to in change.old_links])
+    slots.save_cuts(write, slot)

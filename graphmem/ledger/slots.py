@@ -1,25 +1,31 @@
 """Loads as few of a slot's facts as will give the same result as all of them.
 
-A long one-valued slot is recomputed from its tail, and a many-valued one for the values in
-question. Anything else, and any slot with a private timeline, is recomputed whole.
+A many-valued slot is recomputed for the values in question, and a long timeline in a window around
+the new facts: see `stretches`.
 """
 
-from collections.abc import Iterable
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 
+from graphmem.ledger.stretches import SIZE, Anchor, Cut, Lane, Stretch, Window, is_strike
 from graphmem.ledger.write import Write
 from graphmem.store.aliases import predicate_of
 from graphmem.store.records import (
+    TEAM,
     Conclusion,
     EdgeRecord,
     FactRecord,
-    OverlayRecord,
     TailRecord,
     VerdictRecord,
 )
-from graphmem.temporal.claims import Claim, Effect, Timeline
+from graphmem.temporal.claims import Effect
+from graphmem.text import digest
 
-_LONG = 16
+LaneKey = tuple[str, str]
+"""An audience, and the value if the slot holds many."""
 
 
 @dataclass
@@ -39,11 +45,14 @@ class Slot:
     id: str
     entries: dict[str, Entry] = field(default_factory=dict)
     overlays: set[str] = field(default_factory=set)
-    tail: TailRecord | None = None
-    """The stored shortcut, whether or not it can be used."""
-    from_tail: bool = False
+    audiences: set[str] | None = None
+    """If set, only these audiences' timelines are being recomputed."""
     values: set[str] | None = None
-    """If set, only these values are being recomputed."""
+    """If set, only these values are."""
+    lanes: dict[LaneKey, Lane] = field(default_factory=dict)
+    """The long lanes, as stored."""
+    windows: dict[LaneKey, Window] = field(default_factory=dict)
+    """What of each long lane is being recomputed."""
 
     @property
     def has_dependencies(self) -> bool:
@@ -53,6 +62,21 @@ class Slot:
         """Without the facts of other slots, which are here for what they replace or correct."""
         return [e for e in self.entries.values() if write.aliases.slot(e.fact.slot) == self.id]
 
+    def every_audience(self) -> set[str]:
+        return {TEAM, *self.overlays, *(entry.fact.audience for entry in self.entries.values())}
+
+    def window_of(self, write: Write, fact: FactRecord, audience: str) -> Window | None:
+        if not self.windows:
+            return None
+        value = write.aliases.root(fact.value_id)
+        return self.windows.get((audience, "")) or self.windows.get((audience, value))
+
+    def decides(self, write: Write, fact: FactRecord, audience: str) -> bool:
+        """Whether what is loaded gives all of a fact's output in an audience's timeline."""
+        if window := self.window_of(write, fact, audience):
+            return fact.id in window.inside
+        return self.audiences is None or audience in self.audiences
+
 
 def load(write: Write, news: dict[str, list[FactRecord]], whole: set[str]) -> list[Slot]:
     """The slots that have new facts, and those to be recomputed whole."""
@@ -61,96 +85,167 @@ def load(write: Write, news: dict[str, list[FactRecord]], whole: set[str]) -> li
         slots[name].entries = {fact.id: Entry(fact) for fact in facts}
     unseen = {f.id for facts in news.values() for f in facts if f.slot == f.id} - whole
     old = {name: slot for name, slot in slots.items() if name not in unseen}
-    write.cardinality.load(map(predicate_of, old))
-    many = {name for name in old if write.cardinality.many(predicate_of(name))}
-    if old and write.head.has_overlays:
-        for row in write.run("read/overlays", slots=list(old)):
-            overlay = OverlayRecord.model_validate(row["overlay"])
-            if overlay.recorded_at <= write.recorded_at:
-                old[overlay.slot].overlays.add(overlay.audience)
-    if single := list(old.keys() - many | whole):
-        for row in write.run("read/tails", slots=single):
-            old[row["tail"]["id"]].tail = TailRecord.model_validate(row["tail"])
-
+    look_up(write, old)
     for name, slot in old.items():
-        if name in whole or slot.overlays or any(f.visibility == "private" for f in news[name]):
-            continue
-        if name in many and all(f.value_id and f.target_value_id != "" for f in news[name]):
-            slot.values = {""} | _values(write, slot)
-        elif name not in many and slot.tail:
-            slot.from_tail = all(_follows(fact, slot.tail) for fact in news[name])
+        overlays = write.lookup.get("Overlay", name) if write.head.has_overlays else []
+        slot.overlays = {o.audience for o in overlays if o.recorded_at <= write.recorded_at}
+        for tail in write.lookup.get("Tail", name):
+            for audience, value, cuts, *strikes in json.loads(tail.lanes or "[]"):
+                slot.lanes[audience, value] = Lane(list(map(Cut._make, cuts)), *strikes)
 
-    pending = {name: slot.values for name, slot in old.items()}
-    while pending:
-        _fetch(write, old, pending)
-        # A correction or replacement ties two values together.
-        pending = {}
-        for name, slot in old.items():
-            if slot.values is not None and (more := _values(write, slot) - slot.values):
+    long = {name: slot for name, slot in old.items() if slot.lanes and name not in whole}
+    _fetch(write, long, ids=[f.target_id for name in long for f in news[name] if f.target_id])
+    for name in old.keys() - whole:
+        _narrow(write, old[name], news[name])
+    spoken, keys = [], []
+    for name, slot in old.items():
+        wanted = {(a, v) for a in slot.audiences or [TEAM] for v in slot.values or [""]}
+        if missing := {value for _, value in wanted - slot.windows.keys()}:
+            spoken += write.aliases.spellings(name) if slot.values is None else []
+            keys += _keys(write, name, missing) if slot.values else []
+    ids = _fill(write, old.values())
+    while ids or spoken or keys:
+        _fetch(write, old, ids, spoken, keys)
+        ids, spoken, keys = [], [], []
+        for name, slot in old.items():  # A correction or replacement ties two values together.
+            if slot.values:
+                more = _values(write, *(e.fact for e in slot.entries.values())) - slot.values
                 slot.values |= more
-                pending[name] = more
+                keys += _keys(write, name, more)
+    for slot in slots.values():
+        if len(slot.entries) > 2 * SIZE:
+            slot.windows = dict(_long_lanes(write, slot)) | slot.windows
     return list(slots.values())
 
 
-def next_tail(write: Write, slot: Slot, result: Timeline) -> TailRecord | None:
-    """The latest change of value that no earlier claim reaches past, if the slot is long."""
-    if slot.has_dependencies or (len(slot.entries) < _LONG and not slot.from_tail):
-        return None
+def widen(write: Write, slot: Slot, window: Window) -> None:
+    window.widen(window.last - window.first)
+    _fetch(write, {slot.id: slot}, _fill(write, [slot]))
+
+
+def save_cuts(write: Write, slot: Slot) -> None:
+    """Store how the long lanes are cut, now that their windows have been recomputed."""
+    lanes = {
+        (audience, value): lane
+        for (audience, value), lane in slot.lanes.items()
+        if audience not in (slot.audiences or [audience]) or value not in (slot.values or [value])
+    }
+    for key, window in slot.windows.items():
+        lanes[key], stretches = window.remade
+        for cut, stretch in zip(lanes[key].cuts[window.first :], stretches, strict=False):
+            if not window.news or stretch not in window.stretches:
+                name, anchor = _stretch_id(slot, key, cut), json.dumps(stretch.anchor)
+                tail = TailRecord(id=name, space=write.space, anchor=anchor, facts=stretch.facts)
+                write.put("Tail", tail)
+    if lanes != slot.lanes:
+        before, after = (
+            {_stretch_id(slot, key, cut) for key in found for cut in found[key].cuts}
+            for found in (slot.lanes, lanes)
+        )
+        write.drop_tails(before - after)
+        listed = json.dumps([[*key, *lane] for key, lane in sorted(lanes.items())])
+        head = TailRecord(id=slot.id, space=write.space, lanes=listed, stretches=sorted(after))
+        write.put("Tail", head)
+
+
+def look_up(write: Write, slots: Iterable[str], **also: Iterable[str | None]) -> None:
+    """Read what is known about some slots, and `also` other keys, in one round trip."""
+    names = list(slots)
+    overlaid = names if write.head.has_overlays else ()
+    write.lookup.load(Tail=names, Overlay=overlaid, Predicate=map(predicate_of, names), **also)
+
+
+def _narrow(write: Write, slot: Slot, news: list[FactRecord]) -> None:
+    """Choose the audiences, values and windows that the new facts can change."""
+    speakers = {fact.audience for fact in news}
+    if speakers - slot.overlays - {TEAM}:  # A new private timeline starts as a copy.
+        return
+    slot.audiences = {TEAM, *slot.overlays} if TEAM in speakers else speakers
+    many = {write.cardinality.many(predicate_of(slot.id), a) for a in slot.audiences}
+    lanes: dict[str, list[FactRecord]] = defaultdict(list)
+    if many == {False}:
+        lanes[""] = news
+    elif many == {True} and "" not in (values := _values(write, *news)):
+        slot.values = {"", *values}
+        if slot.lanes and all(len(_values(write, fact)) == 1 for fact in news):
+            for fact in news:
+                lanes[write.aliases.root(fact.value_id)].append(fact)
+    for audience, value in slot.lanes:
+        facts = [fact for fact in lanes.get(value, ()) if fact.audience in (TEAM, audience)]
+        if facts:
+            times = [time for fact in facts for time in _times(slot, fact)]
+            slot.windows[audience, value] = Window.around(slot.lanes[audience, value], facts, times)
+
+
+def _times(slot: Slot, fact: FactRecord) -> list[datetime]:
+    """Where a new fact is likely to act: at its start, and at its target's."""
+    target = slot.entries.get(fact.target_id or "")
+    if not target or not (fact.link or is_strike(fact)):
+        return [fact.start]
+    starts = [c.valid_from for c in target.conclusions if isinstance(c, EdgeRecord)]
+    own = [] if is_strike(fact) and not fact.stated_from else [fact.start]
+    return own + (starts or [target.fact.start])
+
+
+def _long_lanes(write: Write, slot: Slot) -> Iterable[tuple[LaneKey, Window]]:
+    """A window on the whole of each. The lane of a value that is tied to another is never cut."""
     facts = [entry.fact for entry in slot.entries.values()]
-    if any(fact.passage is not None for fact in facts):  # Its editions give it its dates.
-        return None
-    strikes = [f.document_date for f in facts if _strikes(f)]
-    struck_at = slot.tail.struck_at if slot.from_tail and slot.tail else max(strikes, default=None)
-    changes = {run.start: run.claim.id for run in result.intervals}
-    claims = sorted(result.standing, key=lambda claim: claim.start)
-    cut = None
-    reaching: list[Claim] = []
-    for claim in claims:
-        reaching = [c for c in reaching if c.vouches(claim.start)]
-        if changes.get(claim.start) == claim.id and all(c.start == claim.start for c in reaching):
-            cut = claim.start
-        reaching.append(claim)
-        if len(reaching) > _LONG * _LONG:
-            break
-    if cut is None:
-        return None
-    ids = list(dict.fromkeys(claim.id for claim in claims if claim.start >= cut))
-    if any(_strikes(slot.entries[i].fact) for i in ids):
-        return None
-    return TailRecord(id=slot.id, space=write.space, cut=cut, facts=ids, struck_at=struck_at)
+    by_value: dict[str, list[FactRecord]] = defaultdict(list)
+    tied: set[str] = set()
+    for fact in facts:
+        values = _values(write, fact)
+        by_value[min(values)].append(fact)
+        tied |= values if len(values) > 1 or "" in values else set()
+    long = {v: f for v, f in by_value.items() if len(f) > 2 * SIZE and tied.isdisjoint(("", v))}
+    for audience in slot.audiences or slot.every_audience():
+        many = write.cardinality.many(predicate_of(slot.id), audience)
+        for value, lane in (long if many else {"": facts}).items():
+            ids = [fact.id for fact in lane if fact.audience in (TEAM, audience)]
+            yield (audience, value), Window(stretches=[Stretch(None, ids)], inside=set(ids))
 
 
-def _strikes(fact: FactRecord) -> bool:
-    return fact.link == "corrects" or fact.action in ("retract", "withdraw")
+def _stretch_id(slot: Slot, key: LaneKey, cut: Cut) -> str:
+    return digest(slot.id, *key, cut.start)
 
 
-def _follows(fact: FactRecord, tail: TailRecord) -> bool:
-    return (
-        not (_strikes(fact) or fact.extends or fact.premises)
-        and fact.passage is None
-        and (fact.start) > tail.cut
-        and (tail.struck_at is None or fact.document_date > tail.struck_at)
-    )
+def _fill(write: Write, slots: Iterable[Slot]) -> list[str]:
+    """Read the stretches of some slots' windows. Returns the ids of the facts that they lack."""
+    windows = [
+        (slot, window, [_stretch_id(slot, key, cut) for cut in window.cuts])
+        for slot in slots
+        for key, window in slot.windows.items()
+        if window.news
+    ]
+    write.lookup.load(Tail=(i for _, _, ids in windows for i in ids))
+    lacking: set[str] = set()
+    for slot, window, ids in windows:
+        tails = (write.lookup.get("Tail", i)[0] for i in ids)
+        stored = ((json.loads(tail.anchor), tail.facts) for tail in tails)
+        window.fill([Stretch(anchor and Anchor(*anchor), facts) for anchor, facts in stored])
+        lacking |= (window.inside | window.border) - slot.entries.keys()
+    return list(lacking)
 
 
-def _values(write: Write, slot: Slot) -> set[str]:
-    values = [i for e in slot.entries.values() for i in (e.fact.value_id, e.fact.target_value_id)]
-    write.aliases.load(values)
+def _values(write: Write, *facts: FactRecord) -> set[str]:
+    values = (i for fact in facts for i in (fact.value_id, fact.target_value_id))
     return {write.aliases.root(value) for value in values if value is not None}
 
 
-def _fetch(write: Write, slots: dict[str, Slot], wanted: dict[str, set[str] | None]) -> None:
-    aliases = write.aliases
-    ids, spoken, keys = [], [], []
-    for name, values in wanted.items():
-        tail = slots[name].tail
-        if slots[name].from_tail and tail:
-            ids += tail.facts
-        elif values is None:
-            spoken += aliases.spellings(name)
-        else:
-            members = [member for value in values for member in aliases.members(value)]
-            keys += [{"slot": s, "value": v} for s in aliases.spellings(name) for v in members]
+def _keys(write: Write, slot: str, values: set[str]) -> list[dict[str, str]]:
+    members = [member for value in values for member in write.aliases.members(value)]
+    return [{"slot": s, "value": v} for s in write.aliases.spellings(slot) for v in members]
+
+
+def _fetch(
+    write: Write,
+    slots: Mapping[str, Slot],
+    ids: Sequence[str],
+    spoken: Sequence[str] = (),
+    keys: Sequence[dict[str, str]] = (),
+) -> None:
+    """Add to these slots the facts of these ids, slots as spoken, and values."""
+    if not (ids or spoken or keys):
+        return
     rows = write.run("read/claims", ids=ids, slots=spoken, values=keys, knownAt=write.recorded_at)
     entries = [
         Entry(
@@ -164,24 +259,13 @@ def _fetch(write: Write, slots: dict[str, Slot], wanted: dict[str, set[str] | No
         )
         for row in rows
     ]
-    aliases.load(i for e in entries for i in _ids(e.fact))
-    tails = {n: set(s.tail.facts) for n, s in slots.items() if s.from_tail and s.tail}
+    load_aliases(write, (entry.fact for entry in entries))
     for entry in entries:
-        for name in slots_of(write, entry.fact):
-            if name in wanted and (name not in tails or entry.fact.id in tails[name]):
+        for name in {write.aliases.slot(s) for s in (entry.fact.slot, entry.fact.target_slot) if s}:
+            if name in slots:
                 slots[name].entries[entry.fact.id] = entry
 
 
-def slots_of(write: Write, fact: FactRecord) -> set[str]:
-    return {write.aliases.slot(slot) for slot in (fact.slot, fact.target_slot) if slot}
-
-
-def _ids(fact: FactRecord) -> Iterable[str | None]:
-    return (
-        fact.slot,
-        fact.target_slot,
-        fact.value_id,
-        fact.target_value_id,
-        fact.subject_id,
-        fact.object_id,
-    )
+def load_aliases(write: Write, facts: Iterable[FactRecord]) -> None:
+    names = "slot", "target_slot", "value_id", "target_value_id", "subject_id", "object_id"
+    write.aliases.load(getattr(fact, name) for fact in facts for name in names)

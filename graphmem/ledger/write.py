@@ -2,7 +2,8 @@
 
 import json
 import uuid
-from collections.abc import Callable, Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any, Generic, TypeVar
@@ -15,14 +16,24 @@ from graphmem.store.aliases import Aliases
 from graphmem.store.base import Runner, Store
 from graphmem.store.editions import Documents
 from graphmem.store.head import latest, now, valid_time
+from graphmem.store.lookup import Lookup
 from graphmem.store.reading import Reading
-from graphmem.store.records import Record, RevisionRecord, SpaceRecord, UpdateRecord
+from graphmem.store.records import (
+    Conclusion,
+    EdgeRecord,
+    Record,
+    RevisionRecord,
+    SpaceRecord,
+    UpdateRecord,
+)
 from graphmem.store.schema import LABELS, RELATIONSHIPS, relationships
+from graphmem.temporal.claims import FOREVER
 from graphmem.text import digest
 
 T = TypeVar("T")
 _TICK = timedelta(microseconds=1)
 _BATCH = 2000
+_ENDED = "expiredEdges", "expiredVerdicts", "expiredLinks", "droppedTails"
 
 
 class Write:
@@ -43,12 +54,18 @@ class Write:
         self.visibility: Visibility = "team"
         """The revision's own: a private write is left out of other readers' logs."""
         self.aliases = Aliases(run, head, recorded_at)
-        self.cardinality = Cardinality(run, head.id, recorded_at)
+        self.lookup = Lookup(run, head.id)
+        self.cardinality = Cardinality(self.lookup, recorded_at)
         self.documents = Documents(run, recorded_at)
-        self.changed = self.flushed = False
+        self.changed = self._flushed = False
         self.expired: list[str] = []
+        self.records: dict[str, dict[str, Any]] | None = defaultdict(dict)
+        """By label and id, all that it has put. None once a query has edited any in place."""
         self._nodes: dict[tuple[str, str], Record] = {}
         self._updates: list[UpdateRecord] = []
+        self._ended: dict[str, list[Any]] = defaultdict(list)
+        self._reconsidered: set[str] = set()
+        """The facts that may lose output which this write has itself sent."""
 
     @property
     def stamp(self) -> dict[str, Any]:
@@ -59,6 +76,9 @@ class Write:
 
     def put(self, label: str, record: Record) -> None:
         self._nodes[label, record.id] = record
+        self.lookup.note(label, record)
+        if self.records is not None:
+            self.records[label][record.id] = record
         self.changed = True
 
     def unsent(self, label: str) -> list[Any]:
@@ -68,32 +88,57 @@ class Write:
         self._updates.append(update)
         self.changed = True
 
+    def expire(self, conclusions: Sequence[Conclusion], links: Sequence[dict[str, str]]) -> None:
+        """End stored beliefs. A link is named by `newer`, `older`, `effect` and `audience`."""
+        for old in conclusions:
+            label = "Edge" if isinstance(old, EdgeRecord) else "Verdict"
+            self._ended[f"expired{label}s"].append(old.id)
+            if self.records:
+                self.records[label].pop(old.id, None)
+        self._ended["expiredLinks"] += links
+        self.expired += [old.id for old in conclusions if old.revision < self.revision]
+        self.changed |= bool(conclusions or links)
+        if self._flushed:
+            self._reconsidered.update((c.fact_id for c in conclusions), (k["older"] for k in links))
+
+    def drop_tails(self, ids: Iterable[str]) -> None:
+        for i in ids:
+            self._nodes.pop(("Tail", i), None)
+            self._ended["droppedTails"].append(i)
+
     def flush(self) -> None:
+        """Send what has been collected, so that reads find it."""
         records = [(label, record) for (label, _), record in self._nodes.items()]
-        send(self.run, [*records, *(("UPDATES", update) for update in self._updates)])
-        self._nodes, self._updates, self.flushed = {}, [], True
+        records += [("UPDATES", update) for update in self._updates]
+        send(self.run, records, self._ended, self.recorded_at)
+        if self._reconsidered:
+            self.run("write/discard", facts=list(self._reconsidered))
+        self._nodes, self._updates, self._ended = {}, [], defaultdict(list)
+        self._reconsidered, self._flushed = set(), True
 
 
-def send(run: Runner, records: Iterable[tuple[str, Record]]) -> None:
-    """Write the nodes by label, then their relationships by type."""
-    nodes: list[tuple[str, dict[str, Any]]] = []
-    links: list[tuple[str, dict[str, Any]]] = []
+def send(
+    run: Runner,
+    records: Iterable[tuple[str, Record]],
+    ended: Mapping[str, list[Any]] | None = None,
+    at: datetime = FOREVER,
+) -> None:
+    """End what has `ended`, then write the nodes, then their relationships."""
+    items = [(kind, item) for kind, found in (ended or {}).items() for item in found]
+    links: list[tuple[str, list[Any]]] = []
     for label, record in records:
         if isinstance(record, UpdateRecord):
             link = record.model_dump(by_alias=True, exclude={"id", "space", "older"})
-            links.append((label, {"a": record.id, "b": record.older, "properties": link}))
+            links.append((label, [record.id, record.older, link]))
         else:
-            nodes.append((label, record.properties()))
-            links += [(kind, {"a": a, "b": b}) for kind, a, b in relationships(record)]
-    for query, names, items in (
-        ("write/nodes", LABELS, nodes),
-        ("write/links", RELATIONSHIPS, links),
-    ):
-        for start in range(0, len(items), _BATCH):
-            grouped: dict[str, list[Any]] = {name: [] for name in names}
-            for name, item in items[start : start + _BATCH]:
-                grouped[name].append(item)
-            run(query, **grouped)
+            items.append((label, record.properties()))
+            links += [(kind, ends) for kind, *ends in relationships(record)]
+    items += links
+    for start in range(0, len(items), _BATCH):
+        grouped: dict[str, list[Any]] = {name: [] for name in (*_ENDED, *LABELS, *RELATIONSHIPS)}
+        for name, item in items[start : start + _BATCH]:
+            grouped[name].append(item)
+        run("write/records", now=at, **grouped)
 
 
 def lock(run: Runner, space: str) -> SpaceRecord:
@@ -107,6 +152,9 @@ class Committed(Generic[T]):
     head: SpaceRecord
     revision: int | None
     """None if there was nothing to write, or if the key had been used before."""
+    before: SpaceRecord | None = None
+    records: Mapping[str, Mapping[str, Any]] | None = None
+    """What the revision added to `before`, by label and id, so that it need not be read back."""
 
 
 @dataclass(frozen=True)
@@ -144,6 +192,7 @@ class Ledger:
                     f"an import into space {self.space!r} has not finished: if it was "
                     "interrupted, run it again, or erase the space"
                 )
+            before = head.model_copy()
             write = Write(
                 run, head, head.revision + 1, _system_time(head, recorded_at), self.author
             )
@@ -166,9 +215,9 @@ class Ledger:
             write.put("Revision", revision)
             write.put("Space", head)
             write.flush()
-            return Committed(result, head, write.revision)
+            return Committed(result, head, write.revision, before, write.records)
 
-        return self.store.write(transaction)
+        return self.store.write(transaction, self.space)
 
     def revision_id(self, key: str) -> str:
         return digest(self.space, "revision", self.author, key)

@@ -81,6 +81,8 @@ class SpaceRecord(Record):
     """Whether some text still waits for its vector."""
     has_overlays: bool = False
     has_aliases: bool = False
+    has_requests: bool = False
+    """Whether anyone has asked to have a topic forgotten."""
     erasures: int = 0
     importing: str | None = None
     """Names the import that is filling the space. Nothing else may write meanwhile."""
@@ -380,12 +382,17 @@ class OverlayRecord(Stamped):
 
 
 class TailRecord(Record):
-    """A shortcut for a long one-valued slot (`id`): from `cut` on, only `facts` matter."""
+    """How a long slot is cut up, or one stretch of it: see `graphmem.ledger.stretches`.
 
-    cut: datetime
-    facts: list[str]
-    struck_at: datetime | None = None
-    """When the slot's last correction or retraction was said."""
+    The one whose `id` is the slot has `lanes`, and the ids of the others. Those have `anchor` and
+    `facts`. They are derived, and a slot without them is recomputed whole.
+    """
+
+    lanes: str | None = None
+    """JSON, as is `anchor`."""
+    stretches: list[str] | None = None
+    anchor: str | None = None
+    facts: list[str] | None = None
 
 
 class RejectionRecord(Said):
