@@ -3,9 +3,9 @@
 import re
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import UTC, datetime
-from functools import partial
+from functools import cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -22,6 +22,7 @@ from graphmem.store.blocked import watching
 from graphmem.store.guard import check_read_only
 from graphmem.store.holders import lock_timeout
 from graphmem.store.interrupts import cancelling
+from graphmem.store.line import Line
 from graphmem.store.private import cache_folder
 from graphmem.text import digest
 
@@ -53,6 +54,7 @@ class Neo4jStore(Store):
         )
         self._patience = lock_timeout()
         self._seen: list[str] = []
+        self._line = Line()
         self._closed = False
         try:
             _ = url.port  # The driver would take any word for the name of a service.
@@ -89,15 +91,21 @@ class Neo4jStore(Store):
                     raise
             return session.execute_read(_run, query, params)
 
-    def write(self, work: Callable[[Runner], T]) -> T:
+    def write(self, work: Callable[[Runner], T], space: str = "") -> T:
         def transaction(tx: neo4j.ManagedTransaction) -> T:
-            return work(lambda query, /, **params: _run(tx, query, params))
+            def run(query: str, /, **params: Any) -> list[Row]:
+                in_line = space and query == "write/lock"
+                with self._line.joined(tx, metadata) if in_line else nullcontext():
+                    return _run(tx, query, params)
+
+            return work(run)
 
         with (
             watching(self._ask, f"a lock in Neo4j at {self.address}", self._patience) as metadata,
             self._errors(),
             self._session(neo4j.WRITE_ACCESS) as session,
         ):
+            metadata["line"] = digest(self._database, space)
             return session.execute_write(neo4j.unit_of_work(metadata=metadata)(transaction))
 
     def read_still(self, space: str, work: Callable[[Runner], T]) -> T:
@@ -106,7 +114,7 @@ class Neo4jStore(Store):
             return work(run)
 
         try:
-            return self.write(locked)
+            return self.write(locked, space)
         except StoreError:
             # The database takes no writes, or the lock's holder has stopped. So it may stand still.
             before, result = self.read("read/head", space=space), work(self.read)
@@ -209,9 +217,15 @@ def _keep(seen: list[str], bookmarks: neo4j.Bookmarks) -> None:
 def _run(
     runner: neo4j.Session | neo4j.ManagedTransaction, query: str, params: dict[str, Any]
 ) -> list[Row]:
-    result = runner.run(query_text(query), _sent(params))
+    result = runner.run(_with_one_parameter(query), {"given": _sent(params)})
     columns = result.keys()
     return [dict(zip(columns, map(_received, record), strict=True)) for record in result]
+
+
+@cache
+def _with_one_parameter(query: str) -> str:
+    """Neo4j plans a query anew for each mix of its parameters' lengths, but not of a map's."""
+    return re.sub(r"\$(?=\w)", "$given.", query_text(query))
 
 
 def _sent(value: Any) -> Any:
