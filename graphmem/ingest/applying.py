@@ -7,7 +7,7 @@ from graphmem.ingest import plans
 from graphmem.ingest.dating import date
 from graphmem.ingest.namesakes import told_apart
 from graphmem.ingest.proposals import Proposal, extracted_from, turns_of
-from graphmem.ingest.retracting import TakingBack, later_requests
+from graphmem.ingest.retracting import Retracting
 from graphmem.ingest.vocabulary import Vocabulary
 from graphmem.language.redact import redact
 from graphmem.ledger.facts import Draft, as_json, has_dependency_cycle, record_facts, store_facts
@@ -28,7 +28,6 @@ from graphmem.store.records import (
 from graphmem.text import digest, normalise
 
 _PER_TURN = 2**20
-_NO_MATCH = "no fact of the speaker's matches it; a turn that gave no fact stays until it is erased"
 
 
 def cardinality_claim(
@@ -53,7 +52,9 @@ def apply(
     For turns extracted before, this keeps the facts found again and withdraws the rest.
     """
     chunks, first = proposal.chunks, proposal.chunks[0]
-    stored = extracted_from(write.run, session, chunks) if first.revision < write.revision else []
+    # Format 1, which `chain` marks, could store a turn's facts and leave it pending.
+    again = first.position < session.extracted or first.chain
+    stored = extracted_from(write.run, session, chunks) if again else []
     earlier = {fact.extraction_key: fact for fact in stored}
     reader = session.author if session.visibility == "private" else None
     extraction = told_apart(proposal.extraction, write.reading(reader), proposal.shown)
@@ -64,7 +65,8 @@ def apply(
     entities = extraction.entities if drafts else []
     lost = builder.withdrawals("assert", "end")
     replaced = record_facts(write, drafts, first.author, first.visibility, entities, lost)
-    if taken_back := builder.retractions() + builder.withdrawals("retract"):
+    taken_back = builder.taking_back.records(builder.drafts, earlier, builder.kept, builder.report)
+    if taken_back := taken_back + builder.withdrawals("retract"):
         write.flush()
         replaced += store_facts(write, taken_back)
 
@@ -119,10 +121,12 @@ class _Drafts:
         self._records |= {fact.id: fact for fact in earlier.values()}
         self.ids = {i: i for i in known}
         """The fact that each link stands for."""
+        self.kept = set(known)
+        """The stored facts that this extraction links to or finds again."""
         self.drafts: dict[str, Draft] = {}
         self.rejected: list[Rejection] = []
-        self._first, self._all_chunks = proposal.chunks[0], proposal.chunks
-        self._taking_back: list[tuple[TakingBack, Candidate]] = []
+        self.taking_back = Retracting(write, vocabulary, proposal.chunks)
+        self._first = proposal.chunks[0]
 
     def add(self, index: int, candidate: Candidate) -> None:
         turn = self._turns[candidate.turn or 0]
@@ -131,57 +135,30 @@ class _Drafts:
         chunk = next((c for clue in clues for c in chunks if clue in c.text), chunks[0])
         position, target_id = turn.index * _PER_TURN + index, self.ids.get(candidate.updates or "")
         draft = self._draft(candidate, turn, chunk, position)
-        if candidate.action in ("retract", "forget") or not self._aim(draft, candidate):
-            asked = TakingBack.of(self._write, candidate, target_id, chunk, position)
-            self._taking_back.append((asked, candidate))
+        target = self._records.get(target_id or "") or self.drafts.get(target_id or "")
+        if candidate.action in ("retract", "forget") or not self._aim(draft, candidate, target):
+            self.taking_back.add(candidate, target_id, chunk, position)
             return
         if problem := self._set_dependencies(draft, candidate):
-            self._report(draft, problem)
+            self.report(draft, problem)
             return
         draft.fields["extraction_key"] = key = _extraction_key(turn, draft)
         again = turn.index < self._session.extracted  # A withdrawn fact keeps its id for ever.
         draft.id = digest(self._session.uid, key, self._write.revision if again else 0)
         if found := self._earlier.get(key):
             draft.id = found.id
+            self.kept.add(found.id)
         else:
             self.drafts.setdefault(draft.id, draft)
         self.ids[f"#{index}"] = draft.id
 
-    def retractions(self) -> list[FactRecord]:
-        """Call it once the drafts are stored, since a turn may take back the one before it."""
-        write, found = self._write, dict[str | None, list[FactRecord]]()
-        for asked, candidate in self._taking_back:
-            write.flush()
-            if asked.request.value and not self._found_again(key := asked.request.extraction_key):
-                found[key] = [asked.request]
-            targets = asked.targets(write, self._vocabulary)
-            if not targets and not any(d.action == "end" for d in self.drafts.values()):
-                self._report(candidate, _NO_MATCH)
-            for target in (i for i in targets if not self._found_again(asked.key(i))):
-                if (records := asked.retractions(write, target)) is not None:
-                    found.setdefault(target, records)
-                else:
-                    self._report(candidate, f"someone else said the fact {target}")
-        lost = {fact.id for fact in self._earlier.values()} - set(self.ids.values())
-        for asked in later_requests(write, self._all_chunks) if self.drafts else ():
-            write.flush()
-            targets = [] if asked.request.id in lost else asked.targets(write, self._vocabulary)
-            for target in self.drafts.keys() & targets:
-                found.setdefault(target, asked.retractions(write, target) or [])
-        return [record for records in found.values() for record in records]
-
-    def _found_again(self, key: str | None) -> bool:
-        if fact := self._earlier.get(key):
-            self.ids[fact.id] = fact.id
-        return fact is not None
-
     def withdrawals(self, *actions: str) -> list[FactRecord]:
         """For what an earlier extraction of these turns found, and this one has not."""
-        kept, author = set(self.ids.values()), {"author": self._first.author}
+        kept, author = self.kept, {"author": self._first.author}
         lost = (f for f in self._earlier.values() if f.action in actions and f.id not in kept)
         return [withdrawal(self._write, fact).model_copy(update=author) for fact in lost]
 
-    def _report(self, fact: Draft | Candidate, reason: str) -> None:
+    def report(self, fact: Draft | Candidate, reason: str) -> None:
         text = redact(fact.text)
         self.rejected.append(Rejection(text=text, check="contradiction", reason=reason))
 
@@ -229,14 +206,12 @@ class _Drafts:
             draft.link = "corrects"
         return draft
 
-    def _aim(self, draft: Draft, candidate: Candidate) -> bool:
+    def _aim(self, draft: Draft, candidate: Candidate, target: plans.Target | None) -> bool:
         """Follow the `updates` link. False if all that the draft does is to deny its target."""
-        target_id = self.ids.get(candidate.updates or "", "")
-        target = self._records.get(target_id) or self.drafts.get(target_id)
         if target and target.kind == "event":
             outcome = plans.change_event(draft, candidate, target)
             if outcome == "happened":
-                self._report(draft, "kept without its updates link: that event is not a plan")
+                self.report(draft, "kept without its updates link: that event is not a plan")
                 draft.action = draft.action if draft.predicate else "assert"
             return outcome != "denied"
         if target and plans.is_scheduled(target, draft.said):
@@ -245,11 +220,11 @@ class _Drafts:
             return True
         if draft.kind != candidate.kind:
             if candidate.predicate or candidate.updates:
-                self._report(draft, "kept as a plan, which changes nothing: it has no day ahead")
+                self.report(draft, "kept as a plan, which changes nothing: it has no day ahead")
         elif target:
             self._set_target(draft, target)
         elif candidate.updates:
-            self._report(draft, "kept without its updates link: that fact is no longer known")
+            self.report(draft, "kept without its updates link: that fact is no longer known")
         return True
 
     def _set_target(self, draft: Draft, target: plans.Target) -> None:
@@ -266,7 +241,7 @@ class _Drafts:
             same = normalise(target.value or "") == normalise(draft.value or "")
             if not same and self._write.cardinality.many(target.predicate):
                 many = f"{target.predicate} holds many values"
-                self._report(draft, f"kept without its updates link: {many}")
+                self.report(draft, f"kept without its updates link: {many}")
                 return
         draft.target, draft.link = target, draft.link or "supersedes"
 
@@ -281,7 +256,7 @@ class _Drafts:
         draft.premises = premises
         draft.extends = parent if parent and not self._cycles(draft, [parent]) else None
         if candidate.extends and not draft.extends:
-            self._report(draft, "kept without its extends link: that fact is gone, or is its rival")
+            self.report(draft, "kept without its extends link: that fact is gone, or is its rival")
         return None
 
     def _cycles(self, draft: Draft, ids: list[str]) -> bool:

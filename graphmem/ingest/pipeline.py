@@ -20,7 +20,7 @@ from graphmem.ingest.transcript import Transcript
 from graphmem.ingest.vocabulary import Vocabulary
 from graphmem.ledger.keys import Key, keyed
 from graphmem.ledger.vectors import Embedding, Vectors
-from graphmem.ledger.write import Ledger, Write
+from graphmem.ledger.write import Committed, Ledger, Write
 from graphmem.model import Receipt, Rejection, Usage
 from graphmem.protocols import Extraction, Extractor
 from graphmem.providers.chat import Declined
@@ -39,6 +39,8 @@ _QUIET_SECONDS = 60
 _BATCH_TURNS = 40
 _RUN_TURNS = 500
 """A longer session is committed run by run, so that a failure late in it wastes little."""
+_EMBEDDED_AT_ONCE, _LAST_FEW = 200, 20
+"""Of more passages, a call that does not wait embeds the last few. The rest follow later."""
 _LEFT_FOR_A_MODEL = (
     "session %r of space %r was left for a model, and none is named, so it stays pending: flush "
     "with a model, or with llm=False (--llm none) to extract it offline"
@@ -83,7 +85,7 @@ class Pipeline:
         request = {"transcript": transcript.fingerprint, "session_id": transcript.session_id}
         once = keyed(key, **request, recorded_at=recorded_at) if key else None
         with resuming.afterwards(self.background, head.id):
-            tally = self.store(transcript, head, wait, once, recorded_at)
+            tally = self.store(transcript, head, wait, once, recorded_at, hurry=not wait)
             if wait and tally.pending:
                 self.extract(tally)
             self._schedule(tally)
@@ -110,11 +112,13 @@ class Pipeline:
         wait: bool,
         key: Key | None,
         recorded_at: datetime | None = None,
+        *,
+        hurry: bool = False,
     ) -> Tally:
         """Commit the new turns, so that they are safe and searchable while a model works.
 
         With `wait`, an offline or backdated write extracts them first, and makes one revision of
-        the text and its facts.
+        the text and its facts. In a `hurry`, only the last passages of a long text get vectors.
         """
         with_facts = wait and (recorded_at is not None or not self.uses_model)
         plan_for = partial(sessions.plan, transcript=transcript, waits=wait)
@@ -129,12 +133,16 @@ class Pipeline:
                     proposal = self._propose(head, session, chunks)
                 except ModelError as error:
                     failure = error
-        passages = [passage_text(chunk.role, chunk.text) for chunk in chunks]
+        passages = [text for chunk in chunks if (text := passage_text(chunk.role, chunk.text))]
+        if hurry and len(passages) > _EMBEDDED_AT_ONCE:
+            passages = passages[-_LAST_FEW:]
+            self.embedding.fall_behind(space)
         vectors = self.embedding.vectors(
-            self.ledger, [*passages, *(proposal.texts if proposal else ())]
+            self.ledger, [*passages, *(proposal.texts if proposal else ())], head
         )
         rejected: list[Rejection] = []
         held_back: list[Rejection] = []
+        left: list[tuple[SessionRecord, list[ChunkRecord]]] = []
 
         def work(write: Write) -> dict[str, Any]:
             unchanged = write.head.revision == head.revision
@@ -158,6 +166,7 @@ class Pipeline:
             if proposal and plan == planned and write.head.erasures == head.erasures:
                 stored = replace(proposal, chunks=chunks)
                 return result | self._commit(write, session, stored, vectors, rejected)
+            left[:] = [(session, chunks)] if session.extracted == chunks[0].position else []
             return result | {"pending": True, "backlog": session.turns - session.extracted}
 
         done = self.ledger.commit("add", work, key=key, recorded_at=recorded_at)
@@ -166,7 +175,8 @@ class Pipeline:
             uid = planned.session.uid  # An erasure may have changed its id.
         if done.revision:
             tally = Tally(uid=uid, head=done.head, revision=done.revision, **done.result)
-            tally.rejected = rejected
+            tally.rejected, tally.stored = rejected, left[0] if left else None
+            self._pass_on(done, tally)
         else:
             found = read_sessions(self.ledger.store.read, space, uids=[uid])
             pending = any(session.status == "pending" for session in found)
@@ -182,12 +192,17 @@ class Pipeline:
     def extract(self, tally: Tally, *, again: bool = False) -> None:
         """Extract a session's pending turns, or with `again` all of them, adding to `tally`."""
         with _busy_lock:
+            alone = tally.uid not in _busy
             lock = _busy.setdefault(tally.uid, threading.RLock())
         with lock:  # Two threads would pay twice for one result.
             position: int | None = 0 if again else None
             while True:
-                tally.head = self.head()
-                found = read_sessions(self.ledger.store.read, self.ledger.space, uids=[tally.uid])
+                stored, tally.stored = tally.stored if alone else None, None
+                if stored:
+                    found, chunks = [stored[0]], stored[1]
+                else:
+                    tally.head, chunks = self.head(), []
+                    found = read_sessions(self.ledger.store.read, tally.head.id, uids=[tally.uid])
                 if found and position is None:
                     position = found[0].extracted
                 if not found or position is None or position >= found[0].turns:
@@ -197,7 +212,7 @@ class Pipeline:
                     log.warning(_LEFT_FOR_A_MODEL, tally.session_id, self.ledger.space)
                     return
                 try:
-                    reached = self._extract_run(found[0], position, tally)
+                    reached = self._extract_run(found[0], position, tally, chunks)
                 except ModelError as error:
                     raise (error if again else _with_text_kept(error, tally)) from error.__cause__
                 if reached == found[0].turns:
@@ -210,18 +225,23 @@ class Pipeline:
             self.searcher.refresh(scope)
         return tally.receipt(scope)
 
-    def _extract_run(self, session: SessionRecord, first: int, tally: Tally) -> int | None:
+    def _extract_run(
+        self, session: SessionRecord, first: int, tally: Tally, at_hand: list[ChunkRecord]
+    ) -> int | None:
         """Extract one author's run of turns. Returns where it ends, or None if overtaken."""
         head, end = tally.head, min(session.turns, first + _RUN_TURNS)
-        chunks = read_turns(self.ledger.store.read, session.uid, first, end - 1)
+        chunks = [chunk for chunk in at_hand if chunk.position < end]
+        chunks = chunks or read_turns(self.ledger.store.read, session.uid, first, end - 1)
         run = list(takewhile(lambda chunk: chunk.author == chunks[0].author, chunks))
         reached = chunks[len(run)].position if len(run) < len(chunks) else end
         proposal = self._propose(head, session, run) if run else None
-        vectors = self.embedding.vectors(self.ledger, proposal.texts if proposal else ())
+        vectors = self.embedding.vectors(self.ledger, proposal.texts if proposal else (), head)
         rejected: list[Rejection] = []
 
         def work(write: Write) -> dict[str, Any] | None:
-            found = read_sessions(write.run, write.space, uids=[session.uid])
+            found = [session.model_copy()]
+            if write.head.revision != head.revision:
+                found = read_sessions(write.run, write.space, uids=[session.uid])
             overtaken = not found or found[0].extracted != session.extracted
             if overtaken or write.head.erasures != head.erasures:  # It may have seen erased text.
                 return None
@@ -239,10 +259,17 @@ class Pipeline:
         tally.added += done.result["added"]
         tally.replaced += done.result["replaced"]
         tally.rejected += rejected
+        self._pass_on(done, tally)
         if isinstance(proposal, _Refusal):
             where = tally.session_id, self.ledger.space
             log.warning("the model refused session %r of space %r, so it is set aside", *where)
         return reached
+
+    def _pass_on(self, done: Committed[Any], tally: Tally) -> None:
+        """Neither the receipt nor the search index need read back what was just written."""
+        tally.last = done
+        if self.searcher:
+            self.searcher.own_writes.offer(done)
 
     def _propose(
         self, head: SpaceRecord, session: SessionRecord, chunks: list[ChunkRecord]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta, timezone
-from itertools import chain, groupby, zip_longest
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
@@ -27,13 +27,15 @@ from graphmem.protocols import (
     Predicate,
     Turn,
 )
-from graphmem.query.lookup import facts, holding
+from graphmem.providers.stored_vectors import passage_text
+from graphmem.query.lookup import holding
 from graphmem.query.scope import Scope
-from graphmem.query.status import present
+from graphmem.query.status import in_latest_words, present
 from graphmem.store.aliases import name_id
 from graphmem.store.base import Runner
+from graphmem.store.lookup import Lookup
 from graphmem.store.reading import Reading
-from graphmem.store.records import ChunkRecord, EntityRecord, FactRecord, SessionRecord
+from graphmem.store.records import ChunkRecord, FactRecord, SessionRecord
 from graphmem.store.sessions import read_turns
 
 if TYPE_CHECKING:
@@ -92,7 +94,10 @@ def propose(
     reading, turns, first = scope.reading(), turns_of(chunks), chunks[0].position
     known: Known = []
     if searcher:
-        known = [*_circumstances(scope, vocabulary, turns), *_nearest(searcher, scope, turns)]
+        known = [
+            *_circumstances(scope, vocabulary, turns),
+            *_nearest(searcher, scope, turns, chunks),
+        ]
     if _may_change_a_rule(turns):
         rules = holding(scope, kinds=["constraint"])[-_KNOWN_FACTS:]
         known = [*(version.fact for version in rules), *known]
@@ -110,14 +115,23 @@ def propose(
             recent = [fact for fact in recent if fact.kind != "constraint"]
         known = [*(fact for fact in recent if fact.action == "assert"), *known]
     known = list({fact.id: fit_for_a_prompt(fact) for fact in known}.values())
+    names = (name for fact in known for name in (fact.subject, fact.value) if name)
+    named = list(dict.fromkeys(name_id(scope.space, name) for name in names))
+    lookup = Lookup(reading.run, scope.space)
+    lookup.load(Entity=named, Predicate=(fact.predicate for fact in known))
     request = ExtractionRequest(
         turns=turns,
         earlier=turns_of(earlier),
         summary=session.summary if first else None,
         author=chunks[0].author,
         facts=[_as_known(fact, turns[0]) for fact in known],
-        entities=_entities(reading, known),
-        predicates=_predicates(reading, vocabulary, known),
+        entities=[
+            Mention(name=entity.name, type=entity.type, aliases=entity.aliases[:5])
+            for entity_id in named
+            for entity in lookup.get("Entity", entity_id)
+            if entity.visibility == "team"
+        ],
+        predicates=_predicates(reading, lookup, vocabulary, known),
         entity_types=list(vocabulary.entity_types),
         type_descriptions={name: text for name, text in vocabulary.entity_types.items() if text},
         instructions=vocabulary.instructions,
@@ -144,17 +158,30 @@ def _circumstances(scope: Scope, vocabulary: Vocabulary, turns: list[Turn]) -> l
     """The speakers' homes, jobs and the like. A turn may change these in any words."""
     speakers = list(dict.fromkeys(turn.speaker for turn in turns if turn.role == "user"))
     predicates = [p.name for p in vocabulary.predicates.values() if p.topics and not p.many]
-    return [f for s in speakers[:_SPEAKERS] for p in predicates for f in facts(scope, s, p)[-1:]]
+    reading = scope.reading()
+    reading.aliases.load(name_id(scope.space, speaker) for speaker in speakers[:_SPEAKERS])
+    subjects = [i for speaker in speakers[:_SPEAKERS] for i in reading.entities_named(speaker)]
+    topics = [(subject, predicate) for subject in subjects for predicate in predicates]
+    versions = reading.versions(scope.valid_at, topics=topics) if topics else []
+    latest = {(v.edge.subject_id, v.edge.predicate): v for v in versions}
+    found = in_latest_words(reading, [latest[t] for t in topics if t in latest], scope.valid_at)
+    return [present(fact, edge, scope.valid_at) for fact, edge, _ in found]
 
 
-def _nearest(searcher: "Searcher", scope: Scope, turns: list[Turn]) -> list[Fact]:
-    """The nearest facts to each turn, taken in rotation. One search would miss an aside."""
+def _nearest(
+    searcher: "Searcher", scope: Scope, turns: list[Turn], chunks: list[ChunkRecord]
+) -> list[Fact]:
+    """The facts nearest to each turn. One that has just been embedded whole is not again."""
     said = [turn.text for turn in turns if turn.role in ("user", "document")] or [turns[0].text]
     step = -(-len(said) // _PROBES)
     probes = ("\n".join(said[at : at + step])[:_PROBE_CHARS] for at in range(0, len(said), step))
-    found = [searcher.related(scope, probe, limit=_KNOWN_FACTS) for probe in probes]
-    by_id = {fact.id: fact for fact in chain.from_iterable(zip_longest(*found)) if fact}
-    return list(by_id.values())[:_KNOWN_FACTS]
+    vectors = {
+        chunk.text: vector
+        for chunk in chunks
+        if (vector := chunk.embedding) and " " not in vector
+        if passage_text(chunk.role, chunk.text) == chunk.text
+    }
+    return searcher.related(scope, probes, vectors, limit=_KNOWN_FACTS)
 
 
 def _as_known(fact: Fact | FactRecord, turn: Turn) -> KnownFact:
@@ -198,24 +225,13 @@ def extracted_from(
     return sorted(left, key=lambda fact: fact.position)
 
 
-def _entities(reading: Reading, known: Known) -> list[Mention]:
-    names = [name for fact in known for name in (fact.subject, fact.value) if name]
-    ids = list(dict.fromkeys(name_id(reading.head.id, name) for name in names))
-    rows = reading.run("read/entities", ids=ids) if ids else []
-    entities = {row["entity"]["id"]: EntityRecord.model_validate(row["entity"]) for row in rows}
-    return [
-        Mention(name=entity.name, type=entity.type, aliases=entity.aliases[:5])
-        for entity in filter(None, map(entities.get, ids))
-        if entity.visibility == "team"
-    ]
-
-
-def _predicates(reading: Reading, vocabulary: Vocabulary, known: Known) -> list[Predicate]:
+def _predicates(
+    reading: Reading, lookup: Lookup, vocabulary: Vocabulary, known: Known
+) -> list[Predicate]:
     """The user's own predicates, those of the known facts, then the built-in ones."""
     used = [fact.predicate for fact in known if fact.predicate]
     names = dict.fromkeys([*sorted(vocabulary.declared), *used, *vocabulary.predicates])
-    cardinality = Cardinality(reading.run, reading.head.id, reading.known_at)
-    cardinality.load(used)
+    cardinality = Cardinality(lookup, reading.known_at)
     predicates = []
     for name in names:
         predicate = vocabulary.predicates.get(name) or Predicate(name=name, many=True)

@@ -60,14 +60,16 @@ class Embedding:
             raise _another_embedder(head, self.embedder.name)
         return head
 
-    def vectors(self, ledger: Ledger, texts: Iterable[str | None]) -> Vectors:
-        """For a write to the ledger's space."""
+    def vectors(
+        self, ledger: Ledger, texts: Iterable[str | None], head: SpaceRecord | None = None
+    ) -> Vectors:
+        """For a write to the ledger's space. Give its checked `head`, if that has been read."""
         wanted = [text for text in dict.fromkeys(texts) if text is not None]
         if self.embedder is None or not wanted:
             return Vectors()
         recorded = None
         if isinstance(self.embedder, embedders.Named):  # No other kind depends on the space.
-            recorded = self.checked_head(ledger.store, ledger.space).embedder
+            recorded = (head or self.checked_head(ledger.store, ledger.space)).embedder
         try:
             model = embedders.for_space(self.embedder, recorded)
             found = dict(_accepted(encode(model, wanted)))
@@ -77,8 +79,12 @@ class Embedding:
         self.failed = False
         return Vectors(model.name, found)
 
+    def fall_behind(self, space: str) -> None:
+        """Call it before storing texts that are left for `catch_up`."""
+        self._caught_up.discard(space)
+
     def catch_up(self, ledger: Ledger) -> None:
-        """Embed what was stored while the embedder was failing."""
+        """Embed what was stored without a vector, as while the embedder was failing."""
         if ledger.space not in self._caught_up:
             self._embed_missing(ledger)
 
