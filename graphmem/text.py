@@ -21,8 +21,10 @@ def storable(text: str) -> str:
 
 def normalise(name: str) -> str:
     """Fold case, accents, spacing and a leading article. "C", "C++" and "C#" stay apart."""
-    folded = _ACCENTS.sub("", unicodedata.normalize("NFKD", name)).casefold().replace("\u2019", "'")
-    folded = _INITIALS.sub(lambda match: match[0].replace(".", ""), " ".join(folded.split()))
+    plain = name if name.isascii() else _ACCENTS.sub("", unicodedata.normalize("NFKD", name))
+    folded = " ".join(plain.casefold().replace("\u2019", "'").split())
+    if folded.count(".") > 1:
+        folded = _INITIALS.sub(lambda match: match[0].replace(".", ""), folded)
     return _ARTICLE.sub("", folded.strip("\"'\u201c\u201d ").rstrip(".,;:!? ")) or folded
 
 

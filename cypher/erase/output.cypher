@@ -12,5 +12,6 @@ CALL () {
   UNWIND $slots AS slot MATCH (n:Overlay {slot: slot}) DETACH DELETE n
 }
 CALL () {
-  UNWIND $slots AS slot MATCH (n:Tail {id: slot}) DETACH DELETE n
+  UNWIND $slots AS slot MATCH (t:Tail {id: slot})
+  UNWIND coalesce(t.stretches, []) + [slot] AS id MATCH (n:Tail {id: id}) DETACH DELETE n
 }

@@ -13,6 +13,7 @@ from graphmem.language import words
 from graphmem.query.scope import Scope
 from graphmem.search import feed, saved
 from graphmem.search.index import Index
+from graphmem.search.own_writes import OwnWrites
 from graphmem.search.visible import Visible
 from graphmem.store.base import Store
 
@@ -30,6 +31,7 @@ _Key = tuple[Store, tuple[str, ...]]
 class CachedIndex:
     store: Store
     spaces: tuple[str, ...]
+    own_writes: OwnWrites
     lock: threading.Lock = field(default_factory=threading.Lock)
     index: Index | None = None
     views: list[Visible] = field(default_factory=list)
@@ -44,7 +46,10 @@ class CachedIndex:
         if index and all(feed.is_current(index, head) for head in scope.heads):
             return index
         self.index, self.views = None, []  # A half-applied change must not be kept.
-        if index is None or not feed.belongs(index, self.store):
+        if index:
+            self.own_writes.add_to(index)
+        current = index and all(feed.is_current(index, head) for head in scope.heads)
+        if index is None or not (current or feed.belongs(index, self.store)):
             if index:
                 words.clear_cache()
             index = start(scope)
@@ -79,6 +84,7 @@ class IndexCache:
 
     def __init__(self) -> None:
         self._held: OrderedDict[_Key, CachedIndex] = OrderedDict()
+        self.own_writes = OwnWrites()
         forks.per_process(self._start)
 
     def _start(self) -> None:
@@ -92,7 +98,9 @@ class IndexCache:
         """What the scope can see. The index does not change until the block ends."""
         key = _key(scope)
         with self._lock:
-            held = self._held.get(key) or self._held.setdefault(key, CachedIndex(*key))
+            held = self._held.get(key) or self._held.setdefault(
+                key, CachedIndex(*key, self.own_writes)
+            )
             self._held.move_to_end(key)
         with held.lock:
             before = held.views
@@ -142,6 +150,7 @@ class IndexCache:
         for held in dropped:
             with held.lock:
                 held.index, held.views = None, []
+        self.own_writes.take([space])
         saved.remove(store, space)
         words.clear_cache()
 

@@ -38,7 +38,7 @@ def belongs(index: Index, store: Store) -> bool:
 
 
 def is_current(index: Index, head: SpaceRecord) -> bool:
-    return index.stamps.get(head.id) == _stamp(head)
+    return index.stamps.get(head.id) == stamp(head)
 
 
 def catch_up(index: Index, store: Store, heads: Sequence[SpaceRecord]) -> None:
@@ -57,7 +57,7 @@ def _read(index: Index, store: Store, head: SpaceRecord, read: Stamp) -> None:
         index.add(Changes(aliases=[AliasRecord.model_validate(row["node"]) for row in rows]))
     for page in _pages(store, head, read.revision):
         index.add(_changes(page))
-    index.stamps[head.id] = _stamp(head)
+    index.stamps[head.id] = stamp(head)
 
 
 def _pages(store: Store, head: SpaceRecord, done: int) -> Iterator[list[Row]]:
@@ -78,7 +78,7 @@ def _pages(store: Store, head: SpaceRecord, done: int) -> Iterator[list[Row]]:
     yield page
 
 
-def _stamp(head: SpaceRecord) -> Stamp:
+def stamp(head: SpaceRecord) -> Stamp:
     return Stamp(head.epoch, head.revision, micros(head.recorded_at) if head.recorded_at else 0)
 
 

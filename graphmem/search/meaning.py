@@ -4,6 +4,7 @@ To some models, unrelated texts have a cosine of 0.05, and to others 0.75. What 
 have in common is measured on arbitrary sentences and words, and taken off.
 """
 
+import base64
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -69,7 +70,10 @@ class Meaning:
         self._shared_by_words: float | None = None
         self._words: dict[str, Array] = {}
 
-    def query(self, text: str) -> Query:
+    def query(self, text: str, stored: str | None = None) -> Query:
+        """`stored` is the text's vector as a passage, which for the default model is the same."""
+        if stored and self._model.name == embedders.DEFAULT:
+            return Query(self, np.frombuffer(base64.b64decode(stored), np.int8))
         vector = vectors_of(self._model, [text], as_queries=True)[0]
         if not self._is_measured:
             with suppress(ModelError):  # The next question tries again.

@@ -2,7 +2,7 @@
 
 import itertools
 import logging
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -16,14 +16,14 @@ from graphmem.providers import embedders
 from graphmem.query.scope import Scope
 from graphmem.search.cache import IndexCache
 from graphmem.search.context import Composer
-from graphmem.search.index import CLAIM
 from graphmem.search.meaning import Meaning
 from graphmem.search.profile import profile
 from graphmem.search.question import Question
 from graphmem.search.ranking import Ranking
+from graphmem.search.related import nearest
 from graphmem.search.results import Result, Results, each_once, fact_at, hit, with_chains
 from graphmem.search.signals import Signals
-from graphmem.search.visible import CURRENT, UPCOMING, Visible
+from graphmem.search.visible import Visible
 from graphmem.search.walk import Chains, Walk
 from graphmem.store.base import Store
 
@@ -45,6 +45,7 @@ class Searcher:
         self._embedder = embedder
         self._reranker = embedders.load_reranker(reranker) if reranker else None
         self._indexes = IndexCache()
+        self.own_writes = self._indexes.own_writes
         self._meanings: dict[str, Meaning] = {}
         self._warned: set[str] = set()
 
@@ -104,16 +105,13 @@ class Searcher:
         with self._indexes.open(scope) as view:
             return profile(view, _local(scope, view), subject, budget)
 
-    def related(self, scope: Scope, text: str, *, limit: int) -> list[Fact]:
-        """The current and scheduled facts nearest to a text, to show an extractor."""
-        question = self._question(scope, text[-limits.QUERY_CHARS :])
+    def related(
+        self, scope: Scope, texts: Iterable[str], stored: Mapping[str, str], *, limit: int
+    ) -> list[Fact]:
+        """The facts nearest to some texts, for an extractor. `stored` may have their vectors."""
+        questions = [self._question(scope, text[-limits.QUERY_CHARS :], stored) for text in texts]
         with self._indexes.open(scope) as view:
-            ranking = Ranking(view, question, False, Signals(session=0, period=0, neighbours=0))
-            ranking.score[
-                (view.index.items["sort"] != CLAIM) | ~np.isin(view.standing, (CURRENT, UPCOMING))
-            ] = -np.inf
-            rows = [result.fact for result in itertools.islice(Results(ranking, False), limit)]
-            return [fact_at(view, row, scope.valid_at) for row in rows if row is not None]
+            return [fact_at(view, row, scope.valid_at) for row in nearest(view, questions, limit)]
 
     def refresh(self, scope: Scope) -> None:
         """After a write: keep the index's upkeep off the search that comes next."""
@@ -128,11 +126,11 @@ class Searcher:
         """Save what is worth saving. Call it before the store closes."""
         self._indexes.close()
 
-    def _question(self, scope: Scope, query: str) -> Question:
+    def _question(self, scope: Scope, query: str, stored: Mapping[str, str] = {}) -> Question:
         question = Question(query, scope.valid_at)
         if query.strip() and (meaning := self._meaning(scope)):
             try:
-                question.embedded = meaning.query(question.topic)
+                question.embedded = meaning.query(question.topic, stored.get(question.topic))
             except ModelError as error:
                 self._warn("searching by words alone", error)
         return question

@@ -57,8 +57,11 @@ class Store(ABC):
         """Run a named query; see `Runner`."""
 
     @abstractmethod
-    def write(self, work: Callable[[Runner], T]) -> T:
-        """Run `work` in one durable transaction. It may be run again after a transient fault."""
+    def write(self, work: Callable[[Runner], T], space: str = "") -> T:
+        """Run `work` in one durable transaction. It may be run again after a transient fault.
+
+        Writers that name the `space` which they lock get it in the order that they came.
+        """
 
     @abstractmethod
     def read_still(self, space: str, work: Callable[[Runner], T]) -> T:

@@ -41,7 +41,7 @@ class EmbeddedStore(Store):
         with self._database.use() as handle:
             return _run(handle.query, query, **params)
 
-    def write(self, work: Callable[[Runner], T]) -> T:
+    def write(self, work: Callable[[Runner], T], space: str = "") -> T:
         with self._database.use(writing=True) as handle:
             try:
                 handle.begin()
@@ -122,7 +122,7 @@ class ReadOnlyCopy(EmbeddedStore):
             raise StoreError(f"the store at {self.address} has been changed: open it again")
         return super().read(query, **params)
 
-    def write(self, work: Callable[[Runner], T]) -> T:
+    def write(self, work: Callable[[Runner], T], space: str = "") -> T:
         if self._refusal:
             raise StoreError(self._refusal)
         return super().write(work)

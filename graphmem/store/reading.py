@@ -4,9 +4,10 @@ Nothing is decided here: it only looks up what the writes recorded.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
 from typing import NamedTuple
 
 from graphmem.errors import InputError, NotFoundError
@@ -16,6 +17,7 @@ from graphmem.store.base import Runner
 from graphmem.store.editions import Documents
 from graphmem.store.records import EdgeRecord, FactRecord, SpaceRecord, VerdictRecord, audience_of
 from graphmem.store.timelines import Timelines
+from graphmem.temporal.claims import FOREVER
 from graphmem.temporal.verdicts import Outcome
 from graphmem.text import storable
 
@@ -28,11 +30,18 @@ class SettledFact:
     verdicts: list[VerdictRecord]
     edges: list[EdgeRecord]
     """Those that it opened or restates, oldest first."""
-    lasting: list[EdgeRecord]
-    """`edges`, then those of the same value that follow with no gap, as when a handoff is taken."""
+    same_value: Callable[[], list[EdgeRecord]]
+    """Reads all the Edges of its value, of which a long slot may have many."""
     newer: list[str]
     older: list[str]
     """The ids of the facts at the other end of its UPDATES links."""
+
+    @property
+    def lasting(self) -> list[EdgeRecord]:
+        """`edges`, then those of the same value that follow with no gap, like a taken handoff."""
+        if not self.edges or self.edges[-1].valid_to == FOREVER:
+            return self.edges
+        return _continued(self.edges, self.same_value())
 
     @property
     def outcome(self) -> Outcome | None:
@@ -103,21 +112,22 @@ class Reading:
         self._as_published(record for record, _ in found)
         keys = {record.id: self.key(record) for record, _ in found}
         self._timelines.load(slot for slot, _ in keys.values())
-        edges = self._edges(set(keys.values()))
+        edges = cache(lambda: self._edges(set(keys.values())))
+
+        def same_value(key: tuple[str, str]) -> Callable[[], list[EdgeRecord]]:
+            return lambda: edges()[key]
+
         settled = {}
         for record, row in found:
-            slot, same_value = keys[record.id][0], edges[keys[record.id]]
+            slot = keys[record.id][0]
             verdicts = self._followed(map(VerdictRecord.model_validate, row["verdicts"]))
-            own = [
-                edge
-                for edge in same_value
-                if edge.fact_id == record.id or any(v.restates(edge) for v in verdicts)
-            ]
+            rows = sorted(row["opened"] + row["restated"], key=lambda edge: edge["validFrom"])
+            own = [EdgeRecord.model_validate(e) for e in rows if self._follows(slot, e["audience"])]
             newer, older = (
                 [i for i, audience in row[end] if self._follows(slot, audience)]
                 for end in ("newer", "older")
             )
-            lasting = _continued(own, same_value)
+            lasting = same_value(keys[record.id])
             settled[record.id] = SettledFact(record, verdicts, own, lasting, newer, older)
         return {i: settled[i] for i in ids if i in settled}
 
@@ -128,18 +138,21 @@ class Reading:
         predicate: str | None = None,
         kinds: Sequence[Kind] = (),
         openers: Collection[str] | None = None,
+        topics: Sequence[tuple[str, str]] = (),
     ) -> list[Version]:
         """The Edges that hold at `valid_at`, or all of them; oldest first.
 
-        `openers` chooses them by the ids of their facts, in place of a subject.
+        `openers` chooses them by the ids of their facts, in place of a subject. So do `topics`,
+        by the ids of their subjects and their predicates.
         """
         subjects = self.entities_named(subject)
+        topics = [*topics, *((s, predicate) for s in subjects if predicate)]
         rows = self.run(
             "read/versions",
             space=self.head.id,
-            topics=[{"subject": s, "predicate": predicate} for s in subjects if predicate],
+            topics=[{"subject": s, "predicate": p} for s, p in topics],
             subjects=[] if predicate else subjects,
-            kinds=[] if subjects or openers is not None else list(kinds or KINDS),
+            kinds=[] if subjects or topics or openers is not None else list(kinds or KINDS),
             openers=list(openers or ()),
             predicate=predicate,
             validAt=valid_at,

@@ -109,3 +109,5 @@ class Timeline:
     links: set[Link] = field(default_factory=set)
     standing: list[Claim] = field(default_factory=list)
     """The claims left after corrections and retractions, with any dates they inherited."""
+    struck: list[Claim] = field(default_factory=list)
+    """The others that had a value or an ending, likewise."""

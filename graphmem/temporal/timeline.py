@@ -14,7 +14,7 @@ from graphmem.temporal.claims import FOREVER, Claim, Interval, Link, Timeline
 
 def timeline(claims: Iterable[Claim], *, many: bool) -> Timeline:
     result = Timeline()
-    result.standing = _apply_strikes(sorted(claims, key=_rank), many, result.links)
+    _apply_strikes(sorted(claims, key=_rank), many, result)
     for lane in _lanes(result.standing, many):
         stated = _sweep([c for c in lane if c.within is None], result.links)
         pieces = [piece for c in lane if c.within is not None for piece in _clipped(c)]
@@ -86,9 +86,9 @@ def _unbeaten(claims: list[Claim], rivals: list[Claim], links: set[Link]) -> lis
     return unbeaten
 
 
-def _apply_strikes(claims: list[Claim], many: bool, links: set[Link]) -> list[Claim]:
-    """Remove what was corrected, retracted, or superseded before it began."""
-    by_id = {c.id: c for c in claims}
+def _apply_strikes(claims: list[Claim], many: bool, result: Timeline) -> None:
+    """Set apart what was corrected, retracted, or superseded before it began."""
+    by_id, links = {c.id: c for c in claims}, result.links
     struck: set[str] = set()
     kept: list[Claim] = []
     for claim in claims:
@@ -105,7 +105,8 @@ def _apply_strikes(claims: list[Claim], many: bool, links: set[Link]) -> list[Cl
                 claim = _inherit(claim, wrong[0], still_open=not run or not run.closed_by)
         if claim.value is not None or claim.ends:
             kept.append(claim)
-    return [c for c in kept if c.id not in struck]
+    for claim in kept:
+        (result.struck if claim.id in struck else result.standing).append(claim)
 
 
 def _mistakes(

@@ -463,6 +463,6 @@ def test_a_write_between_searches_updates_the_index_and_a_run_of_them_does_so_on
     queries.clear()
     assert memory.search("tea")[0].text == "Ana likes tea." and queries == ["read/head"]
     for drink in "coffee", "cocoa", "milk":
-        memory.add(f"I like {drink}.")
+        memory.remember(f"Ana likes {drink}.")
     assert queries.count("index/revisions") == 1
     assert "milk" in memory.search("milk")[0].text

@@ -218,7 +218,7 @@ def test_the_time_to_wait_must_be_a_number(tmp_path, embedded_folder, monkeypatc
 
 
 def test_a_neo4j_database_that_takes_no_writes_is_exported(neo4j_url, space, monkeypatch):
-    def refuse(work):
+    def refuse(work, space):
         raise StoreError("the database is in read-only mode")
 
     with Memory(neo4j_url, space=space, **PLAIN) as memory:

@@ -68,6 +68,9 @@ def use_everything(memory, proposer):
     proposer.tell(
         memory, "Forget my mood.", claim("Forget my mood.", action="forget", topic="mood")
     )
+    proposer.tell(memory, "I am calm.", claim("The user is calm.", "user|mood|calm"))
+    lease = memory.remember("The lease runs.", valid_to="2999")
+    memory.end(lease.id)
     memory.erase(entity="Ghent"), memory.reindex(ToyEmbedder("other"))
     tokens = memory.tokens()
     secret, token = tokens.create("ann", spaces=[memory.space], role="reader")

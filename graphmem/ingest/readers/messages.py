@@ -92,6 +92,11 @@ def turns(item: object, place: str = "") -> list[RawTurn]:
         item = {"content": item}
     elif type(item) in (tuple, list) and isinstance(item, tuple | list) and _is_pair(item):
         item = {"role": item[0], "content": item[1]}
+    plain = item if type(item) is dict and len(item) == 2 else {}
+    if plain.get("role") in ("user", "assistant") and isinstance(text := plain.get("content"), str):
+        # The commonest shape, of which a resent transcript has thousands.
+        text = _without_thinking(text) if plain["role"] == "assistant" else text
+        return [RawTurn(plain["role"], text, place=place)] if text.strip() else []
     record = _unwrapped(item)
     if record.text("object") == "response":  # Of OpenAI's Responses API.
         return [turn for output in record.items("output") for turn in turns(output, place)]

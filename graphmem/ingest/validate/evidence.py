@@ -100,7 +100,8 @@ def check_new_value(fact: Candidate, said: TurnText, request: IndexedRequest) ->
     if not fact.value or fact.kind != "state" or fact.action == "end":
         return
     value = normalise(fact.value)
-    supposed = re.findall(_SUPPOSING + re.escape(value), said.folded)
+    may_be = re.search(_SUPPOSING, said.folded)  # A pattern for each value is slow to compile.
+    supposed = may_be and re.findall(_SUPPOSING + re.escape(value), said.folded)
     if supposed and len(supposed) == said.folded.count(value) and not fact.since:
         first, *more = map(normalise, sentences_of(fact, said))
         if value in first and not more and not _REAL_AFTER_ALL.search(first):

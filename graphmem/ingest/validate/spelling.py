@@ -19,7 +19,7 @@ def known_spelling(fact: Candidate, said: TurnText, request: IndexedRequest) -> 
     value, dated = fact.value, fact.since or fact.when or fact.tense != "present"
     if not value or fact.action != "assert" or fact.old_value or fact.kind == "event":
         return None
-    if not any(letter.isalpha() and not letter.isascii() for letter in said.text):
+    if said.text.isascii() or not any(c.isalpha() and not c.isascii() for c in said.text):
         return None  # English names do not inflect: Columbia is not Columbus.
     slot = request.identity(fact.subject), fact.predicate
     for known in request.known.values():

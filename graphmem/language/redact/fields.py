@@ -43,8 +43,9 @@ class Redactor:
                 "content": self.text("content", content, turn, lead),
                 "speaker": speaker and self.text("speaker", speaker, turn),
             }
-            cleaned.append(message.model_copy(update=changes))
-            asked = _QUESTION.search(content[-80:])
+            same = changes == {"content": message.content, "speaker": speaker}
+            cleaned.append(message if same else message.model_copy(update=changes))
+            asked = _QUESTION.search(content[-80:]) if "?" in content[-80:] else None
         return cleaned
 
     def text(self, field: str, text: str, turn: int | None = None, lead: str = "") -> str:
