@@ -34,13 +34,22 @@ CREATE INDEX graphmem_fact_target IF NOT EXISTS FOR (n:Fact) ON (n.targetSlot, n
 CREATE INDEX graphmem_fact_value IF NOT EXISTS FOR (n:Fact) ON (n.valueId);
 CREATE INDEX graphmem_fact_target_value IF NOT EXISTS FOR (n:Fact) ON (n.targetValueId);
 CREATE INDEX graphmem_edge_subject IF NOT EXISTS FOR (n:Edge) ON (n.subjectId);
-CREATE INDEX graphmem_edge_topic IF NOT EXISTS FOR (n:Edge) ON (n.subjectId, n.predicate);
 CREATE INDEX graphmem_edge_slot IF NOT EXISTS FOR (n:Edge) ON (n.slot, n.valueId);
 CREATE INDEX graphmem_edge_kind IF NOT EXISTS FOR (n:Edge) ON (n.space, n.kind);
 CREATE INDEX graphmem_overlay_slot IF NOT EXISTS FOR (n:Overlay) ON (n.slot);
 CREATE INDEX graphmem_alias_source IF NOT EXISTS FOR (n:Alias) ON (n.source);
 CREATE INDEX graphmem_alias_target IF NOT EXISTS FOR (n:Alias) ON (n.target);
-CREATE INDEX graphmem_predicate_name IF NOT EXISTS FOR (n:Predicate) ON (n.space, n.name);
+
+// The keys of store/keys.py.
+CREATE INDEX graphmem_predicate_key IF NOT EXISTS FOR (n:Predicate) ON (n.space, n.nameKey);
+CREATE INDEX graphmem_edge_topic_key IF NOT EXISTS FOR (n:Edge) ON (n.topicKey);
+CREATE INDEX graphmem_edge_from_key IF NOT EXISTS FOR (n:Edge) ON (n.fromKey);
+CREATE INDEX graphmem_edge_to_key IF NOT EXISTS FOR (n:Edge) ON (n.toKey);
+CREATE INDEX graphmem_verdict_words_key IF NOT EXISTS FOR (n:Verdict) ON (n.wordsKey);
+CREATE INDEX graphmem_fact_strike_key IF NOT EXISTS FOR (n:Fact) ON (n.strikeKey);
+// Format 1 had these in their place.
+DROP INDEX graphmem_predicate_name IF EXISTS;
+DROP INDEX graphmem_edge_topic IF EXISTS;
 
 // Neo4j uses a composite index only when a query constrains all its properties.
 CREATE INDEX graphmem_revision_space IF NOT EXISTS FOR (n:Revision) ON (n.space);

@@ -9,7 +9,7 @@ from datetime import datetime
 
 from graphmem.ledger.settle import settle
 from graphmem.ledger.write import Write
-from graphmem.store.aliases import predicate_of, slot_of
+from graphmem.store.aliases import predicate_id, predicate_of, slot_of
 from graphmem.store.base import Row, Runner
 from graphmem.store.editions import Documents
 from graphmem.store.head import latest
@@ -107,10 +107,9 @@ class Replay:
             for alias in survey.merges
             if alias["source"] in named
         ]
-        causes += [
-            (node, {slot for slot in self._slots if predicate_of(slot) == node["name"]})
-            for node in survey.nodes["Predicate"].values()
-        ]
+        for node in survey.nodes["Predicate"].values():
+            predicate = predicate_id(node["name"])
+            causes.append((node, {slot for slot in self._slots if predicate_of(slot) == predicate}))
         changed: dict[datetime, set[str]] = defaultdict(set)
         for node, slots in causes:
             for moment in (node["recordedAt"], node["expiredAt"]) if slots else ():

@@ -1,5 +1,6 @@
 """Which names stand for one entity, at one moment of system time."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
@@ -7,6 +8,8 @@ from datetime import datetime
 from graphmem.store.base import Runner
 from graphmem.store.records import AliasRecord, SpaceRecord
 from graphmem.text import accents, digest, normalise
+
+_PREDICATE_ID = re.compile("P[0-9a-f]{20}")
 
 
 def name_id(space: str, name: str) -> str:
@@ -19,12 +22,17 @@ def spelling_id(base: str, name: str) -> str:
     return digest(base, accents(name))
 
 
+def predicate_id(predicate: str) -> str:
+    """What stands for a predicate in slots and indexes. It takes a name, or such an id."""
+    return predicate if _PREDICATE_ID.fullmatch(predicate) else f"P{digest(predicate)}"
+
+
 def slot_of(subject_id: str, predicate: str) -> str:
-    return f"{subject_id}/{predicate}"
+    return f"{subject_id}/{predicate_id(predicate)}"
 
 
 def predicate_of(slot: str) -> str | None:
-    """None for a fact's own slot."""
+    """The id of its predicate, or None for a fact's own slot."""
     return slot.partition("/")[2] or None
 
 

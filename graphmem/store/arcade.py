@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from graphmem import forks
-from graphmem.errors import ConfigError, StoreError
+from graphmem.errors import ConfigError, NotFoundError, StoreError
 from graphmem.store.base import remove_saved
 from graphmem.store.folder_lock import POLL_SECONDS, FolderLock
 from graphmem.store.graph_files import GraphFiles, sync
@@ -174,18 +174,34 @@ class Database:
                 self.hand_over()
 
     @contextmanager
-    def erasing(self) -> Iterator[None]:
-        """Afterwards no file holds deleted text. If that is cut short, a later `use` sees to it."""
+    def erasing(self, space: str | None) -> Iterator[None]:
+        """Afterwards no file holds deleted text. If that is cut short, a later `use` sees to it.
+
+        With no space, the indexes are rebuilt too.
+        """
         with self.use(writing=True):
+            overdue = self._marker.exists()
+            due = None if overdue and self._marked() != space else space
             self._marker.touch(mode=0o600)
-            sync(self.folder)
+            self._marker.write_bytes((due or "").encode())
+            sync(self._marker, self.folder)
             self._purge_after = time.monotonic()
-            yield
+            try:
+                yield
+            except NotFoundError:
+                if not overdue:
+                    self._marker.unlink()
+                    self._purge_after = 0.0
+                raise
             if cause := self._purge():
                 raise StoreError(
                     f"the erasure is done, but the files of the store at {self.folder} may still "
                     f"hold erased words: {cause}. They are purged as soon as that is possible"
                 )
+
+    def _marked(self) -> str | None:
+        """The space whose purge is due, or None for all."""
+        return self._marker.read_bytes().decode(errors="replace") or None
 
     def unpurged(self) -> bool:
         with self.use():
@@ -245,7 +261,7 @@ class Database:
             self._purge_after = 0.0
         elif self._purge_after < time.monotonic() and not self._read_only:
             with suppress(OSError):
-                remove_saved(self.folder / "cache")
+                remove_saved(self.folder / "cache", self._marked())
             if cause := self._purge():
                 log.warning("%s is not yet purged of erased words: %s", self.folder, cause)
 
@@ -274,6 +290,7 @@ class Database:
             (self.files.path / "statistics.json").unlink(missing_ok=True)
         elif not self._read_only:
             self.files.note_sizes()
+            self.files.wipe_if_grown()
             self.files.restrict()
 
     def _identity(self) -> int:
@@ -301,10 +318,15 @@ class Database:
                 handle.command("sqlscript", _schema_script())
 
     def _purge(self) -> str | None:
-        """Deleted text stays in the log, the indexes and unused space. Returns why it failed."""
+        """Deleted text stays in the log, which closing removes, and in unused space.
+
+        Returns why it failed.
+        """
         began, cause = time.monotonic(), None
         try:
-            self._rebuild()
+            self._close()
+            if self._marked() is None:
+                self._rebuild()
             self.files.wipe()
             self._marker.unlink()
             self._purge_after = 0.0

@@ -94,7 +94,7 @@ class EmbeddedStore(Store):
 
     @contextmanager
     def erasing(self, space: str | None = None) -> Iterator[None]:
-        with self._database.erasing(), super().erasing(space):
+        with self._database.erasing(space), super().erasing(space):
             yield
 
     def close(self) -> None:

@@ -15,9 +15,11 @@ from typing import Any
 
 from graphmem.errors import StoreError
 from graphmem.store.private import restrict
-from graphmem.store.wipe import PATTERN, wipe
+from graphmem.store.wipe import PAGE, SUFFIX, wipe
 
 _SIZES = "sizes.json"
+_WIPED = "wiped.json"
+_MOST_UNWIPED_PAGES = 32
 _PAGED = re.compile(r".+\.\d+\.(?P<page>\d+)\.v\d+\.\w+")
 
 
@@ -36,7 +38,7 @@ class GraphFiles:
         return _closed_cleanly(self.path)
 
     def have_sizes(self) -> bool:
-        return bool(_noted_sizes(self.path))
+        return bool(_noted(self.path / _SIZES))
 
     def schema(self) -> set[str]:
         """The types, properties and indexes, as `Fact`, `Fact.slot` and `Fact[slot,valueId]`."""
@@ -57,7 +59,7 @@ class GraphFiles:
         sizes, clean = _sizes(self.path), self.closed_cleanly()
         # After a crash, the log completes a page that was half written.
         damaged = {name: "is cut short" for name in sizes if clean and sizes[name] % _page(name)}
-        for name, size in _noted_sizes(self.path).items():
+        for name, size in _noted(self.path / _SIZES).items():
             if sizes.get(name, size) < size:
                 damaged[name] = "is cut short"
             elif name not in sizes and (clean or not _is_index(name)):  # Compaction renames them.
@@ -81,20 +83,35 @@ class GraphFiles:
     def note_sizes(self) -> None:
         """Call it after a clean close. If it fails, the sizes noted earlier still hold."""
         with suppress(OSError):
-            before = _noted_sizes(self.path)
+            before = _noted(self.path / _SIZES)
             sizes = {name: max(n, before.get(name, 0)) for name, n in _sizes(self.path).items()}
             sizes |= {
                 name: n for name, n in before.items() if not (name in sizes or _is_index(name))
             }
             if before and sizes != before and self.closed_cleanly():
-                _write_sizes(self.path, sizes)
+                _note(self.path / _SIZES, sizes)
 
     def wipe(self) -> None:
-        """Overwrite what deleted nodes have left in the data files of a closed database."""
-        for kind in self._json("schema.json")["types"].values():
-            for bucket in kind["buckets"] if kind["type"] == "v" else ():
-                for file in self.path.glob(PATTERN.format(bucket=bucket)):
-                    wipe(file)
+        """Overwrite what deleted nodes have left in the pages that changed since the last time."""
+        if not self.closed_cleanly():
+            raise OSError("its log could not be written out")
+        before = _noted(self.path / _WIPED)
+        after = {file.name: wipe(file, before.get(file.name, [])) for file in self._node_files()}
+        sync(self.path)
+        _note(self.path / _WIPED, after)
+
+    def wipe_if_grown(self) -> None:
+        """Call it after a clean close, so that an erasure does not pay for all that was loaded."""
+        with suppress(OSError, StoreError):
+            pages = sum(file.stat().st_size for file in self._node_files()) // PAGE
+            if pages > sum(map(len, _noted(self.path / _WIPED).values())) + _MOST_UNWIPED_PAGES:
+                self.wipe()
+
+    def _node_files(self) -> list[Path]:
+        kinds = self._json("schema.json")["types"].values()
+        buckets = {bucket for kind in kinds if kind["type"] == "v" for bucket in kind["buckets"]}
+        names = (name for name in os.listdir(self.path) if name.endswith(SUFFIX))
+        return [self.path / name for name in names if name.partition(".")[0] in buckets]
 
     def restrict(self) -> None:
         restrict(self.path, *self.path.iterdir())
@@ -117,7 +134,7 @@ class GraphFiles:
             yield self._draft
             if not _closed_cleanly(self._draft):
                 raise OSError("the new indexes could not be written")
-            _write_sizes(self._draft, _sizes(self._draft))
+            _note(self._draft / _SIZES, _sizes(self._draft))
             restrict(self._draft, *self._draft.iterdir())
             if durable:
                 sync(*self._draft.iterdir(), self._draft)
@@ -197,18 +214,18 @@ def _sizes(folder: Path) -> dict[str, int]:
     return sizes
 
 
-def _noted_sizes(folder: Path) -> dict[str, int]:
+def _noted(file: Path) -> dict[str, Any]:
     try:
-        return dict(json.loads((folder / _SIZES).read_bytes()))
+        return dict(json.loads(file.read_bytes()))
     except (FileNotFoundError, ValueError):
         return {}
 
 
-def _write_sizes(folder: Path, sizes: dict[str, int]) -> None:
-    draft = folder / f"{_SIZES}.new"
+def _note(file: Path, figures: dict[str, Any]) -> None:
+    draft = file.with_name(f"{file.name}.new")
     try:
         draft.touch(mode=0o600)
-        draft.write_text(json.dumps(sizes), "ascii")
-        draft.replace(folder / _SIZES)
+        draft.write_text(json.dumps(figures), "ascii")
+        draft.replace(file)
     finally:
         draft.unlink(missing_ok=True)

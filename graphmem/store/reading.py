@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from graphmem.errors import InputError, NotFoundError
 from graphmem.kinds import KINDS, Kind
-from graphmem.store.aliases import Aliases
+from graphmem.store.aliases import Aliases, slot_of
 from graphmem.store.base import Runner
 from graphmem.store.editions import Documents
 from graphmem.store.records import EdgeRecord, FactRecord, SpaceRecord, VerdictRecord, audience_of
@@ -137,7 +137,7 @@ class Reading:
         rows = self.run(
             "read/versions",
             space=self.head.id,
-            topics=[{"subject": s, "predicate": predicate} for s in subjects if predicate],
+            topics=[slot_of(s, predicate) for s in subjects if predicate],
             subjects=[] if predicate else subjects,
             kinds=[] if subjects or openers is not None else list(kinds or KINDS),
             openers=list(openers or ()),

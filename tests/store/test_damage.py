@@ -10,8 +10,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from graphmem import Memory, StoreError
-from graphmem.store import arcade
+from graphmem import Memory, NotFoundError, StoreError
+from graphmem.store import arcade, graph_files, wipe
 from graphmem.store.graph_files import GraphFiles
 from tests.support.command import run
 
@@ -65,22 +65,34 @@ def no_room(*_, **__):
     raise OSError(errno.ENOSPC, "No space left on device")
 
 
-def test_a_purge_that_fails_keeps_every_index_and_is_finished_later(folder, monkeypatch):
+def test_a_purge_that_fails_is_finished_later_and_spares_other_spaces(folder, monkeypatch):
     with Memory(folder, **PLAIN) as memory, monkeypatch.context() as full:
-        full.setattr(arcade, "_schema_script", no_room)
-        full.setattr(arcade, "_declared", frozenset)
+        memory.in_space("ana").remember("Long. " + "zyxwv " * 12_000)
+        (saved := memory._engine.store.cache_of(memory.space)).mkdir(parents=True)
+        full.setattr(graph_files, "wipe", no_room)
         with pytest.raises(StoreError, match=r"the erasure is done, but .* No space left"):
             memory.in_space("ana").erase(everything=True)
         assert memory.in_space("ana").facts() == []
         assert memory.verify() == ["the store: the files are not yet purged of what was erased"]
-        assert len(list(folder.glob("graph/*idx"))) > 40
         assert holding(folder, b"zyxwv")
     with Memory(folder, **PLAIN) as memory:
         assert_whole(memory)
-    assert holding(folder, b"zyxwv") == []
+    assert (holding(folder, b"zyxwv"), saved.exists()) == ([], True)
 
 
-def test_a_purge_that_is_killed_as_it_swaps_the_folders_is_finished_later(folder, monkeypatch):
+def test_an_erasure_that_is_killed_after_its_commit_is_finished_later(folder, monkeypatch):
+    killed = folder.with_name("killed")
+    with Memory(folder, **PLAIN) as memory, monkeypatch.context() as patch:
+        memory.in_space("ana").remember("Only in the log: zyxwv.")
+        patch.setattr(arcade.Database, "_purge", lambda _: shutil.copytree(folder, killed) and None)
+        memory.in_space("ana").erase(everything=True)
+    assert holding(killed, b"zyxwv")
+    with Memory(killed, **PLAIN) as memory:
+        assert_whole(memory)
+        assert (memory.in_space("ana").facts(), holding(killed, b"zyxwv")) == ([], [])
+
+
+def test_a_rebuild_that_is_killed_as_it_swaps_the_folders_loses_nothing(folder, monkeypatch):
     killed, rename = folder.with_name("killed"), Path.rename
 
     def copying_first(path, target):
@@ -88,14 +100,42 @@ def test_a_purge_that_is_killed_as_it_swaps_the_folders_is_finished_later(folder
             shutil.copytree(folder, killed)
         return rename(path, target)
 
-    with Memory(folder, **PLAIN) as memory, monkeypatch.context() as patch:
+    empty(next(folder.glob("graph/Edge*idx")))
+    with monkeypatch.context() as patch:
         patch.setattr(Path, "rename", copying_first)
-        memory.in_space("ana").erase(everything=True)
+        Memory(folder, **PLAIN).close()
     assert not (killed / "graph").exists()
     assert run("verify --all-spaces --store", killed).code == 0
-    assert holding(killed, b"zyxwv") == []
     with Memory(killed, **PLAIN) as memory:
         assert_whole(memory)
+
+
+def test_an_erasure_reads_only_the_pages_that_have_changed(folder, monkeypatch):
+    read, unused = [], wipe._unused
+    monkeypatch.setattr(wipe, "_unused", lambda page: read.append(page) or unused(page))
+    with Memory(folder, **PLAIN) as memory:
+        for n in range(30):
+            memory.remember(f"Kept {n} " + "abcde " * 15_000)
+    indexes, read[:] = sorted(folder.glob("graph/*idx")), []
+    with Memory(folder, **PLAIN) as memory:
+        with pytest.raises(NotFoundError):
+            memory.in_space("ana").erase(session_id="none")
+        assert (memory.verify(), read) == ([], [])
+        memory.in_space("ana").erase(everything=True)
+    assert 0 < len(read) < 10 and sorted(folder.glob("graph/*idx")) == indexes
+    assert holding(folder, b"zyxwv") == []
+
+
+@pytest.mark.parametrize("way", ["opened", "imported"])
+def test_no_index_holds_a_word_of_a_released_store(folder, tmp_path, way):
+    if way == "opened":
+        shutil.unpack_archive(RELEASED, folder := tmp_path / "released")
+    with Memory(folder, **PLAIN) as memory:
+        if way == "imported":
+            memory.import_(RELEASED.with_name("export.jsonl"))
+        assert holding(folder, b"employer")
+        memory.in_space("story").erase(everything=True)
+        assert holding(folder, b"employer") == []
 
 
 def test_a_purge_wipes_records_that_span_pages_and_spares_their_neighbours(folder):

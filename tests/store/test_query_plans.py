@@ -10,14 +10,14 @@ import graphmem.cypher
 import pytest
 
 from graphmem import Memory
-from graphmem.store import neo4j
+from graphmem.store import embedded, neo4j
 from tests.support.full_story import tell
 from tests.support.scripted_model import Proposer, claim
 from tests.support.toy_models import ToyEmbedder
 
 STORE_WIDE = {"read/spaces", "read/tokens"}
 """They list the spaces, and the server's tokens."""
-ON_CREATION = {"schema/neo4j", "write/format", "write/outdated_spaces"}
+ON_CREATION = {"schema/neo4j", "write/format", "write/outdated_spaces", "write/format_2_keys"}
 FOLDER = Path(graphmem.cypher.__file__).parent
 AUDITORS = ["current", "as_of", "history", "version_chain", "provenance", "changes"]
 AUDITORS += ["chain", "paths"]
@@ -55,7 +55,15 @@ def use_everything(memory, proposer):
     tell(memory, proposer)
     bob = memory.in_space(memory.space, actor="bob")
     (home,) = memory.facts("user", "residence")
-    bob.history("user"), bob.why(home.id), bob.briefing(), bob.check(), bob.rejected(), bob.log()
+    (
+        bob.history(),
+        bob.history("user"),
+        bob.why(home.id),
+        bob.briefing(),
+        bob.check(),
+        bob.rejected(),
+        bob.log(),
+    )
     bob.search("Lyon", history=True), bob.snapshots(), bob.to_networkx(), bob.page_feed()
     bob.diff("before")
     bob.entities(), bob.sessions(), bob.session("a"), bob.facts(value="Lyon")
@@ -84,27 +92,53 @@ def use_everything(memory, proposer):
     memory.import_(io.StringIO(export.getvalue()))
 
 
-def test_every_lookup_has_an_index_of_its_own_on_the_embedded_store():
-    """Without one it scans every space. The space alone leads a composite index."""
-    schema = FOLDER.joinpath("schema/embedded.sql").read_text()
-    indexes = set(re.findall(r"INDEX IF NOT EXISTS ON `(\w+)` \((.*?)\)", schema))
-    indexes |= {(label, "space") for label, keys in indexes if keys.startswith("space,")}
-    lookups = {
-        (label, ", ".join(re.findall(r"(\w+):", properties)))
-        for path in FOLDER.rglob("*.cypher")
-        for label, properties in re.findall(r"\(\w*:(\w+) \{(.*?)\}", path.read_text())
+def assert_all_ran(ran):
+    names = {
+        path.relative_to(FOLDER).with_suffix("").as_posix() for path in FOLDER.rglob("*.cypher")
     }
-    assert ("Fact", "slot") in lookups and lookups - indexes == set()
+    assert names - ON_CREATION - ran.keys() == set()
+
+
+def test_no_query_scans_beyond_its_space_on_the_embedded_store(
+    tmp_path, embedded_folder, monkeypatch
+):
+    """The engine's plans leave out subqueries, so this asks it how many scans it has made."""
+    scans, run = defaultdict(int), embedded._run
+
+    def so_far(database):
+        (counts,) = database.query("sql", "SELECT FROM schema:stats").to_list()
+        return sum(count for name, count in counts.items() if name.startswith(("scan", "iterate")))
+
+    def counted(execute, query, /, **params):
+        before, rows = so_far(execute.__self__), run(execute, query, **params)
+        scans[query] += so_far(execute.__self__) - before
+        return rows
+
+    proposer = Proposer()
+    Memory(tmp_path, llm=False, embedder=False).close()
+    monkeypatch.setattr(embedded, "_run", counted)
+    with Memory(tmp_path, llm=proposer, embedder=ToyEmbedder()) as memory:
+        use_everything(memory, proposer)
+    assert_all_ran(scans)
+    assert {name for name, count in scans.items() if count} == STORE_WIDE
+
+
+def test_no_index_of_the_embedded_store_is_on_a_property_that_may_hold_words():
+    """An erasure leaves deleted entries in the indexes. Add only digests, numbers and constants."""
+    schema = FOLDER.joinpath("schema/embedded.sql").read_text()
+    indexed = set(
+        ", ".join(re.findall(r"INDEX IF NOT EXISTS ON \S+ \((.*?)\)", schema)).split(", ")
+    )
+    digests = {name for name in indexed if re.search("(?i)(id|key|slot)$", name)}
+    digests |= {"fingerprint", "source", "target"}
+    assert indexed - digests == {"space", "revision", "position", "status", "kind", "oldFormat"}
 
 
 def test_no_query_scans_beyond_its_space_on_neo4j(neo4j_url, space, plans):
     proposer = Proposer()
     with Memory(neo4j_url, space=space, llm=proposer, embedder=ToyEmbedder()) as memory:
         use_everything(memory, proposer)
-    names = {
-        path.relative_to(FOLDER).with_suffix("").as_posix() for path in FOLDER.rglob("*.cypher")
-    }
-    assert names - ON_CREATION - plans.keys() == set()
+    assert_all_ran(plans)
     # Every index starts with the space, or with an id that is a digest of it.
     scanning = {name for name, ran in plans.items() if any("Scan" in step for step in ran)}
     assert scanning == STORE_WIDE
