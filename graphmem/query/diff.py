@@ -1,14 +1,19 @@
 """What changed between two views."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
+from datetime import datetime
 
 from graphmem.model import Diff, Fact, Replacement
-from graphmem.query.lookup import by_id, holding
+from graphmem.query.lookup import by_id
 from graphmem.query.scope import Scope
-from graphmem.query.status import present, present_settled
-from graphmem.store.reading import Reading, SettledFact
+from graphmem.query.status import in_latest_words, present, present_settled
+from graphmem.store.head import BEGINNING, latest
+from graphmem.store.keys import time_key
+from graphmem.store.reading import Reading, SettledFact, Version
 from graphmem.store.records import FactRecord
+from graphmem.temporal.claims import FOREVER
 
 _CLOSING = {"status", "valid_to", "outcome", "taken_by"}
 
@@ -35,8 +40,8 @@ def diff(before: Scope, after: Scope) -> Diff:
 
 def _in_force(before: Scope, after: Scope) -> Diff:
     """How the facts that hold differ. A version is known by the fact that opened it."""
-    reading = after.reading()
-    then, now = ({v.edge.fact_id: v for v in holding(scope)} for scope in (before, after))
+    reading, openers = after.reading(), _changed(before, after)
+    then, now = (_holding(scope, openers) for scope in (before, after))
     gone = {i: version for i, version in then.items() if i not in now}
     new = {i: version for i, version in now.items() if i not in then}
     by_slot = {edge.slot: i for i, (_, edge, _) in new.items()}
@@ -75,6 +80,43 @@ def _in_force(before: Scope, after: Scope) -> Diff:
     return Diff(added=added, replaced=replaced, ended=ended, reworded=reworded)
 
 
+def _changed(before: Scope, after: Scope) -> set[str] | None:
+    """The openers of the versions that may differ, or None where any may."""
+    if (before.store, before.space, before.reader) != (after.store, after.space, after.reader):
+        return None
+    known = [] if before.known_at == after.known_at else sorted(map(_revision, (before, after)))
+    rows = after.store.read(
+        "read/changed",
+        space=after.space,
+        audience=after.audience,
+        revisions=list(range(known[0] + 1, known[1] + 1)) if known else [],
+        **_span(after, before.valid_at, after.valid_at),
+    )
+    return {row["id"] for row in rows}
+
+
+def _revision(scope: Scope) -> int:
+    """The last revision that a view knows. Those from before the space was erased are gone."""
+
+    def recorded_at(number: int) -> datetime:
+        rows = scope.store.read("read/revisions", space=scope.space, first=number, last=number)
+        return rows[0]["node"]["recordedAt"] if rows else BEGINNING
+
+    if scope.known_at == latest(scope.head):
+        return scope.head.revision
+    return bisect_right(range(1, scope.head.revision + 1), scope.known_at, key=recorded_at)
+
+
+def _span(scope: Scope, start: datetime, end: datetime) -> dict[str, str]:
+    return {"from": time_key(scope.space, start), "to": time_key(scope.space, end)}
+
+
+def _holding(scope: Scope, openers: set[str] | None) -> dict[str, Version]:
+    reading = scope.reading()
+    versions = reading.versions(scope.valid_at, openers=openers)
+    return {v.edge.fact_id: v for v in in_latest_words(reading, versions, scope.valid_at)}
+
+
 def _as_it_ended(reading: Reading, fact: SettledFact, after: Scope) -> Fact:
     """A handoff that was taken and then closed has its taker and outcome on its last version."""
     begun = [edge for edge in fact.lasting if edge.valid_from <= after.valid_at]
@@ -89,7 +131,8 @@ def _strikes(before: Scope, after: Scope, listed: set[str]) -> Iterator[tuple[Fa
     A struck fact holds in neither view when both use the latest knowledge.
     """
     reading = after.reading()
-    rows = reading.run("read/strikes", space=after.space, knownAt=after.known_at)
+    since = _span(after, min(before.valid_at, before.known_at), FOREVER)
+    rows = reading.run("read/strikes", knownAt=after.known_at, **since)
     struck_by = defaultdict(list)
     for fact in reading.facts(row["id"] for row in rows).values():
         for verdict in fact.verdicts if fact.struck else ():
