@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from graphmem.model import Diff, Fact, Replacement
-from graphmem.query.lookup import by_id
+from graphmem.query.lookup import by_id, opened_by
 from graphmem.query.scope import Scope
-from graphmem.query.status import in_latest_words, present, present_settled
+from graphmem.query.status import present, present_settled
 from graphmem.store.head import BEGINNING, latest
 from graphmem.store.keys import time_key
-from graphmem.store.reading import Reading, SettledFact, Version
+from graphmem.store.reading import Reading, SettledFact
 from graphmem.store.records import FactRecord
 from graphmem.temporal.claims import FOREVER
 
@@ -41,7 +41,7 @@ def diff(before: Scope, after: Scope) -> Diff:
 def _in_force(before: Scope, after: Scope) -> Diff:
     """How the facts that hold differ. A version is known by the fact that opened it."""
     reading, openers = after.reading(), _changed(before, after)
-    then, now = (_holding(scope, openers) for scope in (before, after))
+    then, now = (opened_by(scope, openers) for scope in (before, after))
     gone = {i: version for i, version in then.items() if i not in now}
     new = {i: version for i, version in now.items() if i not in then}
     by_slot = {edge.slot: i for i, (_, edge, _) in new.items()}
@@ -109,12 +109,6 @@ def _revision(scope: Scope) -> int:
 
 def _span(scope: Scope, start: datetime, end: datetime) -> dict[str, str]:
     return {"from": time_key(scope.space, start), "to": time_key(scope.space, end)}
-
-
-def _holding(scope: Scope, openers: set[str] | None) -> dict[str, Version]:
-    reading = scope.reading()
-    versions = reading.versions(scope.valid_at, openers=openers)
-    return {v.edge.fact_id: v for v in in_latest_words(reading, versions, scope.valid_at)}
 
 
 def _as_it_ended(reading: Reading, fact: SettledFact, after: Scope) -> Fact:

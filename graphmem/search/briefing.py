@@ -13,13 +13,10 @@ from datetime import UTC, timedelta
 from graphmem.kinds import BRIEFED_KINDS, KINDS, Kind
 from graphmem.language.redact.fields import fit_for_a_prompt
 from graphmem.model import Alternative, Context, Fact, Hit
-from graphmem.query import lookup
+from graphmem.query.outlines import Outline, Outlines
 from graphmem.query.scope import Scope
-from graphmem.query.status import present
 from graphmem.search import tokens
 from graphmem.search.render import Page, fact_line
-from graphmem.store.reading import Version
-from graphmem.store.records import FactRecord
 from graphmem.text import normalise
 
 _RECENT = timedelta(days=30)
@@ -33,18 +30,16 @@ _SHORT_OPTIONS = 5
 
 def briefing(scope: Scope, budget: int) -> Context:
     """Open work, then what binds, then what was learned; and a count of what is not shown."""
-    held = [v for one in scope.each() for v in lookup.holding(one, kinds=BRIEFED_KINDS)]
-    minor = Counter(name for fact, _, _ in held if (name := _minor(fact, scope)))
-    queue = _queue([version for version in held if not _minor(version.fact, scope)], scope.reader)
+    held = Outlines(scope, BRIEFED_KINDS)
+    minor = Counter(name for fact in held if (name := _minor(fact, scope)))
+    queue = _queue([fact for fact in held if not _minor(fact, scope)], scope.reader)
     page = Page(budget, scope)
-    if all(
-        _add(page, present(version.fact, version.edge, scope.valid_at), page.left)
-        for version in queue
-    ) and (not minor or _add_note(page, _listed(minor))):
+    all_fit = all(_add(page, fact, page.left) for fact in held.facts(queue))
+    if all_fit and (not minor or _add_note(page, _listed(minor))):
         return page.finish()
 
     page = Page(budget, scope)
-    waiting = Counter[str](fact.kind for fact, _, _ in queue)
+    waiting = Counter[str](fact.kind for fact in queue)
     # Room is kept for the note at its longest. On a small page it gives only the total.
     itemised = _note_cost(_listed(waiting + minor)) <= page.left / 4
 
@@ -52,8 +47,8 @@ def briefing(scope: Scope, budget: int) -> Context:
         return _listed(waiting + minor if itemised else {"fact": waiting.total() + minor.total()})
 
     kept = _note_cost(note())
-    for version in queue:
-        fact, room = present(version.fact, version.edge, scope.valid_at), page.left - kept
+    for fact in held.facts(queue):
+        room = page.left - kept
         whole = _add(page, fact, min(room, budget * _LONGEST_SHARE))
         if not whole and not any(_add(page, fact, room, chars) for chars in _SHORT_CHARS):
             break
@@ -63,39 +58,32 @@ def briefing(scope: Scope, budget: int) -> Context:
     return page.finish()
 
 
-def _minor(fact: FactRecord, scope: Scope) -> str | None:
+def _minor(fact: Outline, scope: Scope) -> str | None:
     """What to call a fact that is only counted, whatever the budget."""
     if fact.kind == "lesson" and not fact.promoted_by:
         return "unpromoted lesson"
-    age = scope.valid_at.astimezone(UTC).date() - fact.document_date.date()
-    if fact.kind == "observation" and (fact.importance < _IMPORTANT or age > _RECENT):
-        return "old or minor observation"
+    if fact.kind == "observation":
+        age = scope.valid_at.astimezone(UTC).date() - fact.rank[0].date()
+        if fact.importance < _IMPORTANT or age > _RECENT:
+            return "old or minor observation"
     return None
 
 
-def _queue(held: list[Version], reader: str | None) -> list[Version]:
+def _queue(held: list[Outline], reader: str | None) -> list[Outline]:
     """The order in which facts claim room. Sections take turns, so none crowds out the rest."""
 
-    def urgency(version: Version) -> tuple[bool, float]:
-        fact = version.fact
-        holder = fact.taken_by or fact.recipient
-        theirs = bool(holder and reader and normalise(holder) != normalise(reader))
-        return fact.kind == "handoff" and theirs, -fact.importance
-
-    def said(version: Version) -> tuple[object, ...]:
-        fact = version.fact
-        return fact.rank, fact.text, fact.id
+    def urgency(fact: Outline) -> tuple[bool, float]:
+        holder = fact.holder if fact.kind == "handoff" else None
+        return bool(holder and reader and normalise(holder) != normalise(reader)), -fact.importance
 
     places = Counter[Kind]()
 
-    def turn(version: Version) -> tuple[float, int]:
-        kind = version.fact.kind
-        places[kind] += 1
-        return places[kind] / KINDS[kind].share, BRIEFED_KINDS.index(kind)
+    def turn(fact: Outline) -> tuple[float, int]:
+        places[fact.kind] += 1
+        return places[fact.kind] / KINDS[fact.kind].share, BRIEFED_KINDS.index(fact.kind)
 
-    ranked = sorted(sorted(held, key=said, reverse=True), key=urgency)
-    turns = {version.edge.id: turn(version) for version in ranked}
-    return sorted(ranked, key=lambda version: turns[version.edge.id])
+    latest_first = sorted(held, key=lambda fact: (fact.rank, fact.text, fact.id), reverse=True)
+    return sorted(sorted(latest_first, key=urgency), key=turn)
 
 
 def _add(page: Page, fact: Fact, room: float, chars: int | None = None) -> int:
