@@ -1,5 +1,8 @@
 """Size limits, well above real use. Past one, the refusal is a `LimitError`."""
 
+from collections.abc import Iterable, Sized
+from itertools import chain
+
 from graphmem.errors import LimitError
 
 NAME_CHARS = 500
@@ -25,3 +28,25 @@ def check(what: str, size: int, limit: int, unit: str = "characters") -> None:
     """Refuse `what` if its size is past the limit."""
     if size > limit:
         raise LimitError(f"{what} has {size:,} {unit}; the limit is {limit:,}")
+
+
+def counted(messages: Iterable[object]) -> Iterable[object]:
+    """Refuse too many messages before any is read, which takes far longer than counting.
+
+    A stream is counted ahead while its messages are plain text, whose size is known.
+    """
+    if isinstance(messages, Sized):
+        check("the session", len(messages), SESSION_MESSAGES, "messages")
+        return messages
+    rest, ahead, characters = iter(messages), list[object](), 0
+    for item in rest:
+        parts: Iterable[object] = item if type(item) is tuple else [item]
+        if type(item) is dict:
+            item, parts = dict(item), item.values()  # A stream may fill one dict again and again.
+        ahead.append(item)
+        check("the session so far", len(ahead), SESSION_MESSAGES, "messages")
+        for part in parts:
+            characters += len(part) if type(part) is str else SESSION_CHARS
+        if characters >= SESSION_CHARS:
+            break
+    return chain(ahead, rest)

@@ -49,11 +49,39 @@ def test_input_at_a_limit_is_accepted():
     assert conversations(json.dumps(nested(limits.NESTING - 1)))[0].messages[0].content == "Hi"
 
 
-@pytest.mark.parametrize("item", ["Hi", ""])
+@pytest.mark.parametrize("item", ["Hi", "", {"content": ["Hi"]}])
 def test_endless_messages_end(item, monkeypatch):
     monkeypatch.setattr(limits, "SESSION_MESSAGES", 50)
-    with pytest.raises(LimitError, match="message 51: the session so far has 51 messages"):
+    with pytest.raises(LimitError, match="the session so far has 51 messages"):
         to_messages(repeat(item))
+
+
+TURN = {"role": "user", "content": "Hi"}
+
+
+@pytest.mark.parametrize(
+    "give",
+    [
+        lambda count: to_messages([TURN | {"at": 0}] * count),
+        lambda count: to_messages(repeat(TURN, count)),
+        lambda count: to_messages(repeat(("user", "Hi"), count)),
+        lambda count: next(read(io.BytesIO(json.dumps([TURN] * count).encode()))).messages,
+        lambda count: next(read(io.BytesIO(b"role,text\n" + b"user,Hi\n" * count))).messages,
+    ],
+    ids=["a list", "dicts", "pairs", "JSON", "CSV"],
+)
+def test_too_many_messages_are_refused_before_one_is_read(give, monkeypatch):
+    monkeypatch.setattr(limits, "SESSION_MESSAGES", 50)
+    assert len(give(50)) == 50
+    monkeypatch.setattr("graphmem.ingest.readers.fields.author", None)
+    with pytest.raises(LimitError, match="has 51 messages"):
+        give(51)
+
+
+def test_counting_ahead_keeps_each_message_of_a_stream_that_reuses_its_dict():
+    turn = dict(TURN)
+    stream = (turn.update(content=text) or turn for text in ["a", ["b"], "c"])
+    assert [message.content for message in to_messages(stream)] == ["a", "b", "c"]
 
 
 @pytest.mark.parametrize(
