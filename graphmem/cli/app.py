@@ -7,30 +7,26 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from importlib import import_module
 from typing import Any
 
 import typer
 
-from graphmem.cli import (
-    add,
-    audit,
-    chat,
-    demo,
-    doctor,
-    hook,
-    maintenance,
-    output,
-    reads,
-    serve,
-    settings,
-    writes,
-)
+from graphmem.cli import output, settings
 from graphmem.cli.run import FILTERS, Command, Commands, SharedOptions
 from graphmem.errors import GraphmemError
 from graphmem.language.redact import MARKER, redact
 from graphmem.settings import Settings
 
 FAILED, INTERRUPTED, PIPE_CLOSED = 1, 130, 141
+
+_MODULES = (
+    *("demo", "doctor", "add", "writes", "reads"),
+    *("chat", "audit", "maintenance", "serve", "hook"),
+)
+"""Those with commands, in the order of the help."""
+_FREQUENT = ("reads", "writes", "add", "hook")
+"""A line that opens with a command of one of these imports no other but those before it."""
 
 _HELP = """A temporal knowledge graph for agent memory.
 
@@ -58,7 +54,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         _fail(redact(error.format_message().replace("Value error, ", "")))
         if context := getattr(error, "ctx", None):
             output.note(f"See `{context.command_path} --help`.")
-        return FAILED if hook.is_meant(argv, context) else error.exit_code
+        return FAILED if _module("hook").is_meant(argv, context) else error.exit_code
     except GraphmemError as error:
         return _fail(str(error))
     except OSError as error:
@@ -83,16 +79,27 @@ def commands(argv: Sequence[str] = ()) -> Any:
         rich_markup_mode="markdown",
     )
     app.callback()(_own_options)
-    modules = demo, doctor, add, writes, reads, chat, audit, maintenance, serve, hook
-    every = [command for module in modules for command in module.commands.registered_commands]
-    named = [command for command in every if command.name in argv]
-    app.registered_commands = named if named and {"--help", "-h"}.isdisjoint(argv) else every
-    app.add_typer(serve.tokens, name="token", rich_help_panel="Serve")
+    if opening := next((c for c in _commands_of(_FREQUENT) if c.name in argv[:1]), None):
+        app.registered_commands = [opening]
+    else:
+        every = list(_commands_of(_MODULES))
+        named = [command for command in every if command.name in argv]
+        app.registered_commands = named if named and {"--help", "-h"}.isdisjoint(argv) else every
+        app.add_typer(_module("serve").tokens, name="token", rich_help_panel="Serve")
     declared = typer.Typer(add_completion=False)
     declared.command()(SharedOptions)
     root = typer.main.get_command(app)
     _add_shared(root, typer.main.get_command(declared).params)
     return root
+
+
+def _module(name: str) -> Any:
+    return import_module(f"graphmem.cli.{name}")
+
+
+def _commands_of(modules: Sequence[str]) -> Iterator[Any]:
+    for name in modules:
+        yield from _module(name).commands.registered_commands
 
 
 def _add_shared(command: Any, options: list[Any]) -> None:

@@ -20,6 +20,7 @@ from graphmem.errors import ConfigError, NotFoundError, StoreError
 from graphmem.store.base import remove_saved
 from graphmem.store.folder_lock import POLL_SECONDS, FolderLock
 from graphmem.store.graph_files import GraphFiles, sync
+from graphmem.store.postponing import postponed
 from graphmem.store.private import cache_folder, restrict
 
 log = logging.getLogger("graphmem")
@@ -51,7 +52,9 @@ def engine() -> Any:
         os.environ["ARCADEDB_LOG_DIR"] = str(cache_folder("log"))
     os.environ.setdefault("ARCADEDB_LOG_CONSOLE", "0")
     try:
-        import arcadedb
+        with postponed("numpy"):  # It is for arrays, which graphmem never sends.
+            import arcadedb
+            import arcadedb._native.database
     except ImportError as error:
         raise ConfigError(
             f"the embedded store is not available here ({error}); use a neo4j:// address"

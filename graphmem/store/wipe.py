@@ -4,8 +4,8 @@ The engine wipes a record that it deletes, but not one that spans pages, nor the
 leaves behind when it moves. Only bytes that belong to no record change here, so it is safe to stop
 at any point.
 
-A page of 64 KiB has an 8-byte header, which opens with a version that every change raises. Then come
-a count, a table of 2,048 offsets, and the records. Each record opens with a zigzag varint: its
+A page of 64 KiB has an 8-byte header, which opens with a version that every change raises. Then
+come a count, a table of 2,048 offsets, and the records. Each record opens with a zigzag varint: its
 length, or a negative number that says what it is.
 """
 
