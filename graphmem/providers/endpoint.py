@@ -1,15 +1,14 @@
 """Where a chat model is and what is sent with each request, from arguments or the environment."""
 
-import json
-import re
 from dataclasses import dataclass
 from typing import Annotated, Any
 from urllib.parse import parse_qsl, urlsplit
 
-from pydantic import Field, JsonValue, StringConstraints, TypeAdapter
+from pydantic import Field, Json, JsonValue, StringConstraints
 
 from graphmem.errors import ConfigError
 from graphmem.language.redact import MARKER, redact
+from graphmem.settings import SECONDS, Settings, checked
 from graphmem.text import storable
 
 OPENAI = "https://api.openai.com/v1"
@@ -18,7 +17,7 @@ TIMEOUT = 300.0
 _HeaderName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_.-]+$", to_lower=True)]
 _HeaderValue = Annotated[str, StringConstraints(pattern=r"^[ -~]*$", strip_whitespace=True)]
 _OPTIONS: dict[str, tuple[Any, str]] = {
-    "timeout": (Annotated[float, Field(gt=0, lt=10**7)], "a number of seconds"),
+    "timeout": SECONDS,
     "temperature": (Annotated[float, Field(ge=0, allow_inf_nan=False)], "a number, 0 or more"),
     "max_tokens": (Annotated[int, Field(gt=0)], "a whole number, 1 or more"),
     "headers": (dict[_HeaderName, _HeaderValue], 'an object of ASCII text, like {"x-team": "a"}'),
@@ -46,11 +45,11 @@ class Endpoint:
     @property
     def base_url(self) -> str:
         """The address that a route is added to."""
-        return re.split("[?#]", self.url)[0].rstrip("/").removesuffix("/chat/completions")
+        return split_url(self.url, "/chat/completions")[0]
 
     @property
     def query(self) -> dict[str, str]:
-        return dict(parse_qsl(urlsplit(self.url).query, keep_blank_values=True))
+        return split_url(self.url)[1]
 
     def without_secrets(self, text: str) -> str:
         """A server's words on one line, without a credential that it may have echoed."""
@@ -62,10 +61,14 @@ class Endpoint:
         return " ".join(storable(redact(text)).split())[:300]
 
 
+def split_url(url: str, route: str = "") -> tuple[str, dict[str, str]]:
+    """The address that routes are added to, without `route` if it was given too, and the query."""
+    address, _, query = url.strip().partition("#")[0].partition("?")
+    return address.rstrip("/").removesuffix(route), dict(parse_qsl(query, keep_blank_values=True))
+
+
 def endpoint(base_url: str | None, api_key: str | None, **given: object) -> Endpoint:
     """Arguments outrank variables. A variable's credential goes only to the server it is for."""
-    from graphmem.settings import Settings
-
     settings = Settings()
     openai_url = settings.openai_base_url.strip() or OPENAI
     usual_url = settings.llm_url.strip() or openai_url
@@ -100,17 +103,13 @@ def endpoint(base_url: str | None, api_key: str | None, **given: object) -> Endp
 
 
 def _option(name: str, argument: object, variable: str) -> Any:
-    """The argument, else the variable, else None. An error never shows it: it may hold a key."""
-    if argument is None and not variable.strip():
-        return None
+    """The argument, else the variable, else None."""
     kind, in_words = _OPTIONS[name]
-    try:
-        as_json = argument is None and name in ("headers", "extra_body")
-        value = json.loads(variable) if as_json else variable if argument is None else argument
-        return TypeAdapter(kind).validate_python(value)
-    except ValueError:
-        source = f"GRAPHMEM_LLM_{name.upper()}" if argument is None else name
-        raise ConfigError(f"{source} must be {in_words}") from None
+    if argument is not None:
+        return checked(name, argument, kind, in_words)
+    kind = Annotated[kind, Json] if name in ("headers", "extra_body") else kind
+    source = f"GRAPHMEM_LLM_{name.upper()}"
+    return checked(source, variable, kind, in_words) if variable.strip() else None
 
 
 def _server(url: str) -> tuple[str, str, int] | None:

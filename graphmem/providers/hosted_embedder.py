@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from typing import Any
-from urllib.parse import parse_qsl
 
 from graphmem.errors import ModelError
 from graphmem.providers.embedder_spec import EmbedderSpec
 from graphmem.providers.embedding_model import EmbeddingModel, Lazy, Unavailable, brief
+from graphmem.providers.endpoint import split_url
+from graphmem.settings import Settings
 
 _PASSAGE_BYTES = 512
 """About 128 tokens in any script. An endpoint does not tell its limit, and some cut silently."""
@@ -34,16 +35,13 @@ class HostedEmbedder(EmbeddingModel):
     def _connect(self) -> Any:
         import openai
 
-        from graphmem.settings import Settings
-
         settings = Settings()
         # OpenAI's key goes only to OpenAI's own address, or the one that OPENAI_BASE_URL names.
         fallback = "none" if self._url else settings.openai_api_key.get_secret_value()
         key = settings.embedder_key.get_secret_value() or fallback
-        address, _, query_string = (self._url or settings.openai_base_url).strip().partition("?")
-        query = dict(parse_qsl(query_string, keep_blank_values=True))
+        address, query = split_url(self._url or settings.openai_base_url, "/embeddings")
         return openai.OpenAI(
-            base_url=address.rstrip("/").removesuffix("/embeddings") or None,
+            base_url=address or None,
             api_key=key or None,
             default_query=query,
             timeout=30.0,

@@ -1,12 +1,11 @@
 """Naming the process that holds a lock, and how long to wait for one that has stopped."""
 
-import math
 import os
 import socket
 import sys
 
-from graphmem.errors import ConfigError, StoreError
-from graphmem.settings import Settings
+from graphmem.errors import StoreError
+from graphmem.settings import SECONDS, Settings, checked
 
 
 def this_process() -> str:
@@ -17,14 +16,7 @@ def this_process() -> str:
 
 
 def lock_timeout() -> float:
-    given = Settings().lock_timeout
-    try:
-        seconds = float(given)
-    except ValueError:
-        seconds = math.nan
-    if not 0 < seconds < 10**7:
-        raise ConfigError(f"GRAPHMEM_LOCK_TIMEOUT must be a number of seconds, not {given!r}")
-    return seconds
+    return float(checked("GRAPHMEM_LOCK_TIMEOUT", Settings().lock_timeout, *SECONDS))
 
 
 def suspended(what: str, holder: str | None, seconds: float) -> StoreError:
