@@ -1,6 +1,7 @@
 """Inputs far past each limit. Most are endless, or larger than the memory that they are given."""
 
 import io
+import json
 from collections.abc import Callable
 from functools import partial
 from itertools import repeat
@@ -9,10 +10,11 @@ from typing import Any
 
 from bench.limits.inputs import Shape, open_memory, read_through
 from bench.limits.measure import Case, Work
-from graphmem import Memory, limits
+from graphmem import LimitError, Memory, limits
 from graphmem.ingest.readers import read
 
 _HUGE = 100 * limits.MESSAGE_CHARS
+_TOO_MANY = [{"role": "user", "content": "Hello"}] * (limits.SESSION_MESSAGES + 1)
 
 
 class _Endless(io.RawIOBase):
@@ -51,8 +53,37 @@ def _bomb(folder: Path, _: int) -> Work:
     return partial(read_through, Shape(" ").write(folder, 2**31, zipped=True))
 
 
+def _in_a_file(text: str, folder: Path, _: int) -> Work:
+    (folder / "chat").write_text(text)
+    return partial(read_through, folder / "chat")
+
+
+def _posted(folder: Path, _: int) -> Work:
+    from fastapi.testclient import TestClient
+
+    from graphmem.serve.app import create_app
+
+    memory = open_memory(folder)
+    secret, _token = memory.tokens().create("bench", spaces=[memory.space], role="writer")
+    client = TestClient(create_app(memory), "http://127.0.0.1")
+    body = json.dumps({"messages": _TOO_MANY})
+    headers = {"content-type": "application/json", "authorization": f"Bearer {secret}"}
+
+    def post() -> None:
+        reply = client.post("/v1/spaces/default/add", content=body, headers=headers)
+        if reply.status_code == 413:
+            raise LimitError(reply.text)
+        reply.raise_for_status()
+
+    return post
+
+
 CASES: dict[str, Case] = {
     "a message of 100 MB": _called(Memory.add, lambda: "a" * _HUGE),
+    "100,001 messages": _called(Memory.add, lambda: _TOO_MANY),
+    "100,001 messages in JSON": partial(_in_a_file, json.dumps({"messages": _TOO_MANY})),
+    "100,001 turns of a transcript": partial(_in_a_file, "User: Hello\n" * len(_TOO_MANY)),
+    "100,001 messages by REST": _posted,
     "endless messages": _called(Memory.add, lambda: repeat("Hello")),
     "endless long messages": _called(Memory.add, lambda: repeat("a" * limits.MESSAGE_CHARS)),
     "content 100,000 lists deep": _called(Memory.add, _nested),

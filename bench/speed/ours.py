@@ -11,7 +11,7 @@ SHORT_SLOT = 100
 _MOVES_A_SESSION = 100
 
 
-class _Reader:
+class Reader:
     """Gives the scripted model's facts with no HTTP, to fill a store quickly."""
 
     def extract(self, request: ExtractionRequest) -> Extraction:
@@ -37,16 +37,16 @@ class Graphmem:
         self.memory = Memory(address, llm=model.NAME, embedder=embedder)
 
     def add(self, space: str, session: int) -> int:
-        return _add(self.memory.in_space(space), session)
+        return add(self.memory.in_space(space), session)
 
     def fill(self, layout: Layout) -> None:
-        with Memory(self.address, llm=_Reader(), embedder=self.embedder) as memory:
+        with Memory(self.address, llm=Reader(), embedder=self.embedder) as memory:
             for session in layout.sessions:
-                _add(memory.in_space(layout.space_of(session)), session)
+                add(memory.in_space(layout.space_of(session)), session)
 
     def fill_slots(self, sizes: Iterable[int]) -> None:
         """One slot of each length, in a space named after it."""
-        with Memory(self.address, llm=_Reader(), embedder=False) as memory:
+        with Memory(self.address, llm=Reader(), embedder=False) as memory:
             for size in sizes:
                 moves = [
                     Message(content=texts.move(number).text, at=texts.said_at(number))
@@ -62,7 +62,7 @@ class Graphmem:
         self.memory.close()
 
 
-def _add(memory: Memory, session: int) -> int:
+def add(memory: Memory, session: int) -> int:
     messages = [{"role": "user", "content": turn} for turn in texts.turns(session)]
     return len(memory.add(messages, at=texts.said_at(session), session_id=str(session)).added)
 
