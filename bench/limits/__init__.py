@@ -94,11 +94,15 @@ def _streaming(scale: float) -> bool:
 def _isolation(store: str, scale: float) -> bool:
     size, passed = round(isolation.USUAL_FACTS * scale), True
     print(f"\n{store}, beside {size:,} facts and then {10 * size:,}: median milliseconds")
+    print("of this process's CPU time, then on the clock")
     for name, small, large in isolation.measure(store, size):
-        ratio = large / small
+        ratio = large.clock / small.clock
         flat = ratio <= _MOST_UNTOUCHED_GROWTH or name in isolation.COUNTING
         passed &= flat
-        _row(name, f"{1000 * small:9.1f} {1000 * large:9.1f} {ratio:5.2f}x", flat)
+        pairs = zip(small, large, strict=True)
+        _row(
+            name, "".join(f"{1000 * a:9.1f} {1000 * b:7.1f} {b / a:5.2f}x" for a, b in pairs), flat
+        )
     return passed
 
 

@@ -5,7 +5,6 @@ a decision for every ten of them.
 """
 
 import os
-import statistics
 import tempfile
 import time
 import uuid
@@ -16,6 +15,7 @@ from datetime import timedelta
 from functools import partial
 from unittest.mock import patch
 
+from bench.limits.measure import Seconds
 from bench.speed import ours, texts
 from graphmem import Memory
 from scripts.neo4j_server import Neo4jServer
@@ -23,14 +23,12 @@ from scripts.neo4j_server import Neo4jServer
 USUAL_FACTS = 2000
 COUNTING = ("briefing, of ever more decisions",)
 """These count what has grown, so they have no target."""
-_RUNS = 15
+_RUNS = 9
 _WINDOW_SESSIONS = 2
 _DECISIONS_A_SESSION = texts.FACTS_A_SESSION // 10
 
-Seconds = dict[str, float]
 
-
-def measure(store: str, facts: int) -> list[tuple[str, float, float]]:
+def measure(store: str, facts: int) -> list[tuple[str, Seconds, Seconds]]:
     """Each call, with its seconds beside `facts` facts and beside ten times as many."""
     sessions = max(facts // texts.FACTS_A_SESSION, 2 * _WINDOW_SESSIONS)
     with ExitStack() as stack:
@@ -39,7 +37,7 @@ def measure(store: str, facts: int) -> list[tuple[str, float, float]]:
             server = stack.enter_context(Neo4jServer(address, memory="2g"))
             stack.enter_context(patch.dict(os.environ, NEO4J_PASSWORD=server.password))
             address = server.url
-        rounds = []
+        rounds: list[dict[str, Seconds]] = []
         for grown in range(sessions), range(sessions, 10 * sessions):
             with Memory(address, llm=ours.Reader(), embedder=False) as memory:
                 _grow(memory, grown)
@@ -60,14 +58,14 @@ def _grow(memory: Memory, sessions: range) -> None:
                 large.remember(f"Job {number} runs at night.", kind="decision", at=texts.said_at(0))
 
 
-def _round(memory: Memory, sessions: int) -> Seconds:
+def _round(memory: Memory, sessions: int) -> dict[str, Seconds]:
     times = defaultdict(list)
     for _ in range(_RUNS):
         for name, call in _calls(memory, uuid.uuid4().hex, sessions):
-            began = time.perf_counter()
+            cpu, clock = time.process_time(), time.perf_counter()
             call()
-            times[name].append(time.perf_counter() - began)
-    return {name: statistics.median(seconds) for name, seconds in times.items()}
+            times[name].append(Seconds(time.process_time() - cpu, time.perf_counter() - clock))
+    return {name: Seconds.median(seconds) for name, seconds in times.items()}
 
 
 def _calls(memory: Memory, space: str, sessions: int) -> Iterator[tuple[str, Callable[[], object]]]:

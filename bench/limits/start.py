@@ -2,13 +2,13 @@
 
 import os
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import NamedTuple
+
+from bench.limits.measure import Seconds
 
 _RUNS = 7
 _QUESTION = "Where do I live?"
@@ -20,11 +20,6 @@ _COMMANDS = {
 }
 
 
-class Seconds(NamedTuple):
-    cpu: float
-    clock: float
-
-
 def measure(other: Path | None) -> dict[str, list[Seconds]]:
     """For each command: this checkout's figures, and then the other's."""
     checkouts = [Path(__file__).parents[2], *filter(None, [other])]
@@ -34,10 +29,7 @@ def measure(other: Path | None) -> dict[str, list[Seconds]]:
         for name, command in _COMMANDS.items():
             # The first run compiles the modules and fills the caches.
             runs = [[_run(home, command) for home in homes] for _ in range(1 + _RUNS)][1:]
-            found[name] = [
-                Seconds(*map(statistics.median, zip(*own, strict=True)))
-                for own in zip(*runs, strict=True)
-            ]
+            found[name] = list(map(Seconds.median, zip(*runs, strict=True)))
         return found
 
 
