@@ -8,14 +8,14 @@ from graphmem.ledger.write import lock
 from graphmem.store.aliases import predicate_id, slot_of
 from graphmem.store.base import Row, Runner, Store
 from graphmem.store.keys import keys
-from graphmem.store.records import PredicateRecord, Record, TailRecord
+from graphmem.store.records import PredicateRecord, Record
 
 _RECORDS_A_TRANSACTION = 2000
 
 
 def with_new_slots(record: Record) -> Record:
     """Change a record in place, unless its slots are of format 2 already."""
-    for field in ["id"] if isinstance(record, TailRecord) else ["slot", "target_slot"]:
+    for field in "slot", "target_slot":
         subject, _, predicate = (getattr(record, field, None) or "").partition("/")
         if predicate:
             setattr(record, field, slot_of(subject, predicate))
