@@ -1,9 +1,22 @@
 """Every environment variable that graphmem reads. docs/cli.md says what each means."""
 
+import os
 from pathlib import Path
+from typing import Annotated, Any
 
-from pydantic import Field, SecretStr
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import BaseModel, Field, SecretStr, TypeAdapter
+
+from graphmem.errors import ConfigError
+
+SECONDS = Annotated[float, Field(gt=0, lt=10**7)], "a number of seconds"
+
+
+def checked(source: str, value: object, kind: Any, in_words: str) -> Any:
+    """A setting's value as its type. An error never shows it: it may hold a key."""
+    try:
+        return TypeAdapter(kind).validate_python(value)
+    except ValueError:
+        raise ConfigError(f"{source} must be {in_words}") from None
 
 
 def variable(field: str) -> str:
@@ -18,16 +31,16 @@ def is_server(store: object) -> bool:
     return isinstance(address, str) and address.lower().startswith(("http://", "https://"))
 
 
-class Settings(BaseSettings):
+class Settings(BaseModel, frozen=True):
     """The environment as it is now. An empty variable counts as unset, and no file is read.
 
     Every value stays text, and the code that uses one checks it. So a wrong variable stops only
     the calls that need it.
     """
 
-    model_config = SettingsConfigDict(
-        alias_generator=variable, case_sensitive=True, env_ignore_empty=True, frozen=True
-    )
+    def __init__(self) -> None:
+        given = {name: os.environ.get(variable(name)) for name in Settings.model_fields}
+        super().__init__(**{name: value for name, value in given.items() if value})
 
     # An address may hold a password, so it is left out of the repr.
     store: str = Field(default="memory", repr=False)

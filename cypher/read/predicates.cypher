@@ -1,4 +1,4 @@
-// Every version of what has been said about these predicates' cardinality.
+// Every version of what has been said about the cardinality of the predicates with these ids.
 UNWIND $names AS name
-MATCH (p:Predicate {space: $space, name: name})
+MATCH (p:Predicate {space: $space, nameKey: name})
 RETURN properties(p) AS predicate

@@ -3,7 +3,7 @@
 // fact that opened them.
 CALL () {
   UNWIND $topics AS topic
-  MATCH (e:Edge {subjectId: topic.subject, predicate: topic.predicate}) RETURN e
+  MATCH (e:Edge {topicKey: topic}) RETURN e
   UNION ALL
   UNWIND $subjects AS subject
   MATCH (e:Edge {subjectId: subject}) RETURN e

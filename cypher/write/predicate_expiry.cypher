@@ -1,4 +1,4 @@
 // Ends a declaration of cardinality, when another takes its place.
-MATCH (p:Predicate {space: $space, name: $name})
-WHERE p.id IN $ids
+MATCH (p:Predicate {space: $space})
+WHERE p.name = $name AND p.id IN $ids
 SET p.expiredAt = $now

@@ -10,7 +10,7 @@ from graphmem.ingest.offline.lexicon import words
 from graphmem.ingest.vocabulary import builtin
 from graphmem.ledger.entities import first_name
 from graphmem.protocols import Candidate, Extraction, Mention
-from graphmem.store.aliases import name_id, predicate_of
+from graphmem.store.aliases import name_id, predicate_id, predicate_of
 from graphmem.store.reading import Reading
 from graphmem.text import normalise
 
@@ -114,9 +114,9 @@ class _Bearers:
         return self._reading.aliases.root(name_id(self._reading.head.id, name))
 
     def _stated(self, entity: str) -> Iterator[Relation]:
-        reading = self._reading
+        reading, kin = self._reading, {predicate_id(name): name for name in kinship()}
         for row in reading.run("read/named", ids=reading.aliases.members(entity)):
             owner, relation = row["slot"].partition("/")[0], predicate_of(row["slot"])
             visible = row["visibility"] == "team" or row["author"] == reading.reader
-            if visible and relation and relation in kinship():
-                yield reading.aliases.root(owner), relation
+            if visible and relation in kin:
+                yield reading.aliases.root(owner), kin[relation]

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from datetime import datetime
 
+from graphmem.store.aliases import predicate_id
 from graphmem.store.base import Runner
 from graphmem.store.records import TEAM, PredicateRecord
 
@@ -15,15 +16,15 @@ class Cardinality:
         self._records: dict[str, list[PredicateRecord]] = {}
 
     def load(self, names: Iterable[str | None]) -> None:
-        if wanted := [name for name in set(names) if name and name not in self._records]:
+        if wanted := list({predicate_id(name) for name in names if name} - self._records.keys()):
             self._records |= {name: [] for name in wanted}
             for row in self._run("read/predicates", space=self._space, names=wanted):
                 record = PredicateRecord.model_validate(row["predicate"])
-                self._records[record.name].append(record)
+                self._records[predicate_id(record.name)].append(record)
 
     def history(self, name: str) -> list[PredicateRecord]:
         self.load([name])
-        return self._records[name]
+        return self._records[predicate_id(name)]
 
     def in_force(self, name: str, audience: str) -> list[PredicateRecord]:
         return [

@@ -19,6 +19,7 @@ from graphmem import limits
 from graphmem.errors import ConflictError, GraphmemError, InputError
 from graphmem.ledger.dump import Labelled
 from graphmem.ledger.exporting import FORMAT, seal
+from graphmem.ledger.rekey import with_new_slots
 from graphmem.ledger.unfinished import give_up, under_way
 from graphmem.ledger.upgrade import upgrade_space
 from graphmem.ledger.write import lock, send
@@ -40,7 +41,7 @@ def import_(store: Store, text: IO[str], name: str) -> list[str]:
     with under_way(store, staging.token) as finished:
         try:
             for label, record in parser.records(text):
-                staging.add(label, record)
+                staging.add(label, with_new_slots(record))
             if parser.version < current_format():
                 staging.upgrade()
             spaces = store.write(staging.publish)

@@ -7,6 +7,7 @@ alone, so one that was interrupted can simply be run again.
 from collections.abc import Iterator
 from functools import partial
 
+from graphmem.ledger.rekey import rekey
 from graphmem.ledger.replay import Replay, Survey
 from graphmem.ledger.unfinished import clear_dead_imports
 from graphmem.ledger.write import lock, send
@@ -24,10 +25,12 @@ def upgrade_store(store: Store) -> None:
     def unmark(space: str, run: Runner) -> None:
         send(run, [("Space", lock(run, space).model_copy(update={"old_format": None}))])
 
-    for row in store.read("read/outdated_spaces", formats=list(range(1, current_format()))):
-        head = SpaceRecord.model_validate(row["head"])
-        upgrade_space(store, head, stored_head=head)
-        store.write(partial(unmark, head.id))
+    if rows := store.read("read/outdated_spaces", formats=list(range(1, current_format()))):
+        with store.erasing():  # The old slots stay in the indexes until those are rebuilt.
+            for head in (SpaceRecord.model_validate(row["head"]) for row in rows):
+                rekey(store, head.id)
+                upgrade_space(store, head, stored_head=head)
+                store.write(partial(unmark, head.id))
 
 
 def upgrade_space(store: Store, head: SpaceRecord, *, stored_head: SpaceRecord) -> None:

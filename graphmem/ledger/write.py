@@ -15,6 +15,7 @@ from graphmem.store.aliases import Aliases
 from graphmem.store.base import Runner, Store
 from graphmem.store.editions import Documents
 from graphmem.store.head import latest, now, valid_time
+from graphmem.store.keys import keys
 from graphmem.store.reading import Reading
 from graphmem.store.records import Record, RevisionRecord, SpaceRecord, UpdateRecord
 from graphmem.store.schema import LABELS, RELATIONSHIPS, relationships
@@ -83,7 +84,7 @@ def send(run: Runner, records: Iterable[tuple[str, Record]]) -> None:
             link = record.model_dump(by_alias=True, exclude={"id", "space", "older"})
             links.append((label, {"a": record.id, "b": record.older, "properties": link}))
         else:
-            nodes.append((label, record.properties()))
+            nodes.append((label, record.properties() | keys(record)))
             links += [(kind, {"a": a, "b": b}) for kind, a, b in relationships(record)]
     for query, names, items in (
         ("write/nodes", LABELS, nodes),

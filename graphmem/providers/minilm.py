@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from graphmem.providers.embedding_model import EmbeddingModel, Lazy
+from graphmem.providers.onnx_session import open_session
 
 NAME = "all-MiniLM-L6-v2"
 
@@ -58,19 +59,7 @@ class MiniLM(EmbeddingModel):
 
 
 def _load() -> tuple[Any, Any]:
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    import onnxruntime
-
-    onnxruntime.disable_telemetry_events()
-    tokenizer = _tokenizer(_pinned_file("tokenizer.json"))
-    options = onnxruntime.SessionOptions()
-    options.log_severity_level = 3
-    # Threads that spin between calls take the cores from the ranking and the database.
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    session = onnxruntime.InferenceSession(
-        _pinned_file("onnx/model.onnx"), options, providers=["CPUExecutionProvider"]
-    )
-    return tokenizer, session
+    return _tokenizer(_pinned_file("tokenizer.json")), open_session(_pinned_file("onnx/model.onnx"))
 
 
 def _pinned_file(filename: str) -> str:
@@ -88,7 +77,12 @@ def _pinned_file(filename: str) -> str:
 def _hub_file(filename: str, revision: str) -> str:
     """The path of one of the model's files, downloaded only if it is not cached."""
     import huggingface_hub as hub
+    from huggingface_hub.constants import HF_HUB_CACHE
 
+    # The hub's own look-up would import its HTTP client.
+    snapshots = os.path.join(HF_HUB_CACHE, f"models--{_REPOSITORY.replace('/', '--')}", "snapshots")
+    if os.path.isfile(pinned := os.path.join(snapshots, revision, filename)):
+        return pinned
     cached = hub.try_to_load_from_cache(_REPOSITORY, filename, revision=revision)
     if isinstance(cached, str):
         return cached

@@ -1,6 +1,6 @@
 """Exact reads: what holds, what has held, and why."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 
 from graphmem.kinds import Kind
@@ -30,6 +30,13 @@ def holding(
     if value:
         versions = [v for v in versions if values & {v.edge.value_id, v.edge.object_id}]
     return in_latest_words(reading, versions, scope.valid_at)
+
+
+def opened_by(scope: Scope, ids: Collection[str] | None) -> dict[str, Version]:
+    """As `holding`, by the id of the fact that opened each: these facts, or with None any."""
+    reading = scope.reading()
+    versions = reading.versions(scope.valid_at, openers=ids)
+    return {v.edge.fact_id: v for v in in_latest_words(reading, versions, scope.valid_at)}
 
 
 def facts(
@@ -69,7 +76,7 @@ def history(scope: Scope, subject: str | None, predicate: str | None) -> list[Fa
         "read/endings",
         slots=[slot_of(name, predicate) for name in names] if predicate else [],
         subjects=[] if predicate else names,
-        spaces=[] if subject else [scope.space],
+        space="" if subject else scope.space,
     )
     seen = {(edge.slot, edge.value_id) for _, edge, _ in versions}
     undated = []

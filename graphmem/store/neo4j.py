@@ -158,7 +158,8 @@ class Neo4jStore(Store):
     def missing_schema(self) -> list[str]:
         with self._errors(), self._session(neo4j.READ_ACCESS) as session:
             online = session.run("SHOW INDEXES YIELD name, state WHERE state = 'ONLINE'").value()
-        return sorted(set(re.findall(r"graphmem_\w+", query_text("schema/neo4j"))) - set(online))
+        declared = re.findall(r"(\w+) IF NOT EXISTS", query_text("schema/neo4j"))
+        return sorted(set(declared) - set(online))
 
     def close(self) -> None:
         self._closed = True

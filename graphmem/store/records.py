@@ -233,7 +233,7 @@ class FactRecord(Embedded):
     linked_at: datetime | None = None
     """When its value became the entity `object_id`, if that was after the fact was stored."""
     slot: str
-    """`<subject id>/<predicate>` as spoken, before merges; or an id, for a slot of its own."""
+    """`<subject id>/<predicate id>` as spoken, before merges; or an id, for a slot of its own."""
     value_id: str = ""
     """What its value is compared by. Empty for an ending of any value."""
     stated_from: datetime | None = None

@@ -85,7 +85,7 @@ def test_a_model_that_cannot_be_downloaded_loses_nothing(open_memory, monkeypatc
     def unreachable(*_, **__):
         raise ConnectionError("no route")
 
-    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_, **__: None)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", "no-such-folder")
     monkeypatch.setattr(huggingface_hub, "get_hf_file_metadata", unreachable)
     memory = fill(open_memory(embedder=None))
     assert [hit.text for hit in memory.search("tyres")] == [CAR]

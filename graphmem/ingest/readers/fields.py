@@ -58,6 +58,11 @@ def _fold(name: str) -> str:
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name))).casefold()
 
 
+@lru_cache(maxsize=512)
+def _folded(names: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(map(_fold, names))
+
+
 _ROLES = {fold(name): role for role, names in _SYNONYMS.items() for name in names.split()}
 
 
@@ -83,6 +88,8 @@ class Fields:
 
     def get(self, *names: str) -> object:
         """The first of these fields that is neither missing, None nor empty."""
+        if self._keys is not None and _folded(names).isdisjoint(self._keys):
+            return None
         for name in names:
             if self._keys is not None:
                 value = self._keys.get(_fold(name))
@@ -99,7 +106,7 @@ class Fields:
     def has(self, *names: str) -> bool:
         """Whether any of these fields is there, even if empty."""
         if self._keys is not None:
-            return not self._keys.keys().isdisjoint(map(_fold, names))
+            return not _folded(names).isdisjoint(self._keys)
         return any(hasattr(self.record, name) for name in names)
 
     def text(self, *names: str) -> str | None:
@@ -113,6 +120,8 @@ class Fields:
 
     def items(self, *names: str) -> list[object]:
         """The first of these fields that holds a list."""
+        if not self.has(*names):
+            return []
         return next((value for name in names if isinstance(value := self.get(name), list)), [])
 
     def time(self) -> object:

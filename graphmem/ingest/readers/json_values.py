@@ -14,7 +14,10 @@ from graphmem.ingest.readers.content import too_deep
 from graphmem.ingest.readers.messages import located
 
 _BLOCK_CHARS = 2**16
+_PLAIN = r'"(?:[^"\\\x00-\x1f]++|\\["\\/bfnrt])*+"'
+_FIELD = rf"{_PLAIN}:\ ?(?:{_PLAIN}|[1-9][0-9]{{0,17}}+|true|false|null)"
 _CHUNK = re.compile(
+    rf"\{{{_FIELD}(?:,\ ?{_FIELD})*+\}}|"  # A flat object in which nothing can be wrong.
     r"""
     "(?:[^"\\\n]++|\\.?)*+"?        # a string
     | [/`][^\n]*+                   # a comment or a code fence
@@ -51,10 +54,12 @@ def records(stream: TextIO) -> Iterator[JsonRecord]:
             if not builder.containers:
                 start, characters, values = line, 0, 0
             characters += len(chunk)
-            values += chunk[0] in ",[{"
+            is_flat = chunk.startswith('{"')
+            values += chunk.count('":') if is_flat else chunk[0] in ",[{"
             _check_size(start, characters, values, len(builder.containers))
             is_between_values = not (array or builder.containers)
-            parser.send(_standard(chunk.removeprefix(",") if is_between_values else chunk))
+            text = chunk.removeprefix(",") if is_between_values else chunk
+            parser.send(text.encode() if is_flat else _standard(text))
             for event, value in events:
                 if event == "start_array" and not (array or builder.containers):
                     array = arrays = arrays + 1

@@ -65,7 +65,7 @@ def to_messages(value: object) -> list[Message]:
     """The messages in what `Memory.add` takes. A plain string is one user turn, verbatim."""
     messages = []
     size, users = SessionSize(), Users()
-    for number, item in enumerate(_items(value), 1):
+    for number, item in enumerate(limits.counted(_items(value)), 1):
         with located(f"message {number}"):
             users.of_message(item)
             # An empty message counts too, so that an endless run of them is refused.

@@ -8,6 +8,7 @@ from graphmem.ingest.readers import fields
 from graphmem.ingest.readers.assembly import ConversationPart
 from graphmem.ingest.readers.fields import fold, role_named
 from graphmem.ingest.readers.messages import NoConversationError, RawTurn, located, turns
+from graphmem.ingest.readers.read_ahead import counted
 from graphmem.ingest.readers.source import Record, Source, is_conversation
 
 
@@ -23,7 +24,7 @@ def from_rows(records: Iterable[Record], source: Source) -> Iterator[Conversatio
     """The records of a JSON file or the rows of a table."""
     spaces: dict[str, str | None] = {}
     recognised = False
-    for record in records:
+    for record in counted(records, source.options.users.column):
         if record.fields.has("mapping", "chat_messages", "is_sidechain"):
             raise InputError(f"{record.place}: this record is of another format; split the file")
         try:
