@@ -1,9 +1,22 @@
 """Every environment variable that graphmem reads. docs/cli.md says what each means."""
 
 from pathlib import Path
+from typing import Annotated, Any
 
-from pydantic import Field, SecretStr
+from pydantic import Field, SecretStr, TypeAdapter
 from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from graphmem.errors import ConfigError
+
+SECONDS = Annotated[float, Field(gt=0, lt=10**7)], "a number of seconds"
+
+
+def checked(source: str, value: object, kind: Any, in_words: str) -> Any:
+    """A setting's value as its type. An error never shows it: it may hold a key."""
+    try:
+        return TypeAdapter(kind).validate_python(value)
+    except ValueError:
+        raise ConfigError(f"{source} must be {in_words}") from None
 
 
 def variable(field: str) -> str:

@@ -5,8 +5,8 @@ UNWIND $Entity AS id
 MATCH (n:Entity {id: id})
 RETURN 'Entity' AS label, properties(n) AS node
 UNION ALL
-UNWIND $Predicate AS name
-MATCH (n:Predicate {space: $space, name: name})
+UNWIND $Predicate AS key
+MATCH (n:Predicate {space: $space, nameKey: key})
 RETURN 'Predicate' AS label, properties(n) AS node
 UNION ALL
 UNWIND $Overlay AS slot

@@ -16,6 +16,7 @@ from graphmem.store.aliases import Aliases
 from graphmem.store.base import Runner, Store
 from graphmem.store.editions import Documents
 from graphmem.store.head import latest, now, valid_time
+from graphmem.store.keys import keys
 from graphmem.store.lookup import Lookup
 from graphmem.store.reading import Reading
 from graphmem.store.records import (
@@ -131,7 +132,7 @@ def send(
             link = record.model_dump(by_alias=True, exclude={"id", "space", "older"})
             links.append((label, [record.id, record.older, link]))
         else:
-            items.append((label, record.properties()))
+            items.append((label, record.properties() | keys(record)))
             links += [(kind, ends) for kind, *ends in relationships(record)]
     items += links
     for start in range(0, len(items), _BATCH):

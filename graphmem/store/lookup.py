@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+from graphmem.store.aliases import predicate_id
 from graphmem.store.base import Runner
 from graphmem.store.records import Record
 from graphmem.store.schema import LABELS
@@ -19,7 +20,9 @@ class Lookup:
         """Fetch, by label, those keys that are not yet known. It is at most one round trip."""
         wanted = {
             label: [
-                key for key in set(keys.get(label, ())) if key and (label, key) not in self._found
+                key
+                for _, key in {_place(label, key) for key in keys.get(label, ()) if key}
+                if (label, key) not in self._found
             ]
             for label in _KEYS
         }
@@ -29,11 +32,17 @@ class Lookup:
                 self.note(row["label"], LABELS[row["label"]].model_validate(row["node"]))
 
     def get(self, label: str, key: str) -> list[Any]:
-        if (label, key) not in self._found:
+        if _place(label, key) not in self._found:
             self.load(**{label: [key]})
-        return list(self._found[label, key].values())
+        return list(self._found[_place(label, key)].values())
 
     def note(self, label: str, record: Record) -> None:
         """Take in a node that is being written. Those that share its key must have been loaded."""
         if label in _KEYS:
-            self._found.setdefault((label, getattr(record, _KEYS[label])), {})[record.id] = record
+            place = _place(label, getattr(record, _KEYS[label]))
+            self._found.setdefault(place, {})[record.id] = record
+
+
+def _place(label: str, key: str) -> tuple[str, str]:
+    """A predicate is asked for by its name, or by the id that a slot has for it."""
+    return label, predicate_id(key) if label == "Predicate" else key

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from graphmem.errors import InputError, NotFoundError
 from graphmem.kinds import KINDS, Kind
-from graphmem.store.aliases import Aliases
+from graphmem.store.aliases import Aliases, slot_of
 from graphmem.store.base import Runner
 from graphmem.store.editions import Documents
 from graphmem.store.records import EdgeRecord, FactRecord, SpaceRecord, VerdictRecord, audience_of
@@ -150,7 +150,7 @@ class Reading:
         rows = self.run(
             "read/versions",
             space=self.head.id,
-            topics=[{"subject": s, "predicate": p} for s, p in topics],
+            topics=[slot_of(s, p) for s, p in topics],
             subjects=[] if predicate else subjects,
             kinds=[] if subjects or topics or openers is not None else list(kinds or KINDS),
             openers=list(openers or ()),

@@ -10,7 +10,7 @@ import tempfile
 from datetime import timedelta
 from pathlib import Path
 
-from graphmem import Memory
+from graphmem import Extraction, Memory
 from tests.support.scripted_model import Proposer, claim
 from tests.support.toy_models import ToyEmbedder
 
@@ -52,6 +52,11 @@ def tell(memory, proposer):
     bob.end(bob.take(ann.remember("Ship it.", kind="handoff").id).id, outcome="Shipped.")
     ann.remember("Mimi plays chess.", subject="Mimi", predicate="plays", value="chess")
     ann.merge("Mimi", "Mia")
+    proposer.answer = Extraction()
+    for at, leave in ("2024-07", "ten"), ("2024-08", "twelve"):
+        text = f"# Rules\n\nLunch is at noon.\n\nLeave is {leave} days."
+        ann.add_document(text, id="rules", at=at, metadata={"tags": ["hr"]})
+        ann.add_record({"name": "Mia", "leave": leave}, id="E-1", type="employee", at=at)
     ann.erase(fact_id=erased.id)
     ann.forget(timedelta(0), limit=2, dry_run=False)
     ann.add("Nothing is extracted from this yet.", session_id="pending", wait=False)
