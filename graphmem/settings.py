@@ -51,6 +51,7 @@ class Settings(BaseSettings):
     allow_http: str | None = None
     vocabulary: str | None = None
     lock_timeout: str = "30"
+    index_mb: str = "512"
     cache: str | None = None
     xdg_cache_home: str | None = None
     debug: str | None = None

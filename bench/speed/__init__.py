@@ -13,21 +13,28 @@ from graphmem.settings import Settings
 if TYPE_CHECKING:
     from bench.speed.lab import Lab, Site
 
-_PARTS = ["search", "ingest", "slot"]
+_PARTS = ["search", "ingest", "slot", "load"]
+_LONG_PARTS = ["large", "servers"]
 _NEW_PROCESSES = 3
 
 
 def main(argv: list[str]) -> int:
+    from bench.speed import servers
     from bench.speed.lab import OURS, PEERS, Lab
 
     parser = argparse.ArgumentParser(prog="python -m bench speed", description=__doc__)
     option = parser.add_argument
     option("--systems", nargs="+", choices=OURS + PEERS, default=OURS + PEERS)
-    option("--parts", nargs="+", choices=_PARTS, default=_PARTS)
+    option("--parts", nargs="+", choices=_PARTS + _LONG_PARTS, default=_PARTS)
     option("--sizes", nargs="+", type=_size, default=[1000, 10_000, 100_000], help="in facts")
     option("--peers-up-to", type=int, default=20_000, help="the most facts that a peer is given")
     option("--spaces", type=int, default=1000, help="small spaces, of one session each")
     option("--versions", type=int, default=10_000, help="of the long slot")
+    option("--loaded", type=_size, default=4000, help="facts given to remember_many")
+    option("--large", nargs="+", type=_size, default=[100_000, 1_000_000], help="in stated facts")
+    option("--served", type=int, default=10_000, help="spaces on the two servers")
+    option("--seconds", type=float, default=240, help="of load on them")
+    option("--index-mb", type=int, default=64, help="for each server's indexes")
     option("--queries", type=int, default=200, help="timed in each store")
     option("--sessions", type=int, default=15, help="timed as they are added")
     option(
@@ -48,10 +55,14 @@ def main(argv: list[str]) -> int:
         if system in ours or layout.spaces * layout.facts <= options.peers_up_to
     ]
     slot, slotted = Layout(1, options.versions), ours if "slot" in options.parts else []
+    large = [Layout(1, size, stated=True) for size in options.large if "large" in options.parts]
+    searched += [(system, layout) for layout in large for system in ours]
+    served = Layout(options.served, texts.FACTS_A_SESSION, stated=True)
     results: report.Results = {}
     with model.serve() as scripted:
         lab = Lab(options.data.resolve(), scripted, options.queries, options.sessions)
         stores = {(system, layout): lab.filled(system, layout) for system, layout in searched}
+        shared = lab.filled("neo4j", served) if "servers" in options.parts else None
         slots = {system: lab.filled(system, slot, "fill_slots") for system in slotted}
         if options.fill_only:
             return 0
@@ -60,7 +71,7 @@ def main(argv: list[str]) -> int:
                 figures = lab.work("search", site, layout)
                 if system in ours:
                     figures |= lab.work("touch", site, layout) | _new_processes(site)
-                if system == "embedded" and layout.spaces == 1:
+                if system == "embedded" and layout.spaces == 1 and not layout.stated:
                     figures |= lab.work("rounding", site, layout)
             results[system, layout.name] = figures
         for system in options.systems if "ingest" in options.parts else []:
@@ -68,6 +79,13 @@ def main(argv: list[str]) -> int:
         for system, store in slots.items():
             with lab.site(system, store) as site:
                 results[system, "slot"] = lab.work("append", site, slot)
+        for system in ours if "load" in options.parts else []:
+            with lab.site(system) as site:
+                results[system, "load"] = lab.work("load", site, Layout(1, options.loaded))
+        if shared:
+            with lab.site("neo4j", shared) as site:
+                figures = servers.measure(site, served, options.seconds, options.index_mb)
+            results["neo4j", served.name] = figures
     if options.out:
         rows = [{"system": s, "case": case, **figures} for (s, case), figures in results.items()]
         options.out.write_text(json.dumps(rows, indent=1) + "\n", encoding="utf-8")

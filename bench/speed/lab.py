@@ -71,17 +71,20 @@ class Lab:
             sessions=self.sessions,
             model_url=self.model.url,
             source=str(source or self.folder / "vectors"),
-            **asdict(layout),
+            spaces=layout.spaces,
+            facts=layout.facts,
         )
         python = sys.executable if site.system in OURS else self._peers_python()
         output = site.run([python, "-m", "bench.speed.worker", json.dumps(asdict(job))])
         return dict(json.loads(output.splitlines()[-1]))
 
-    def filled(self, system: str, layout: Layout, task: str = "fill") -> Path:
+    def filled(self, system: str, layout: Layout, task: str | None = None) -> Path:
         """The folder of a store that `task` has filled. It is made only if it is not there."""
+        task = task or ("fill_stated" if layout.stated else "fill")
         done = self.folder / f"{system}-{task}-{layout.spaces}x{layout.facts}"
         if not done.exists():
-            source = self.filled("embedded", layout, task) if system == "neo4j" else None
+            copied = system == "neo4j" and not layout.stated  # That is as quick as an import.
+            source = self.filled("embedded", layout, task) if copied else None
             draft = done.with_suffix(".draft")
             shutil.rmtree(draft, ignore_errors=True)
             with self._site(system, draft) as site:

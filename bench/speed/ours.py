@@ -65,13 +65,3 @@ class Graphmem:
 def add(memory: Memory, session: int) -> int:
     messages = [{"role": "user", "content": turn} for turn in texts.turns(session)]
     return len(memory.add(messages, at=texts.said_at(session), session_id=str(session)).added)
-
-
-def remember(memory: Memory, fact: texts.Statement, session: int) -> None:
-    memory.remember(
-        fact.text,
-        subject=fact.subject,
-        predicate=fact.topic.predicate,
-        value=fact.value,
-        at=texts.said_at(session),
-    )

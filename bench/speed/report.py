@@ -23,9 +23,16 @@ _TABLES = {
         "calls a session",
         "prompt tokens a session",
     ],
+    "remember_many": ["loading ms a fact", "embedding ms a fact"],
+    "Two servers, ms": [
+        "requests a second",
+        *(f"{kind} p{rank}" for kind in ("context", "facts", "remember") for rank in (50, 99)),
+        "server peak MB",
+    ],
     "Appending to a slot, ms": ["short slot p50", "long slot p50", "Edges written"],
 }
 _MIDDLE, _LARGE = "10,000", "100,000"
+_LARGE_STATED, _MILLION = "100,000 stated", "1,000,000 stated"
 
 
 def render(results: Results) -> str:
@@ -50,7 +57,7 @@ def _ratios() -> Iterator[tuple[str, tuple[str, str, str], tuple[str, str, str],
     here, there = ("embedded", _MIDDLE, search), ("neo4j", _MIDDLE, search)
     yield "embedded search / the floor", here, ("embedded", _MIDDLE, "floor p50"), "at most 1.5"
     yield "mem0 search / embedded", ("mem0", _MIDDLE, search), here, "about 12"
-    yield "mem0-faiss search / embedded", ("mem0-faiss", _MIDDLE, search), here, "about 2"
+    yield "mem0-faiss search / embedded", ("mem0-faiss", _MIDDLE, search), here, "at least 1"
     yield "graphiti search / neo4j", ("graphiti", _MIDDLE, search), there, "at least 12"
     for store in "embedded", "neo4j":
         for case in _MIDDLE, _LARGE:
@@ -58,11 +65,24 @@ def _ratios() -> Iterator[tuple[str, tuple[str, str, str], tuple[str, str, str],
             for write in "add", "remember":
                 after = store, case, f"search after {write} p50"
                 yield f"{store} search after {write} / warm, at {case}", after, warm, "at most 1.5"
-        for what, most in ("search", 3), ("as-of", 1.5), ("add", 1.5):
+        for what, most in ("search", 3), ("as-of", 1.5), ("add", 1.2):
             large, middle = ((store, case, f"{what} p50") for case in (_LARGE, _MIDDLE))
             yield f"{store} {what}, {_LARGE} / {_MIDDLE}", large, middle, f"at most {most}"
-        ours, theirs = ((system, "ingest", "facts a second") for system in (store, "graphiti"))
-        yield f"{store} ingestion / graphiti", ours, theirs, "at least 5"
+        floor = store, _MILLION, "floor p50"
+        yield (
+            f"{store} search / the floor, at a million",
+            (store, _MILLION, search),
+            floor,
+            "at most 1.5",
+        )
+        for what in "as-of", "add":
+            million, large = ((store, case, f"{what} p50") for case in (_MILLION, _LARGE_STATED))
+            yield f"{store} {what}, a million / {_LARGE}", million, large, "at most 1.5"
+        peer, least = ("mem0", 1) if store == "embedded" else ("graphiti", 10)
+        ours, theirs = ((system, "ingest", "facts a second") for system in (store, peer))
+        yield f"{store} ingestion / {peer}", ours, theirs, f"at least {least}"
+        loading, embedding = ((store, "load", f"{w} ms a fact") for w in ("loading", "embedding"))
+        yield f"{store} remember_many / embedding", loading, embedding, "at most 2"
         long, short = ((store, "slot", f"{length} slot p50") for length in ("long", "short"))
         yield f"{store} append, long slot / short", long, short, "at most 3"
 

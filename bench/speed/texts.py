@@ -4,6 +4,7 @@ import random
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
 FACTS_A_SESSION = 20
 FACTS_A_TURN = 5
@@ -21,6 +22,7 @@ _STEMS = _list("""Ash, Bel, Brook, Carr, Dun, East, Fair, Glen, Hart, Kings, Lan
     Pem, Red, Stan, Thorn, Wake, Whit, Black, Cald, Elm, Holl, Lock, Mill, New, Rock, Wood""")
 _ENDINGS = _list("""ford, well, ton, by, field, ley, more, worth, bury, dale, ham, land, stead,
     wick, combe, ridge, shaw""")
+_PREFIXES = "", "Mc", "Fitz", "De", "Van"
 _CITIES = _list("""Lisbon, Oslo, Kyoto, Denver, Nairobi, Lima, Prague, Perth, Quito, Leeds, Austin,
     Ghent, Turin, Accra, Busan, Malmo, Tucson, Porto, Graz, Cork, Halifax, Pune, Bergen""")
 _FIRMS = _list("Labs, Bank, Motors, Foods, Press, Energy, Clinic, Freight, Studio, Insurance")
@@ -74,6 +76,11 @@ class Statement:
     def text(self) -> str:
         return f"{self.subject} {self.topic.verb} {self.value}."
 
+    def row(self, session: int) -> dict[str, Any]:
+        """The arguments of `remember`."""
+        triple = {"subject": self.subject, "predicate": self.topic.predicate, "value": self.value}
+        return {"text": self.text, "at": said_at(session), **triple}
+
     @property
     def question(self) -> str:
         return self.topic.question.format(self.subject)
@@ -88,7 +95,9 @@ def statement(number: int) -> Statement:
     # The three lengths share no factor, so a name comes round again only after their product.
     given, stem, ending = (names[person % len(names)] for names in (_GIVEN, _STEMS, _ENDINGS))
     topic = _LIFE[(session + seat) % len(_LIFE)]
-    return Statement(f"{given} {stem}{ending}", topic, random.Random(number).choice(topic.values))
+    prefix = _PREFIXES[person // (len(_GIVEN) * len(_STEMS) * len(_ENDINGS)) % len(_PREFIXES)]
+    name = f"{given} {prefix}{stem}{ending}"
+    return Statement(name, topic, random.Random(number).choice(topic.values))
 
 
 def move(number: int) -> Statement:
@@ -110,7 +119,7 @@ def turns(session: int) -> list[str]:
 
 
 def said_at(session: int) -> datetime:
-    return _BEGINNING + timedelta(hours=6 * session)
+    return _BEGINNING + timedelta(hours=session)
 
 
 @dataclass(frozen=True)
@@ -119,10 +128,13 @@ class Layout:
 
     spaces: int
     facts: int
+    stated: bool = False
+    """Whether they are loaded as facts, and not extracted from sessions."""
 
     @property
     def name(self) -> str:
-        return f"{self.facts:,}" if self.spaces == 1 else f"{self.spaces:,} spaces"
+        size = f"{self.facts:,}" if self.spaces == 1 else f"{self.spaces:,} spaces"
+        return size + " stated" * self.stated
 
     @property
     def sessions(self) -> range:

@@ -9,7 +9,7 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -19,7 +19,7 @@ from typing import Any
 import numpy as np
 
 from bench.harness.cache import Cache, CachedEmbedder
-from bench.speed import ours, peers, texts
+from bench.speed import ours, peers, stated, texts
 from bench.speed.texts import Layout
 from graphmem import Memory
 from graphmem.providers import embedders, stored_vectors
@@ -69,17 +69,35 @@ class Times(defaultdict[str, list[float]]):
         yield
         self[name].append(1000 * (time.perf_counter() - began))
 
-    def figures(self, skip: int = 0) -> Figures:
+    def figures(self, skip: int = 0, ranks: Sequence[int] = (50, 95)) -> Figures:
         return {
             f"{name} p{rank}": float(np.percentile(times[skip:], rank))
             for name, times in self.items()
-            for rank in (50, 95)
+            for rank in ranks
         }
 
 
 def fill(job: Job, system: System) -> Figures:
     system.fill(job.layout)
     return {}
+
+
+def fill_stated(job: Job, system: ours.Graphmem) -> Figures:
+    with Memory(job.address, llm=False, embedder=stated.PartsEmbedder(system.embedder)) as memory:
+        for space, rows in stated.batches(job.layout):
+            memory.in_space(space).remember_many(rows)
+    return {}
+
+
+def load(job: Job, system: ours.Graphmem) -> Figures:
+    """`remember_many` into an empty store, turn about with embedding the same texts."""
+    times = Times()
+    for space, rows in stated.batches(job.layout, most=job.facts // 4):
+        with times.of("loading"):
+            system.memory.in_space(space).remember_many(rows)
+        with times.of("embedding"):
+            system.embedder.embed([row["text"] for row in rows])
+    return {f"{name} ms a fact": 2 * sum(ms[2:]) / job.facts for name, ms in times.items()}
 
 
 def copy(job: Job, system: ours.Graphmem) -> Figures:
@@ -137,7 +155,7 @@ def _agent_turns(job: Job, system: ours.Graphmem) -> Figures:
         with times.of("search after add"):
             memory.search(next(asked).question)
         with times.of("remember"):
-            ours.remember(memory, texts.move(session), session)
+            memory.remember(**texts.move(session).row(session))
         with times.of("search after remember"):
             memory.search(next(asked).question)
         with times.of("search between writes"):
@@ -198,7 +216,7 @@ def append(job: Job, system: ours.Graphmem) -> Figures:
         for step in range(4 * job.sessions):
             for name, size in ("short slot", ours.SHORT_SLOT), ("long slot", job.facts):
                 with times.of(name):
-                    ours.remember(memory.in_space(str(size)), texts.move(size + step), size + step)
+                    memory.in_space(str(size)).remember(**texts.move(size + step).row(size + step))
         written += long.cypher(count)[0]["edges"]
     return times.figures(skip=2 * job.sessions) | {"Edges written": written / (4 * job.sessions)}
 

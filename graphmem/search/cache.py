@@ -7,6 +7,8 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
+from pydantic import NonNegativeInt
+
 from graphmem import forks
 from graphmem.errors import StoreError
 from graphmem.language import words
@@ -15,10 +17,9 @@ from graphmem.search import feed, saved
 from graphmem.search.index import Index
 from graphmem.search.own_writes import OwnWrites
 from graphmem.search.visible import Visible
+from graphmem.settings import Settings, checked
 from graphmem.store.base import Store
 
-MAX_BYTES = 512 * 2**20
-"""For all spaces together. The space in use stays, whatever its size."""
 WORTH_SAVING = 1000
 """Fewer unsaved items than this are read from the store again quickly enough."""
 _VIEWS = 4
@@ -85,6 +86,11 @@ class IndexCache:
     def __init__(self) -> None:
         self._held: OrderedDict[_Key, CachedIndex] = OrderedDict()
         self.own_writes = OwnWrites()
+        megabytes = checked(
+            "GRAPHMEM_INDEX_MB", Settings().index_mb, NonNegativeInt, "a whole number"
+        )
+        self._most_bytes = megabytes * 2**20
+        """For all spaces together. The space in use stays, whatever its size."""
         forks.per_process(self._start)
 
     def _start(self) -> None:
@@ -139,7 +145,7 @@ class IndexCache:
             if self._held.get((held.store, held.spaces)) is held:
                 self._bytes += size - held.counted_bytes
                 held.counted_bytes = size
-            while self._bytes > MAX_BYTES and len(self._held) > 1:
+            while self._bytes > self._most_bytes and len(self._held) > 1:
                 self._bytes -= self._held.popitem(last=False)[1].counted_bytes
 
     def drop(self, store: Store, space: str) -> None:

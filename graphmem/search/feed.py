@@ -20,6 +20,8 @@ from graphmem.store.records import (
 )
 
 _PAGE_NODES = 4000
+_PAGE_REVISIONS = 100
+"""Small revisions may be followed by large ones, as of `remember_many`."""
 
 
 def belongs(index: Index, store: Store) -> bool:
@@ -71,7 +73,7 @@ def _pages(store: Store, head: SpaceRecord, done: int) -> Iterator[list[Row]]:
     with ThreadPoolExecutor(1) as reader:
         while (done := done + step) < head.revision:
             nodes = sum(len(row["nodes"]) for row in page)
-            step = max(1, min(4 * step, step * _PAGE_NODES // (nodes + 1)))
+            step = max(1, min(4 * step, step * _PAGE_NODES // (nodes + 1), _PAGE_REVISIONS))
             ahead = reader.submit(read, step)
             yield page
             page = ahead.result()

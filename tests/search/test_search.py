@@ -373,7 +373,7 @@ def test_the_index_follows_another_writer(memory, open_memory):
 
 
 def test_spaces_past_the_memory_bound_are_read_again(memory, space, monkeypatch):
-    monkeypatch.setattr("graphmem.search.cache.MAX_BYTES", 1)
+    monkeypatch.setenv("GRAPHMEM_INDEX_MB", "0")
     spaces = [memory.in_space(f"{space}-{n}") for n in range(3)]
     for each in spaces:
         each.remember(f"Note of {each.space}")
