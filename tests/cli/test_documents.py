@@ -1,10 +1,13 @@
 """`graphmem add --document`, and the files that it reads."""
 
+import io
 import sys
+from itertools import count
 from pathlib import Path
 
 import pytest
 
+from graphmem.ingest.readers.documents import read_text
 from tests.support.command import (  # noqa: F401
     data,
     embedded,
@@ -24,13 +27,19 @@ LOCK = f"/Encrypt<</Filter/Standard/V 1/R 2/P -4/O<{'1' * 64}>/U<{'2' * 64}>>>/I
 
 
 def pdf(*pages, trailer=""):
-    """Each page is a list of paragraphs. One in capitals is set in larger type."""
+    """Each page is a list of paragraphs. One in capitals is set in larger type.
+
+    A `|` starts a new column, and a paragraph that opens with one has a grid around its cells.
+    """
     kids = " ".join(f"{3 + 2 * n} 0 R" for n in range(len(pages)))
     objects = ["<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>"]
     for page in pages:
         drawn = "".join(
-            f"BT/F {18 if text.isupper() else 12} Tf 50 {700 - 60 * n} Td({text})Tj ET\n"
-            for n, text in enumerate(page)
+            f"BT/F {18 if text.isupper() else 12} Tf {x} {y - down} Td({text})Tj ET\n"
+            + f"{x - 5} {y - 20} 180 60 re S\n" * line.startswith("|")
+            for y, line in zip(count(700, -60), page)
+            for x, cell in zip(count(50, 180), line.removeprefix("|").split("|"))
+            for down, text in zip(count(0, 14), cell.split("\n"))
         )
         objects += [
             f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Contents {len(objects) + 2} 0 R"
@@ -77,6 +86,59 @@ def test_html_and_pdf(caplog):
     assert sorted(fact["value"] for fact in data("facts")) == ["Birch", "Porto"]
 
 
+@pytest.mark.parametrize("grid", ["|", ""])
+def test_a_pdfs_table_comes_out_as_rows_under_its_heading(grid):
+    rows = [grid + row for row in ("Country|Lunch|Dinner", "Germany||28", "France|11|35")]
+    file = pdf(["MEALS", *rows, "FLIGHTS", "Economy only."])
+    assert read_text(io.BytesIO(file), "a.pdf") == (
+        "# MEALS\n\n| Country | Lunch | Dinner |\n| --- | --- | --- |\n| Germany |  | 28 |\n"
+        "| France | 11 | 35 |\n\n# FLIGHTS\n\nEconomy only."
+    )
+
+
+def test_a_cell_of_two_lines_stays_in_its_row():
+    file = pdf(["Country|Dinner", "Germany|28 unless\nthe client pays", "France|35"])
+    assert "| Germany | 28 unless the client pays |\n| France" in read_text(io.BytesIO(file), "a")
+
+
+@pytest.mark.parametrize(
+    "page",
+    [["The left column has prose||and so has the right one"] * 4, ["1.|Unplug"] * 3, ["|Note"] * 2],
+)
+def test_columns_lists_and_frames_are_not_tables(page):
+    assert "|" not in read_text(io.BytesIO(pdf(page)), "a.pdf")
+
+
+@pytest.mark.parametrize(
+    ("page", "encoding", "text"),
+    [
+        ('<meta charset="shift_jis"><p>返品は30日以内です。', "shift_jis", "返品は30日以内です。"),
+        ('<meta charset="koi8-r"><p>Возврат', "koi8-r", "Возврат"),
+        ('<meta charset="iso-8859-1"><p>für 5 €', "cp1252", "für 5 €"),
+        ("<p>£5", "utf-8", "£5"),
+        ("<p>£5", "utf-16", "£5"),
+        ("10<sup>2</sup> CO<sub>2</sub> 101<sub>2</sub>", "ascii", "10^2^ CO2 101_2"),
+        (
+            "<table><tr><th>Plan</th><th>Term</th><th>Price</th><th>Tax</th></tr>"
+            "<tr><td rowspan=2>Pro</td><td>Month</td><td>10</td><td rowspan=0>No</td></tr>"
+            "<tr><td>Year</td></tr><tr><td colspan=2 rowspan=2>Free</td><td>0</td></tr>"
+            "<tr><td rowspan=x>1</td></tr></table>",
+            "ascii",
+            "| Plan | Term | Price | Tax |\n| --- | --- | --- | --- |\n| Pro | Month | 10 | No |\n"
+            "| Pro | Year |  | No |\n| Free | | 0 | No |\n| Free | | 1 | No |",
+        ),
+    ],
+)
+def test_a_page_is_read_as_it_is_shown(page, encoding, text):
+    assert read_text(io.BytesIO(page.encode(encoding)), "a.html") == text
+
+
+def test_withdrawing():
+    ok("add --document --id hb", stdin='<html><a href="/p/1">Omar Diaz</a> lives in Madrid.')
+    assert "1 fact ended" in ok("withdraw-document hb")
+    assert data("facts") == []
+
+
 def test_text_and_standard_input_need_an_id():
     assert "needs an --id" in failure("add --document --text Hello.", code=2)
     ok("add --document --id hb", stdin=PAGE)
@@ -113,5 +175,7 @@ def test_one_file_that_cannot_be_read_stops_them_all(name, content, cause):
 
 def test_without_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "markdownify", None)
+    monkeypatch.delitem(sys.modules, "graphmem.ingest.readers.web_page", raising=False)
+    monkeypatch.delattr("graphmem.ingest.readers.web_page", raising=False)
     Path("a.html").write_text(PAGE)
     assert '".[documents]"' in failure("add --document a.html")

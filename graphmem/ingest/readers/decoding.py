@@ -26,7 +26,7 @@ _OTHER_KINDS = {
     rb"\xd0\xcf\x11\xe0": "an Office document; save it as CSV or text",
     rb"\{\\rtf": "rich text; save it as plain text",
 }
-_WEB_PAGE = re.compile(rb"(?i)(?:\xef\xbb\xbf)?\s*<(?:!doctype html|html)")
+WEB_PAGE = re.compile(rb"(?i)(?:\xef\xbb\xbf)?\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html)")
 
 
 def open_text(source: str | os.PathLike[str] | IO[Any], name: str) -> io.TextIOWrapper:
@@ -59,18 +59,15 @@ def as_stream(texts: Iterable[str]) -> io.TextIOWrapper:
     return io.TextIOWrapper(io.BufferedReader(_Utf8Stream(texts)), "utf-8-sig")
 
 
-def decode(blocks: Iterable[bytes], *, pages: bool = False) -> Iterator[str]:
-    """The first block settles the encoding. If it is ASCII, the first one that is not does.
-
-    A web page is refused, unless `pages` are wanted.
-    """
+def decode(blocks: Iterable[bytes]) -> Iterator[str]:
+    """The first block settles the encoding. If it is ASCII, the first one that is not does."""
     line, only_ascii = 1, True
     for number, (block, following) in enumerate(pairwise(chain(blocks, [b""]))):
         if number == 0 or (only_ascii and not block.isascii()):
             encoding = _encoding(block + following, ["cp1252"] if number else _ENCODINGS)
             decoder = codecs.getincrementaldecoder(encoding)()
         if number == 0:
-            _check_is_text(block, encoding, pages)
+            _check_is_text(block, encoding)
         only_ascii = only_ascii and encoding == "utf_8" and block.isascii()
         try:
             if encoding == "cp1252" and (odd := _NOT_CP1252.search(block + following[:3])):
@@ -113,8 +110,8 @@ def _is_plausible(encoding: str, data: bytes, text: str) -> bool:
     return encoding not in _UNMARKED or bool(re.search("[ \n]|[!-~]{2}", text))
 
 
-def _check_is_text(head: bytes, encoding: str, pages: bool) -> None:
-    if not pages and _WEB_PAGE.match(head):
+def _check_is_text(head: bytes, encoding: str) -> None:
+    if WEB_PAGE.match(head):
         raise NoConversationError("this is a web page; use a JSON or text export, or --document")
     for signature, kind in _OTHER_KINDS.items():
         if re.match(signature, head):

@@ -3,20 +3,17 @@
 import io
 import logging
 import os
-import re
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple
 
 from graphmem import limits
 from graphmem.errors import ConfigError, InputError
-from graphmem.ingest.readers.decoding import as_stream, decode, read_blocks
+from graphmem.ingest.readers.decoding import WEB_PAGE, as_stream, decode, read_blocks
 from graphmem.ingest.readers.files import errors_naming, visible_files
 
 _PAGES = (".html", ".htm", ".xhtml")
 _SUFFIXES = (".md", ".markdown", ".txt", ".pdf", *_PAGES)
-_OPENS_A_PAGE = re.compile(r"\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype html|html)", re.IGNORECASE)
-_NOT_CONTENT = "head, title, script, style, noscript, template, svg, nav, [hidden]"
 
 _log = logging.getLogger("graphmem")
 
@@ -66,9 +63,12 @@ def read_text(stream: IO[bytes], name: str, *, may_be_blank: bool = False) -> st
                 from graphmem.ingest.readers import pdf
 
                 text = pdf.to_markdown(data, name)
+            elif suffix in _PAGES or WEB_PAGE.match(data):
+                from graphmem.ingest.readers import web_page
+
+                text = web_page.to_markdown(data)
             else:
-                text = as_stream(decode(read_blocks(io.BytesIO(data)), pages=True)).read()
-                text = _from_html(text) if suffix in _PAGES or _OPENS_A_PAGE.match(text) else text
+                text = as_stream(decode(read_blocks(io.BytesIO(data)))).read()
         except ModuleNotFoundError as error:
             install = 'run pip install ".[documents]" in a clone of graphmem'
             raise ConfigError(f"reading {name} needs {error.name}: {install}") from None
@@ -76,28 +76,3 @@ def read_text(stream: IO[bytes], name: str, *, may_be_blank: bool = False) -> st
             raise InputError("it has no text")
         limits.check("its text", len(text), limits.SESSION_CHARS)
     return text
-
-
-def _from_html(page: str) -> str:
-    from bs4 import BeautifulSoup
-    from markdownify import MarkdownConverter
-
-    soup = BeautifulSoup(page, "html.parser")
-    for element in soup.select(_NOT_CONTENT):
-        if not element.body:  # A head need not be closed.
-            element.extract()
-    for image in soup.select("img"):
-        image.replace_with(str(image.get("alt") or ""))
-    # Emphasis and escapes would come between the words that people search for.
-    converter = MarkdownConverter(
-        heading_style="atx",
-        bullets="-",
-        strip=["b", "strong", "i", "em"],
-        escape_asterisks=False,
-        escape_underscores=False,
-        table_infer_header=True,
-    )
-    try:
-        return str(converter.convert_soup(soup))
-    except RecursionError:
-        raise InputError("the page's elements are nested too deeply") from None

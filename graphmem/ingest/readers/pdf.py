@@ -1,22 +1,24 @@
-"""A PDF's text as Markdown: its paragraphs, with those in larger type as headings."""
+"""A PDF's text as Markdown: its paragraphs and tables, with those in larger type as headings."""
 
 import io
 import logging
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 from statistics import median
 from typing import NamedTuple
 
-from pdfminer.high_level import extract_pages
-from pdfminer.layout import LAParams, LTChar, LTContainer, LTItem, LTTextBox, LTTextLine
+import pdfplumber
+from pdfminer.layout import LTChar
 from pdfminer.pdfdocument import PDFEncryptionError
 from pdfminer.pdfpage import PDFPage
 from pdfminer.pdftypes import stream_value
+from pdfplumber.page import Page
 
 from graphmem.errors import InputError
+from graphmem.ingest.readers.pdf_layout import Table, in_reading_order
 
 _UNKNOWN_GLYPH = re.compile(r"\(cid:\d+\)")
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
@@ -36,8 +38,9 @@ class _Paragraph(NamedTuple):
 
 def to_markdown(data: bytes, name: str) -> str:
     try:
-        layouts = extract_pages(io.BytesIO(data), laparams=LAParams(all_texts=True))
-        pages = [list(_paragraphs(layout)) for layout in layouts] if _is_whole(data) else []
+        is_whole = _is_whole(data)
+        with pdfplumber.open(io.BytesIO(data)) as file:
+            pages = [list(_paragraphs(page)) for page in file.pages] if is_whole else []
     except PDFEncryptionError:
         raise InputError("the PDF is encrypted; save a copy that needs no password") from None
     except Exception:  # A damaged file fails in any way.
@@ -62,20 +65,30 @@ def _is_whole(data: bytes) -> bool:
     )
 
 
-def _paragraphs(item: LTItem) -> Iterator[_Paragraph]:
-    if isinstance(item, LTTextBox):
-        for size, lines in groupby(item, _size):
-            text = _UNKNOWN_GLYPH.sub("\ufffd", "".join(line.get_text() for line in lines)).strip()
-            text = _LIGATURE.sub(lambda joined: unicodedata.normalize("NFKC", joined[0]), text)
-            if text:
+def _paragraphs(page: Page) -> Iterator[_Paragraph]:
+    for block in in_reading_order(page):
+        if isinstance(block, Table):
+            yield _Paragraph(_readable(_markdown(block.rows)), _size(block.letters))
+            continue
+        for size, lines in groupby(block, _size):
+            if text := _readable("".join(line.get_text() for line in lines)):
                 yield _Paragraph(text, size)
-    elif isinstance(item, LTContainer):
-        for child in item:
-            yield from _paragraphs(child)
+    page.close()
 
 
-def _size(line: LTTextLine) -> int:
-    return round(median(letter.size for letter in line if isinstance(letter, LTChar)))
+def _readable(text: str) -> str:
+    text = _UNKNOWN_GLYPH.sub("\ufffd", text).strip()
+    return _LIGATURE.sub(lambda joined: unicodedata.normalize("NFKC", joined[0]), text)
+
+
+def _markdown(rows: list[list[str]]) -> str:
+    rows = [rows[0], ["---"] * len(rows[0]), *rows[1:]]
+    cells = ([" ".join(cell.replace("|", r"\|").split()) for cell in row] for row in rows)
+    return "\n".join(f"| {' | '.join(row)} |" for row in cells)
+
+
+def _size(letters: Iterable[object]) -> int:
+    return round(median(letter.size for letter in letters if isinstance(letter, LTChar)))
 
 
 def _with_headings(paragraphs: list[_Paragraph]) -> Iterator[str]:
@@ -85,7 +98,7 @@ def _with_headings(paragraphs: list[_Paragraph]) -> Iterator[str]:
     ((usual, _),) = amounts.most_common(1)
     larger = sorted((size for size in amounts if size > _HEADING_SCALE * usual), reverse=True)
     for text, size in paragraphs:
-        if size in larger and len(text) <= _HEADING_CHARS:
+        if size in larger and len(text) <= _HEADING_CHARS and not text.startswith("|"):
             yield f"{'#' * min(larger.index(size) + 1, 6)} {' '.join(text.split())}"
         else:
             yield text
