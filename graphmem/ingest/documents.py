@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import Any, NamedTuple
 
 from graphmem import arguments, limits
-from graphmem.errors import InputError
+from graphmem.errors import InputError, NotFoundError
 from graphmem.ingest import outline
 from graphmem.ingest.erased import find_erased
 from graphmem.ingest.resending import Sent, Words
@@ -29,6 +29,8 @@ class Document(Transcript):
     """What one `add_document` was given. Its messages are passages, with headings as speakers."""
 
     kind = "document"
+    title: int | None = None
+    """Which of the messages is its title."""
 
     @classmethod
     def read(
@@ -62,7 +64,22 @@ class Document(Transcript):
         visibility = arguments.visibility(visibility, author)
         tags = arguments.metadata(metadata, redactor)
         rest = name, author, visibility, tags, redactor.redactions
-        return cls(passages, passages, "call" if said else "clock", *rest)
+        title = next((i for i, part in enumerate(parts) if part.is_title), None)
+        return cls(passages, passages, "call" if said else "clock", *rest, title)
+
+    @classmethod
+    def withdrawal(
+        cls,
+        said: datetime | None,
+        default: datetime,
+        name: str,
+        author: str | None,
+        visibility: Visibility,
+    ) -> "Document":
+        """An edition with no passages. A blank message carries its date."""
+        blank = [Message(role="system", content="", at=said or default)]
+        visibility = arguments.visibility(visibility, author)
+        return cls(blank, blank, "call" if said else "clock", name, author, visibility, "{}", [])
 
     @cached_property
     def sent(self) -> list[Sent]:
@@ -70,21 +87,33 @@ class Document(Transcript):
         return [
             Sent(Words(m.role, "document", text), m.at, self.timed_by, self.author, bool(m.speaker))
             for m in self.messages
-            if m.at and (text := f"{m.speaker}\n{m.content}" if m.speaker else m.content)
+            for text in [f"{m.speaker}\n{m.content}" if m.speaker else m.content]
+            if m.at
         ]
+
+
+class Contents(NamedTuple):
+    """The positions of an edition's passages, and of the one that is its title."""
+
+    passages: list[int]
+    title: int | None
 
 
 class Changes(NamedTuple):
     new: list[Sent]
-    contents: list[int] | None
-    """The positions of the edition's passages. None if there is no edition to store."""
+    contents: Contents | None
+    """None if there is no edition to store."""
     held_back: int
 
 
 def compare(
-    run: Runner, head: SpaceRecord, document: Transcript, session: SessionRecord | None
+    run: Runner, head: SpaceRecord, document: Document, session: SessionRecord | None
 ) -> Changes:
-    sent = document.sent
+    sent, at = [turn for turn in document.sent if turn.words.text], document.sent[0].at
+    if not (sent or session):
+        raise NotFoundError(
+            f"no {document.visibility} document {document.name!r} in space {head.id!r}"
+        )
     stored = read_turns(run, session.uid, CONTENTS, session.turns - 1) if session else []
     editions = Editions(chunk for chunk in stored if chunk.position == CONTENTS)
     places = {(c.role, c.text): c.position for c in stored if c.position != CONTENTS}
@@ -92,22 +121,25 @@ def compare(
     erased = _still_erased(run, head, document, session)
     new: list[Sent] = []
     contents: list[int] = []
+    title = None
     for i, turn in enumerate(sent):
         key = turn.words.role, turn.words.text
         if key not in places and i not in erased:
             places[key] = (session.turns if session else 0) + len(new)
             new.append(turn)
         contents += [places[key]] if key in places else []
+        if i == document.title:
+            title = places.get(key)
     held_back = len(sent) - len(contents)
     if not (session or contents):
         return Changes([], None, held_back)
-    current = editions.at(sent[0].at)
+    current = editions.at(at)
     if current and [place for place in current.passages or () if place in kept] == contents:
         # A new date is kept, since an edition from before it may still arrive.
-        new_date = document.dated and current.document_date != sent[0].at
+        new_date = document.dated and current.document_date != at
         if current.metadata == document.metadata and not new_date:
             return Changes([], None, held_back)
-    return Changes(new, contents, held_back)
+    return Changes(new, Contents(contents, title), held_back)
 
 
 def _still_erased(
@@ -123,7 +155,7 @@ def _still_erased(
 
 
 def publish(
-    write: Write, document: Transcript, session: SessionRecord, contents: list[int]
+    write: Write, document: Transcript, session: SessionRecord, contents: Contents
 ) -> dict[str, Any]:
     """Store an edition, and settle the facts of the passages that it drops or brings back."""
     at, earlier = document.sent[0].at, write.documents[session.uid]
@@ -139,7 +171,8 @@ def publish(
         text="",
         position=CONTENTS,
         part=len(earlier.all),
-        passages=contents,
+        passages=contents.passages,
+        title=contents.title,
         metadata=document.metadata,
         **date_fields(at),
     )
@@ -150,7 +183,7 @@ def publish(
 
     before = earlier.at(at)
     had = set(before.passages or ()) if before else set()
-    changed = had ^ set(contents)
+    changed = had ^ set(contents.passages)
     rows = (
         write.run("read/session_facts", uid=session.uid, first=0) if earlier.all and changed else []
     )

@@ -14,6 +14,8 @@ from markdown_it import MarkdownIt
 _MOST_CHARS, _LEAST_CHARS = 1200, 200
 _HEADING_CHARS = 200
 """A longer heading is taken for a paragraph."""
+_BEFORE_TITLE = 3
+"""So many blocks may come before a title: front matter, a logo, a page's header."""
 _FRONT_MATTER = re.compile(r"---\n[\w-]+:.*?\n---(?=\n)", re.DOTALL)
 _BREAKS = (
     r"\n\n(?=\S)|\n(?=[-*+] |\d+[.)] |\|)|(?<=[.!?。])\n",
@@ -31,6 +33,8 @@ class Part(NamedTuple):
     """The headings that it is under, outermost first, on one line."""
     is_layout: bool = False
     """A rule, or a heading that the parts under it repeat: it says nothing by itself."""
+    is_title: bool = False
+    """No heading repeats it, so it may change, as with a year, and leave the rest as it was."""
 
 
 class _Block(NamedTuple):
@@ -43,14 +47,15 @@ class _Block(NamedTuple):
 def parts(text: str) -> list[Part]:
     """All of the text, in order, but for white space between parts and at the ends of lines."""
     blocks = list(_blocks("\n".join(map(str.rstrip, re.split(r"\r\n?|\n", text)))))
-    # A document's title may change, as with a year, and leave its sections as they were.
-    has_title = sum(block.level == 1 for block in blocks) == 1
+    title = _title(blocks)
     found: list[Part] = []
     above: list[tuple[_Block, int]] = []
     for block in blocks:
+        if block is title:
+            found.append(Part(block.text, is_title=True))
+            continue
         if block.level:
-            outer = (pair for pair in above if pair[0].level < block.level)
-            above = [pair for pair in outer if not (has_title and pair[0].level == 1)]
+            above = [pair for pair in above if pair[0].level < block.level]
         heading = [heading.title for heading, _ in above]
         if block.kind == "hr":
             found.append(Part(block.text, is_layout=True))
@@ -64,6 +69,12 @@ def parts(text: str) -> list[Part]:
         found.append(Part(first, " > ".join(heading)))
         found += (Part(piece, " > ".join(heading + columns)) for piece in rest)
     return found
+
+
+def _title(blocks: list[_Block]) -> _Block | None:
+    """The opening heading, if it is the only one of the first level and something follows it."""
+    first = next((block for block in blocks[:-1][: _BEFORE_TITLE + 1] if block.level), None)
+    return first if [block for block in blocks if block.level == 1] == [first] else None
 
 
 def _blocks(text: str) -> Iterator[_Block]:

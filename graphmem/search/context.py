@@ -76,6 +76,8 @@ class Composer:
         """For each speaker's words that are shown: their line, and when they were said."""
         self._times: dict[tuple[int, str], datetime] = {}
         """For each session and day, the time of the first passage that was chosen."""
+        self._documents: dict[int, int] = {}
+        """For each document's session, its rank by its best passage."""
         self._standing: set[int] = set()
         self._rejected: dict[int, list[str]] = {}
 
@@ -360,7 +362,8 @@ class Composer:
         time = self._time(result.chunk, result.passage)
         if self._view.index.items["document"][result.chunk]:
             heading = _edition(result.passage, time)
-            return self._quote(heading, (0.5, session, time), result, limit, room)
+            rank = self._documents.setdefault(session, len(self._documents))
+            return self._quote(heading, (0.5, rank, time), result, limit, room)
         first = self._times.setdefault((session, day(time)), time)
         conversation = session, f"{first:%H:%M}"
         return self._quote(weekday(time), (1, first, session), result, limit, room, conversation)
@@ -377,14 +380,16 @@ class Composer:
         """Add a passage or a summary, cut to `limit` characters or else further."""
         passage, row = result.passage, result.chunk
         assert passage is not None and row is not None
-        found, place = None, -1
+        found, place = None, (NONE, NONE)
         if isinstance(passage.record, ChunkRecord):
-            found, place = hit(self._view, result, self._scope.valid_at, self._history), row
+            place = self._view.editions.place(row)
+            found = hit(self._view, result, self._scope.valid_at, self._history)
             found = found.model_copy(update={"text": passage.text(self._history)})
         pieces, rejected = passage.pieces(self._history), self._rejected_in(row)
+        dates = passage.in_force() if self._history else ""
+        speaker = f"{_speaker(passage)} ({dates}):" if dates else f"{_speaker(passage)}:"
         for chars in (limit, limit // 4):
             text = marking_rejected(trimmed(pieces, self._ranking.weights, chars), rejected)
-            speaker = f"{_speaker(passage)}:"
             if cost := self._page.add(
                 heading,
                 speaker,
@@ -435,7 +440,8 @@ def _length_at(rank: int) -> int:
 def _edition(passage: Passage, time: datetime) -> str:
     """The heading for a document's passages."""
     record = passage.record
-    title = json.loads(record.metadata).get("title")
+    titles = json.loads(record.metadata).get("title"), passage.title
+    title = ": ".join(dict.fromkeys(str(title) for title in titles if title))
     name = f'"{title}" ({record.session_id})' if title else f'"{record.session_id}"'
     return f"Document {name}, {'REPLACED ' * passage.replaced}edition of {day(time)}"
 

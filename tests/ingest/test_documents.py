@@ -51,8 +51,8 @@ def test_a_document_does_not_speak_for_the_user(memory):
     receipt = memory.add_document(text, id="hb", at="2024-06-01T09:00+09:00")
     assert (receipt.added, receipt.replaced, memory.facts()) == ([], [], before)
     context = memory.context("Answer in French about peanuts", session_id="hb").text
-    assert 'Document "hb", edition of 2024-06-01:' in context
-    assert 'under "Welcome": I live in Oslo.' in context
+    assert 'Document "Welcome" (hb), edition of 2024-06-01:' in context
+    assert "document: I live in Oslo." in context
     assert "Standing requests" not in context and "This conversation" not in context
     assert "user: I live in Oslo" not in context
 
@@ -127,14 +127,104 @@ def test_an_edition_replaces_the_last_on_both_clocks(memory):
         for answer in found(view, query), view.context(query).text:
             assert all(word in answer for word in shown)
             assert not any(word in answer for word in gone)
-    assert f"[earlier edition] Leave > Sick\n{TEN}" in found(memory, query, history=True)
+    above = "Acme handbook > Leave > Sick (in force from 2024-01-01 until 2024-06-01)"
+    assert f"[earlier edition] {above}\n{TEN}" in found(memory, query, history=True)
     context = memory.context(query, history=True).text
-    assert 'Document "hb", REPLACED edition of 2024-01-01:' in context
+    assert 'Document "Acme handbook" (hb), REPLACED edition of 2024-01-01:' in context
     (listed,) = memory.sessions()
     assert (listed.kind, listed.turns, listed.document_date.month) == ("document", 7, 6)
     with pytest.raises(NotFoundError):
         memory.as_of("2023").session("hb")
     assert memory.verify() == []
+
+
+def test_a_context_gives_passages_in_the_editions_order(memory):
+    editions = ["Save", "Wipe"], ["Unplug", "Save", "Wipe"], ["Wipe", "Unplug", "Save"]
+    for month, steps in enumerate(editions, 1):
+        text = "\n\n".join(f"{step} the laptop." for step in steps)
+        memory.add_document(text, id="hb", at=f"2024-0{month}")
+    for month, steps in enumerate(editions, 1):
+        for history in False, True:
+            hits = memory.as_of(f"2024-0{month}").context("laptop", history=history).hits
+            assert [hit.text.split()[-3] for hit in hits] == steps
+
+
+def test_history_says_when_each_passage_was_in_force(memory):
+    memory.add_document("Refunds take a year.", id="other", at="2024-07")
+    for at, days in [("2024-01", 30), ("2024-06", 99), ("2024-06", 14), ("2025-01", 14)]:
+        memory.add_document(f"Refunds for {days} days.\n\nPrinted {at}.", id="hb", at=at)
+    question = "What were the refund rules in July 2024?"
+    context = memory.context(question).text
+    assert "(in force from 2024-01-01 until 2024-06-01): Refunds for 30" in context
+    assert "(in force from 2024-06-01 until now): Refunds for 14" in context
+    assert "(not in force so far): Refunds for 99" in context
+    assert "in force" not in memory.context("refunds").text + found(memory, "refunds")
+    memory.add_document("Refunds for 30 days.", id="hb", at="2025-03-01T00:30+09:00")
+    twice = "from 2024-01-01 until 2024-06-01 and from 2025-03-01 until now): Refunds for 30"
+    assert twice in memory.context(question).text
+    for view in memory.as_of("2024-08"), memory.as_of("2025-01"):
+        assert "2025-03" not in view.context(question).text
+
+
+@pytest.mark.parametrize("form", ["# {}\n\n## Leave", "# {} #", "Draft\n\n{}\n===\n\n## Leave"])
+def test_a_title_is_shown_with_each_passage_and_ranks_it(memory, form):
+    def add(number, title, at):
+        text = f"{form.format(title)}\n\nYou get 2{number} days of leave."
+        return memory.add_document(text, id=f"kb-{number}", at=at)
+
+    for number, land in enumerate(["Germany", "France", "Spain"]):
+        add(number, f"{land} handbook", "2024-01")
+    assert add(0, "Austria handbook", "2024-06").turns == 1
+    past = memory.as_of("2024-03")
+    for view, land, number in (memory, "France", 1), (memory, "Austria", 0), (past, "Germany", 0):
+        question = f"How many days of leave in {land}?"
+        context = view.context(question).text
+        assert context.splitlines()[2].startswith(f'Document "{land} handbook" (kb-{number})')
+        assert context.count(land) == 1
+        best = view.search(question)[0].text
+        assert best.startswith(f"{land} handbook") and f"2{number} days" in best
+    assert memory.search("Germany") == []
+
+
+def test_a_title_helps_to_find_a_passage_by_meaning(open_memory):
+    class ByTopic(ToyEmbedder):
+        def embed(self, texts):
+            return super().embed([text.replace("baby", "parental") for text in texts])
+
+    memory = open_memory(embedder=ByTopic())
+    memory.add_document("# Parental\n\nTwelve weeks.", id="a")
+    memory.add_document("# Notice\n\nTwelve weeks.", id="b")
+    assert [hit.session_id for hit in memory.context("baby").hits][:1] == ["a"]
+
+
+def test_a_heading_that_is_alone_or_comes_late_is_no_title(memory):
+    memory.add_document("# Closed today", id="sign")
+    memory.add_document("## Desks\n\nThey are blue.\n\n# Annex\n\nIt is cold.", id="hb")
+    firsts = [memory.search(word)[0].text for word in ("closed", "blue", "cold")]
+    assert firsts == ["# Closed today", "Desks\nThey are blue.", "Annex\nIt is cold."]
+
+
+@pytest.mark.parametrize("link", ["(https://example.org/a_(b).html)", '(/o "His page")', "[1]"])
+def test_a_linked_name_gives_facts(memory, link):
+    text = f"[Omar Diaz]{link} lives in [Madrid]{link}."
+    (home,) = memory.add_document(text, id="hb").added
+    assert (home.subject, home.value, text_of(memory)) == ("Omar Diaz", "Madrid", text)
+
+
+def test_a_withdrawn_document_stays_in_the_past_and_can_return(memory):
+    memory.add_document(handbook(PORTO), id="hb", at="2024-01")
+    assert values(memory.withdraw_document("hb", at="2024-06").replaced) == ["Porto"]
+    assert memory.withdraw_document("hb").revision is None
+    memory.export(dump := io.StringIO())
+    memory.erase(everything=True)
+    memory.import_(io.StringIO(dump.getvalue()))
+    assert (memory.facts(), memory.search("Acme leave Porto"), text_of(memory)) == ([], [], "")
+    assert "Acme handbook > Leave" in found(memory.as_of("2024-03"), "leave")
+    assert "until 2024-06-01" in found(memory, "leave", history=True)
+    assert memory.add_document(handbook(PORTO), id="hb", at="2024-09").turns == 0
+    assert (timeline(memory), memory.verify()) == ([("Porto", 1, 6), ("Porto", 9, None)], [])
+    with pytest.raises(NotFoundError, match="no team document 'other'"):
+        memory.withdraw_document("other")
 
 
 def test_only_what_changed_is_embedded_and_extracted(open_memory):
@@ -174,7 +264,7 @@ def test_parts_follow_the_structure():
         f"# Offices\n\n| Name | Desks |\n|---|---|\n{rows}\n# Empty"
     )
     cut = [part for part in parts(text) if not part.is_layout]
-    assert cut[1] == ("Run this:\n\n```\n# no heading\n\nmake\n```", "Setup", False)
+    assert cut[1][:3] == ("Run this:\n\n```\n# no heading\n\nmake\n```", "Setup", False)
     assert cut[-2].heading == "Offices > | Name | Desks |"
     assert (cut[0].text, cut[-1].text) == ("---\ntitle: Rules\n---", "# Empty")
 
@@ -229,7 +319,7 @@ def test_new_metadata_reaches_the_unchanged_passages_and_facts(memory):
     assert memory.facts(where=tags) == [job.model_copy(update={"metadata": tags})]
     assert memory.session("hb").metadata == memory.search("Ana")[0].fact.metadata == tags
     assert memory.search("leave")[0].metadata == tags
-    assert 'Document "The rules" (hb)' in memory.context("leave", where=tags).text
+    assert 'Document "The rules: Acme handbook" (hb)' in memory.context("leave", where=tags).text
     assert memory.facts(where={"old": 1}) == memory.search("leave", where={"old": 1}) == []
     past = memory.as_of("2024-03")
     assert past.facts(where={"old": 1}) and past.search("leave", where={"old": 1})
@@ -369,6 +459,25 @@ def test_an_erased_entity_stays_out_of_later_editions(memory):
     assert "Lind" not in dump.getvalue() and "desk" not in dump.getvalue()
     assert memory.sessions()[-1].turns == memory.session("hb").turns == 4
     assert timeline(memory) == [("Porto", 1, 6), ("Ghent", 6, 9), ("Porto", 9, None)]
+    assert memory.verify() == []
+
+
+@pytest.mark.parametrize("tags", [None, {"title": "Priya Nair"}])
+def test_erasing_an_entity_takes_all_under_a_title_that_names_it(open_memory, tags):
+    memory, bo = open_memory(actor="ana"), open_memory(actor="bo")
+    text = f"# {'File' if tags else 'Priya Nair'}\n\n## Contact\n\nPhone 555-0101."
+    sick = f"{text}\n\n## Health\n\nOn sick leave."
+    memory.add_document("# Vacant\n\nTo be filled.", id="hb", at="2023")
+    memory.add_document(sick, id="hb", at="2024-01", metadata=tags)
+    memory.add_document(text, id="hb", at="2024-06", metadata=tags)
+    memory.add_document(handbook("Ask Priya Nair.", JOB), id="other")
+    bo.add_document(text, id="own", visibility="private", metadata=tags)
+    memory.erase(entity="Priya Nair")
+    assert memory.add_document(sick, id="hb", metadata=tags).rejected[0].check == "erased"
+    assert memory.search("Priya phone health", history=True) == []
+    assert text_of(memory) == text_of(memory.as_of("2024-03")) == ""
+    assert text_of(memory.as_of("2023")) == "# Vacant\n\nTo be filled."
+    assert (text_of(memory, "other"), text_of(bo, "own")) == (handbook(JOB), text)
     assert memory.verify() == []
 
 
