@@ -235,6 +235,7 @@ class AsyncMemory(SpaceHandle, _AsyncReader):
 
     add = _threaded(Memory.add)
     add_document = _threaded(Memory.add_document)
+    withdraw_document = _threaded(Memory.withdraw_document)
     add_many = _stoppable(Memory.add_many)
     flush = _stoppable(Memory.flush)
     flush_all = _stoppable(Memory.flush_all)

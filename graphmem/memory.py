@@ -140,6 +140,24 @@ class Memory(SpaceHandle, Reader):
         return self._engine.pipeline(self._ledger()).add(document, head, wait, key, backdated)
 
     @call("writer")
+    def withdraw_document(
+        self,
+        id: Annotated[str, arg.Id("The document's name.")],
+        *,
+        at: Annotated[When | None, arg.Time("When it stops applying; default now.")] = None,
+        visibility: Annotated[Visibility, arg.AUDIENCE] = "team",
+        key: arg.Key = None,
+        recorded_at: arg.RecordedAt = None,
+    ) -> Receipt:
+        """Take a document out of force, with its facts. It stays in past views."""
+        from graphmem.ingest.documents import Document
+
+        said, backdated = arguments.moment("at", at), arguments.moment("recorded_at", recorded_at)
+        head = self._engine.head(self._space)
+        nothing = Document.withdrawal(said, backdated or now(head), id, self._actor, visibility)
+        return self._engine.pipeline(self._ledger()).add(nothing, head, True, key, backdated)
+
+    @call("writer")
     def add_many(
         self,
         conversations: Annotated[Iterable[object], About("Conversations, or lists of messages.")],

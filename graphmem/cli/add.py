@@ -103,6 +103,13 @@ def flush(run: Run, **given: Any) -> None:
         memory.flush_all(space=memory.space if named else None, progress=report, **given)
 
 
+@commands.calling(Memory.withdraw_document)
+def withdraw_document(run: Run, id: str, **given: Any) -> None:
+    receipt = run.memory().withdraw_document(id, **given)
+    ended = count(len(receipt.replaced), "fact")
+    run.report(f"Withdrew {id}, and {ended} ended.", **receipt.model_dump(mode="json"))
+
+
 @commands.calling(Memory.reextract)
 def reextract(run: Run, **given: Any) -> None:
     memory = run.memory()

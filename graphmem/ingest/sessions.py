@@ -39,8 +39,8 @@ class Plan:
     """How many turns are left out, or cut, because they have been erased."""
     redacted: list[Redaction] = field(default_factory=list)
     """The secrets that only the stored turns gave away."""
-    contents: list[int] | None = None
-    """For a new edition of a document: the positions of its passages."""
+    contents: documents.Contents | None = None
+    """For a new edition of a document."""
 
     @property
     def rejected(self) -> list[Rejection]:
@@ -73,7 +73,7 @@ def plan(run: Runner, head: SpaceRecord, transcript: Transcript, *, waits: bool)
     session = next((s for s in found if unnamed or s.audience == transcript.audience), None)
     if session and unnamed:
         return Plan(session)
-    if transcript.kind == "document":
+    if isinstance(transcript, documents.Document):
         new, contents, held_back = documents.compare(run, head, transcript, session)
         return Plan(session, new, held_back=held_back, contents=contents)
     erased = find_erased(run, head.id, transcript) if head.erasures else {}

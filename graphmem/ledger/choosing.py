@@ -1,6 +1,7 @@
 """Chooses what an erasure takes: a fact, a session or an entity, and all that came of it."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Callable, Iterator
 
 from graphmem.errors import NotFoundError
 from graphmem.language.names import Name, Text
@@ -8,6 +9,7 @@ from graphmem.ledger import copies, labels
 from graphmem.ledger.replay import Survey
 from graphmem.ledger.selection import NOTES, Selection, closes, words
 from graphmem.store.base import Row
+from graphmem.store.editions import CONTENTS, Documents
 from graphmem.store.reading import Reading
 from graphmem.store.records import TEAM, AliasRecord
 from graphmem.store.sessions import read_sessions, sessions_named
@@ -133,6 +135,7 @@ def _select_entity(chosen: Selection, name: str) -> None:
     chosen.notes = chosen.where("Fact", only_in_a_note)
     chosen.facts = chosen.where("Fact", names_it) - chosen.notes
     chosen.chunks = chosen.where("Chunk", names_it)
+    chosen.chunks |= _under_titles(chosen, is_named)
     chosen.summarised = {n["sessionUid"] for n in chosen.nodes["Summary"].values() if names_it(n)}
     chosen.rejections = chosen.where("Rejection", names_it)
     chosen.entities = chosen.where("Entity", lambda e: chosen.visible(e) and e["id"] in about)
@@ -145,6 +148,24 @@ def _select_entity(chosen: Selection, name: str) -> None:
             f"no entity named {name!r} in space {reading.head.id!r}"
             + (f"; it has {similar}" if similar else "")
         )
+
+
+def _under_titles(chosen: Selection, is_named: Callable[[Text], bool]) -> set[str]:
+    """The passages of each edition whose title names the entity, as those under a heading do."""
+    documents = Documents(chosen.reading.run, chosen.reading.known_at)
+    chunks = chosen.nodes["Chunk"].values()
+    uids = {c["sessionUid"] for c in chunks if c["position"] == CONTENTS and chosen.visible(c)}
+    documents.load(uids)
+    named = {(chunk["sessionUid"], chunk["position"]) for chunk in chosen.going("Chunk")}
+    under = {
+        (uid, position)
+        for uid in uids
+        for edition in documents[uid].all
+        if (uid, edition.title) in named
+        or is_named(Text(str(json.loads(edition.metadata).get("title", ""))))
+        for position in edition.passages or ()
+    }
+    return chosen.where("Chunk", lambda chunk: (chunk["sessionUid"], chunk["position"]) in under)
 
 
 def _names(chosen: Selection, name: str, ids: set[str]) -> tuple[list[Name], list[Name]]:

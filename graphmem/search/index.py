@@ -148,7 +148,7 @@ class Index:
             id=i4, source=i4, target=i4, merges=np.bool_, audience=i4, recorded=i8, expired=i8
         )
         self.editions = Table(
-            session=i4, audience=i4, recorded=i8, said=i8, utc_offset=i4, metadata=i4
+            session=i4, audience=i4, recorded=i8, said=i8, utc_offset=i4, metadata=i4, title=i4
         )
         self.contents = Table(edition=i4, passage=i8)
         self.graph = Graph()
@@ -373,6 +373,7 @@ class Index:
     def _add_editions(self, editions: list[ChunkRecord]) -> None:
         for edition in editions:
             columns = self._columns(edition) | {"utc_offset": edition.utc_offset}
+            columns["title"] = NONE if edition.title is None else edition.title
             keys = passage_key(columns["session"], np.array(edition.passages, np.int64))
             self.contents.extend({"edition": [self.editions.size] * len(keys), "passage": keys})
             self.editions.append([columns])

@@ -1,9 +1,9 @@
 """Passages as a reader may see them: no clause passes off a stale value as current."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property, partial
 from itertools import groupby
 
 from graphmem.language.sentences import clauses, sentences
@@ -34,6 +34,10 @@ class Passage:
     """For a document's passage: the headings that it is under, which `record` is without."""
     replaced: bool = False
     """Whether a later edition of its document lacks it."""
+    title: str = ""
+    """That of its edition."""
+    in_force: Callable[[], str] = str
+    """Says from when until when it has been part of its document."""
 
     @cached_property
     def sentences(self) -> list[str]:
@@ -43,7 +47,10 @@ class Passage:
         text = self.record.text
         if self.stale or self.replaced:
             text = "".join(self.pieces(history, as_source)).strip()
-        return text and REPLACED * self.replaced + f"{self.heading}\n" * bool(self.heading) + text
+        above = " > ".join(filter(None, [self.title, self.heading]))
+        if history and (dates := self.in_force()):
+            above = f"{above} ({dates})".lstrip()
+        return text and REPLACED * self.replaced + f"{above}\n" * bool(above) + text
 
     def pieces(self, history: bool, as_source: bool = False) -> list[str]:
         """Its sentences, cut where a stale part starts or stops.
@@ -89,6 +96,8 @@ def read(view: Visible, row: int) -> Passage:
         fields = view.editions.as_published(row, is_fact=False) | {"text": chunk.body}
         body = chunk.model_copy(update=fields | {"headed": None})
         passage = Passage(body, heading=chunk.heading, replaced=bool(view.standing[row] == PAST))
+        passage.title = view.editions.title(row)
+        passage.in_force = cache(partial(view.editions.in_force, row))
         stale = list(filter(view.is_outdated, stale))
     if not stale:
         return passage

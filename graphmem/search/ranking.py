@@ -70,6 +70,7 @@ class Ranking:
             score -= np.float32(2 * signals.firsthand) * (items["of_another"] | view.shared)
         if self._cosine is None:
             score[(self.words == 0) & ~self._named] = _OUT
+        score[view.editions.titles] = _OUT  # A title is shown with its passages.
         self.successors: set[int] = set()
         """The facts that were raised because the question matches what they replaced."""
         self.own = own
@@ -130,6 +131,7 @@ class Ranking:
             if term not in index.terms:
                 continue
             rows, counts = index.postings.find(index.terms[term], "count")
+            rows, counts = self.view.editions.under_titles(rows, counts)
             holders = int(np.count_nonzero(corpus.eligible[rows]))
             if not holders and not (self.view.standing[rows] == PAST).any():
                 continue
@@ -167,6 +169,9 @@ class Ranking:
         # A long reply has no vector: it is taken to be about what it answers.
         replies = self._corpus.unembedded_replies
         cosine[replies] = cosine[index.items["prompt"][replies]]
+        # A passage is embedded without its title, which may say what it is about.
+        titled, titles = self.view.editions.titled, self.view.editions.titles
+        cosine[titled] += (cosine[titles] - cosine[titled]).clip(0) / 2
         return cosine
 
     def _by_period(self, period: Period) -> Array:

@@ -33,6 +33,7 @@ _adapter = functools.cache(TypeAdapter)
 _EXAMPLES: dict[str, dict[str, Any]] = {
     "add": {"messages": "I moved to Boston in March.", "at": "2024-06-10"},
     "add_document": {"text": "# Leave\n\nStaff get ten days.", "id": "handbook"},
+    "withdraw_document": {"id": "handbook"},
     "remember": {
         "text": "Ana works at Birch.",
         "subject": "Ana",

@@ -156,6 +156,8 @@ class ChunkRecord(Embedded):
     """For a document's passage: that its first line is the headings which it is under."""
     passages: list[int] | None = None
     """For an edition: the positions of its passages, in order. See `store.editions`."""
+    title: int | None = None
+    """For an edition: the position of the passage that is its title."""
 
     @property
     def heading(self) -> str:

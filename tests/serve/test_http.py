@@ -13,7 +13,7 @@ from tests.support.later import HOUR, two_hours_on
 
 WRITES = (
     "add add_many add_document add_record remember remember_many end retract take promote merge "
-    "unmerge snapshot flush"
+    "unmerge snapshot flush withdraw_document"
 )
 OPERATIONS = "erase forget restore reextract"
 

@@ -31,6 +31,7 @@ _REPAIRABLE = 8
 _UNNAMED = re.compile(r"\b(?:I|us|(?i:me|my|we|our|you|your))\b")
 _WRAP = re.compile(r"(?<=[^\n]{50}[\w,])\n(?=\w)")
 """The end of a full line, inside a sentence."""
+_LINK = re.compile(r"\[([^\[\]]+)\](?:\((?:[^()\n]|\([^()\n]*\))*\)|\[[^\[\]]*\])")
 
 
 class OfflineExtractor:
@@ -129,7 +130,8 @@ class _SessionReader:
         """What a document says of those whom it names. No passage is read in another's light."""
         self.people.next_turn(passage.speaker, afresh=True)
         self._over.clear()
-        for sentence in own_sentences(_WRAP.sub(" ", passage.text.removeprefix(passage.heading))):
+        text = _LINK.sub(r"\1", passage.text.removeprefix(passage.heading))
+        for sentence in own_sentences(_WRAP.sub(" ", text)):
             if sentence.endswith("?") or _UNNAMED.search(sentence):
                 continue
             stated = list(self._stated(plainly(sentence), passage, False))
