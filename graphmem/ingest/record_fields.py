@@ -12,9 +12,11 @@ from graphmem.model import Metadata
 from graphmem.text import storable
 
 _MOST_VALUES = 10_000
-_NAMING = [["name"], ["full name"], ["display name"], ["first name", "last name"], ["title"]]
-_NAMING += [["subject"], ["summary"]]
-"""The fields that may say what a record is called, in order of preference."""
+_NAMING = [["name"], ["full name"], ["display name"], ["first name", "last name"]]
+"""The fields that may say what a record is called, in order of preference.
+
+A title or a subject is prose: in every field's text, its words would match once for each field.
+"""
 _LONGEST_NAME = 80
 _WORD_BREAK = re.compile(r"[\s._-]+|(?<=[a-z])(?=[A-Z])")
 

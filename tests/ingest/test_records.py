@@ -251,6 +251,15 @@ def test_a_record_is_found_by_its_name_and_through_another_records_field(memory)
     assert len(memory.history("C-1", "plan")) == 1
 
 
+@pytest.mark.parametrize("prose", ["title", "subject", "summary"])
+def test_a_title_is_in_no_other_fields_text(memory, prose):
+    memory.add_record({prose: "Printer broken", "status": "open"}, id="T-1")
+    memory.add_record({prose: "Printer broken (call Priya Nair)", "status": "closed"}, id="T-1")
+    assert [hit.fact.predicate for hit in memory.search("printer")] == [prose]
+    memory.erase(entity="Priya Nair")
+    assert [fact.value for fact in memory.facts("T-1", "status")] == ["closed"]
+
+
 def test_only_what_changed_is_embedded(open_memory):
     class Recording(ToyEmbedder):
         def embed(self, texts):
