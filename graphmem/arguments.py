@@ -255,9 +255,11 @@ def _plain(what: str, value: Any, depth: int) -> Any:
         return _plain(what, value.tolist(), depth + 1)
     if isinstance(value, float | datetime) and value != value:  # pandas' NaN and NaT
         return None
+    if isinstance(value, float) and math.isinf(value):  # JSON has no number for it.
+        return json.dumps(value)
     try:
         value = storable(value) if type(value) is str else value
-        return to_jsonable_python(value, inf_nan_mode="strings")
+        return to_jsonable_python(value)
     except ValueError:
         raise InputError(f"{what} is a {type(value).__name__}, which has no form as text") from None
 

@@ -3,7 +3,7 @@
 import json
 import sys
 from contextlib import suppress
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from typer import Argument, Option
 
@@ -11,10 +11,11 @@ from graphmem import arguments
 from graphmem.cli import draw, output
 from graphmem.cli.output import count
 from graphmem.cli.run import Commands, Run
-from graphmem.errors import InputError
+from graphmem.errors import ConflictError, GraphmemError, InputError
 from graphmem.language.redact.fields import tallied
 from graphmem.memory import Memory
 from graphmem.model import Check, Receipt
+from graphmem.text import normalise
 
 commands = Commands("Write")
 
@@ -30,6 +31,14 @@ _NOT_TEXT = {"many", "ongoing", "confidence", "importance", "metadata", "alterna
 _File = Annotated[
     str, Argument(help="A JSON, JSON Lines or CSV file; - is standard input.", metavar="FILE")
 ]
+
+
+class _Call(NamedTuple):
+    """A row of a file, and the other arguments that `add_record` takes for it."""
+
+    place: str
+    row: dict[str, Any]
+    given: dict[str, Any]
 
 
 def _for_teams(flag: str, metavar: str, help: str) -> Any:
@@ -113,12 +122,44 @@ def add_record(
                 own["at"] = arguments.moment(at_column, _cell(row, at_column))
                 del row[at_column]
             Record(arguments.record("record", row), name, None, None)
-        calls.append((row, given | own))
-    memory, receipts = run.memory(create=True), []
+        calls.append(_Call(place, row, given | own))
+    firsts, memory = _first_of_each_record(calls), run.memory(create=True)
     with output.progress() as progress:
-        for row, call in progress.track(calls, description="Storing"):
-            receipts.append(memory.add_record(row, **call))
-    run.show(receipts, _draw_records)
+        for place, _, call in progress.track(firsts, description="Checking"):
+            trial: dict[str, Any] = call | {"dry_run": True}
+            try:
+                memory.add_record({}, **trial)
+            except ConflictError as error:
+                raise ConflictError(f"{place}: {error}") from None
+    if given["dry_run"]:
+        run.report(f"{count(len(calls), 'record')} can be stored.", records=len(calls))
+    else:
+        run.show(_store(memory, calls), _draw_records)
+
+
+def _first_of_each_record(calls: list[_Call]) -> list[_Call]:
+    firsts: dict[str, _Call] = {}
+    for call in calls:
+        id = call.given["id"]
+        if id != (first := firsts.setdefault(normalise(id), call).given["id"]):
+            raise InputError(
+                f"{call.place}: the id {id!r} differs from the earlier {first!r} only as spellings "
+                "of one name do: use one spelling, or ids that differ by more"
+            )
+    return list(firsts.values())
+
+
+def _store(memory: Memory, calls: list[_Call]) -> list[Receipt]:
+    receipts: list[Receipt] = []
+    with output.progress() as progress:
+        for place, row, given in progress.track(calls, description="Storing"):
+            try:
+                receipts.append(memory.add_record(row, **given))
+            except GraphmemError as error:
+                stored = f"{len(receipts):,} of {count(len(calls), 'record')} stored"
+                error.args = (f"{place}: {error} ({stored})",)
+                raise
+    return receipts
 
 
 def _rows(path: str) -> list[tuple[str, dict[str, Any]]]:
@@ -140,9 +181,11 @@ def _as_arguments(row: dict[str, Any]) -> dict[str, Any]:
 
 
 def _cell(row: dict[str, Any], column: str) -> Any:
-    if row.get(column) in (None, ""):
-        fields = ", ".join(f"{name!r:.40}" for name, cell in list(row.items())[:20] if cell)
+    if column not in row:
+        fields = ", ".join(f"{name!r:.40}" for name in list(row)[:20])
         raise InputError(f"the record has no {column!r:.80}; it has {fields}")
+    if row[column] is None or not str(row[column]).strip():
+        raise InputError(f"the record's {column!r:.80} is blank")
     return row[column]
 
 

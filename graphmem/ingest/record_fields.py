@@ -9,7 +9,7 @@ from graphmem import arguments, limits
 from graphmem.errors import InputError
 from graphmem.language.redact.fields import Redactor
 from graphmem.model import Metadata
-from graphmem.text import storable
+from graphmem.text import is_the_users, storable
 
 _MOST_VALUES = 10_000
 _NAMING = [["name"], ["full name"], ["display name"], ["first name", "last name"]]
@@ -46,8 +46,10 @@ class Record:
         self.metadata = None if metadata is None else arguments.metadata(metadata, redactor)
         self.redacted = redactor.redactions
         single = {field.words: field.value for field in self.values if not field.listed}
-        names = (" ".join(filter(None, map(single.get, parts))) for parts in _NAMING)
-        self._name = next((name for name in names if 0 < len(name) <= _LONGEST_NAME), id)
+        names = _names(single)
+        self._name = names[0] if names else id
+        self.names = [name for name in names if name != id and not is_the_users(name)]
+        """What else it may be looked up by."""
 
     def title(self, type: str | None) -> str:
         return f"{type} {self.id}" if type else self.id
@@ -58,6 +60,16 @@ class Record:
         if self._name not in (self.id, field.value):
             title = f"{self._name} ({title})"
         return f"{title}, {field.words}: {field.value}"
+
+
+def _names(single: Mapping[str, str]) -> list[str]:
+    """The best first. A first or a last name counts alone only where there is no other."""
+    found: list[str] = []
+    for parts in _NAMING:
+        given = [single[part] for part in parts if part in single]
+        if 0 < len(name := " ".join(given)) <= _LONGEST_NAME:
+            found += [name] if len(given) == len(parts) or not found else []
+    return found
 
 
 def _values(fields: Mapping[str, Any], redactor: Redactor) -> list[FieldValue]:

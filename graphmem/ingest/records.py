@@ -1,12 +1,14 @@
 """`add_record`: each version of a record is stored as the claims by which it differs from the last.
 
 A version also leaves a note of its date and of the facts that make it up. So one that arrives late
-is put between its neighbours, and a record only ever ends what it has itself stated.
+is put between its neighbours, and a record only ever ends what it has itself stated. The note also
+has the version's metadata, which readers show on the record's facts.
 """
 
 import json
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any, NamedTuple
 
 from graphmem import arguments
@@ -31,13 +33,6 @@ from graphmem.store.records import FactRecord, audience_of
 from graphmem.text import digest, normalise
 
 
-class _Held(NamedTuple):
-    """A value of a version, and the fact that states it."""
-
-    fact: FactRecord | Draft
-    metadata: str
-
-
 class _Place(NamedTuple):
     predicate: str
     value: str
@@ -45,18 +40,29 @@ class _Place(NamedTuple):
     """None for the slot that the subject and predicate share with facts from elsewhere."""
 
 
-_Values = dict[_Place, _Held]
+_Values = dict[_Place, FactRecord | Draft]
+"""The values of a version, each with the fact that states it."""
 
 
 def add_record(
-    ledger: Ledger, vocabulary: Vocabulary, embedding: Embedding, /, key: str | None, **given: Any
+    ledger: Ledger,
+    vocabulary: Vocabulary,
+    embedding: Embedding,
+    /,
+    key: str | None,
+    dry_run: bool,
+    **given: Any,
 ) -> Receipt:
     """`given` is the other arguments of `Memory.add_record`, checked."""
     record = Record(given["record"], given["id"], given["type"], given["metadata"])
     at, backdated = given["at"], given["recorded_at"]
     visibility, vectors = arguments.visibility(given["visibility"], ledger.author), Vectors()
-    if embedding.embedder:  # Only what has changed is embedded, and under no lock.
+    receipt = partial(Receipt, session_id=record.id, space=ledger.space, redacted=record.redacted)
+    if dry_run or embedding.embedder:
         change = _Change(trial(ledger), record, at or backdated, visibility, vocabulary)
+        if dry_run:
+            return receipt()
+        # Only what has changed is embedded, and under no lock.
         vectors = embedding.vectors(ledger, (draft.text for draft in change.assertions))
 
     def work(write: Write) -> list[list[str]]:
@@ -66,14 +72,7 @@ def add_record(
     scope = Scope.present(ledger.store, done.head, ledger.author)
     facts = by_id(scope, (i for ids in done.result for i in ids))
     added, replaced = ([facts[i] for i in ids if i in facts] for ids in done.result)
-    return Receipt(
-        session_id=record.id,
-        space=ledger.space,
-        added=added,
-        replaced=replaced,
-        redacted=record.redacted,
-        revision=done.revision,
-    )
+    return receipt(added=added, replaced=replaced, revision=done.revision)
 
 
 class _Change:
@@ -102,23 +101,27 @@ class _Change:
         earlier = stored.get("before", {})
         old = stored.get("at", earlier)
         nearest = notes.get("at") or notes.get("before") or notes.get("after")
-        self._metadata = record.metadata or (nearest.metadata if nearest else "{}")
+        carried = nearest.metadata if nearest else "{}"
+        metadata = record.metadata or carried
 
         wanted = self._wanted(old, said, vocabulary)
         changed = _changed(old, wanted)
-        # What an earlier version stated holds again if the one after it is replaced, or if a fact
-        # of that one was retracted or erased.
-        returning = {place: held for place, held in earlier.items() if place.predicate in changed}
+        # What an earlier version stated holds again if the one after it is replaced, or if what
+        # ended it was retracted or erased.
+        returning = {place: fact for place, fact in earlier.items() if place.predicate in changed}
         if notes:
             holding = (version.fact for version in self._holding(said))
             returning |= _values(fact for fact in holding if fact.record == self._key)
-        new = self._move(old, wanted, changed, said, returning)
-        self._added = [held.fact.id for place, held in new.items() if place not in old]
-        if changed or (at and "at" not in notes):  # A date counts when a late version comes.
-            self._note(new, said, self._metadata)
+        new = self._move(old, wanted, changed, said, metadata, returning)
+        self._added = [fact.id for place, fact in new.items() if place not in old]
+        # A date counts when a late version comes.
+        if changed or metadata != carried or (at and "at" not in notes):
+            self._note(new, said, metadata)
         if changed and (after := notes.get("after")):
             count = len(self._drafts)
-            following = self._move(new, stored["after"], changed, after.document_date, {})
+            following = self._move(
+                new, stored["after"], changed, after.document_date, after.metadata, {}
+            )
             if len(self._drafts) > count:
                 self._note(following, after.document_date, after.metadata)
 
@@ -171,7 +174,8 @@ class _Change:
 
         So a list never changes how many values its predicate holds for anyone else.
         """
-        record, cardinality, wanted = self._record, self._write.cardinality, {}
+        record, cardinality = self._record, self._write.cardinality
+        wanted: _Values = {}
         cardinality.load(field.predicate for field in record.values)
         places = {place[:2]: place for place in old}
         for field in record.values:
@@ -182,38 +186,48 @@ class _Change:
             place = _Place(name, value, digest(self._key, name, value) if many else None)
             draft = Draft("", record.text(field, self._type), "state", said)
             draft.cardinality = None if many else claim
-            wanted[places.get((name, value), place)] = _Held(draft, self._metadata)
+            wanted[places.get((name, value), place)] = draft
         return wanted
 
     def _move(
-        self, old: _Values, wanted: _Values, predicates: set[str], said: datetime, others: _Values
+        self,
+        old: _Values,
+        wanted: _Values,
+        predicates: set[str],
+        said: datetime,
+        metadata: str,
+        others: _Values,
     ) -> _Values:
         """Draft what takes these predicates from the old values to the wanted ones. Returns those.
 
-        `others` end too, unless they are wanted.
+        `others` end too, unless they are wanted. A value that is replaced is ended first, so that
+        it stays ended if its successor is erased.
         """
-        result = {place: old.get(place, held) for place, held in wanted.items()}
-        gone = {p: held for p, held in old.items() if p.predicate in predicates and p not in wanted}
-        successors = _successors(gone, wanted.keys() - old.keys())
-        for place, held in wanted.items():
-            if place.predicate in predicates and not _is_same(old.get(place), held):
-                draft = self._draft(said, held.fact.text, place, held.metadata)
-                if isinstance(held.fact, Draft):
-                    draft.cardinality = held.fact.cardinality
-                if replaced := successors.get(place):
-                    draft.link, draft.target = "supersedes", gone[replaced].fact
-                result[place] = _Held(draft, held.metadata)
-        kept = {_compared(place) for place in (*wanted, *successors.values())}
-        ending = {p: held for p, held in (others | gone).items() if _compared(p) not in kept}
+        gone = {p: fact for p, fact in old.items() if p.predicate in predicates and p not in wanted}
+        kept = set(map(_compared, wanted))
+        ending = {p: fact for p, fact in (others | gone).items() if _compared(p) not in kept}
         vouched = self._vouched_for(said) if any(place.slot is None for place in ending) else ()
-        for place, held in ending.items():
+        for place, fact in ending.items():
             if _compared(place) not in vouched:
-                draft = self._draft(said, f"Ended: {held.fact.text}", place, held.metadata)
-                draft.action, draft.target = "end", held.fact
+                draft = self._draft(said, f"Ended: {fact.text}", place, metadata)
+                draft.action, draft.target = "end", fact
+        result = {place: old.get(place, fact) for place, fact in wanted.items()}
+        successors = _successors(gone, wanted.keys() - old.keys())
+        for place, fact in wanted.items():
+            if place.predicate in predicates and not _is_same(place, old, wanted):
+                result[place] = draft = self._draft(said, fact.text, place, metadata)
+                if isinstance(fact, Draft):
+                    draft.cardinality = fact.cardinality
+                if replaced := successors.get(place):
+                    draft.link, draft.target = "supersedes", gone[replaced]
         return result
 
     def _holding(self, moment: datetime) -> list[Version]:
-        return self._reading.versions(moment.astimezone(UTC), self._record.id)
+        """What holds of its id, but not of the other records that have that as their name."""
+        reading, id = self._reading, self._record.id
+        own = reading.aliases.named(self._write.space, id, reading.reader)
+        versions = reading.versions(moment.astimezone(UTC), id)
+        return [version for version in versions if version.edge.subject_id in own]
 
     def _vouched_for(self, moment: datetime) -> set[_Place]:
         """The subject's values that another source states too, so the record may not end."""
@@ -231,19 +245,19 @@ class _Change:
 
     def _note(self, values: _Values, said: datetime, metadata: str) -> None:
         """The note is an ending whose target is the record, so no read takes it for a fact."""
-        ids = [held.fact.id for held in values.values()]
+        ids = [fact.id for fact in values.values()]
         version = {"id": self._record.id, "type": self._type, "facts": ids}
         draft = self._draft(said, f"A version of {self._record.title(self._type)}", None, metadata)
-        draft.action = "end"
+        draft.action, draft.record_names = "end", self._record.names
         draft.fields |= dict.fromkeys(["target_id", "target_value_id"], self._key)
         draft.fields["version"] = json.dumps(version, ensure_ascii=False)
 
 
 def _values(facts: Iterable[FactRecord]) -> _Values:
-    found = {}
+    found: _Values = {}
     for fact in facts:
         slot = None if predicate_of(fact.slot) else fact.slot
-        found[_Place(fact.predicate or "", fact.value or "", slot)] = _Held(fact, fact.metadata)
+        found[_Place(fact.predicate or "", fact.value or "", slot)] = fact
     return found
 
 
@@ -252,15 +266,13 @@ def _compared(place: _Place) -> _Place:
     return place._replace(value=normalise(place.value))
 
 
-def _is_same(one: _Held | None, other: _Held | None) -> bool:
-    if one is None or other is None:
-        return False
-    return (one.fact.text, one.metadata) == (other.fact.text, other.metadata)
+def _is_same(place: _Place, old: _Values, new: _Values) -> bool:
+    return place in old and place in new and old[place].text == new[place].text
 
 
 def _changed(old: _Values, new: _Values) -> set[str]:
-    """The predicates that differ in their values, or in the words or metadata of one."""
-    return {p.predicate for p in old.keys() | new.keys() if not _is_same(old.get(p), new.get(p))}
+    """The predicates that differ in their values, or in the words of one."""
+    return {p.predicate for p in old.keys() | new.keys() if not _is_same(p, old, new)}
 
 
 def _successors(gone: Iterable[_Place], come: Iterable[_Place]) -> dict[_Place, _Place]:

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from graphmem import StoreError
+from graphmem.ledger.write import Ledger
 from tests.support import command
 from tests.support.command import data, failure, ok, values
 
@@ -33,6 +35,8 @@ def test_a_table_of_versions_gives_each_record_a_timeline(embedded):
         ("id,a,a\n1,x,y\n", "two columns"),
         ("id,\n1,x\n", "no name"),
         ('id,a\n1,"x\n', "not valid CSV"),
+        ("id,a\nabc,x\nABC,y\n", "line 3: the id 'ABC' differs from the earlier 'abc'"),
+        ("id,a\n1,x\n ,y\n", "line 3: the record's 'id' is blank"),
         ("", "no rows"),
     ],
 )
@@ -40,6 +44,29 @@ def test_a_file_with_a_bad_record_stores_none(embedded, text, cause):
     Path("f").write_text(text)
     assert cause in failure("add-record f --id-column id")
     assert data("log") == []
+
+
+def test_a_file_is_checked_against_the_store_before_any_row_is_stored(embedded):
+    embedded.add_record({"a": 1}, id="x2", type="ticket")
+    load = "add-record - --id-column id"
+    assert "line 3: the id 'X2'" in failure(load, stdin="id,a\nx1,1\nX2,2\n")
+    assert "line 3: the id 'x2'" in failure(f"{load} --type firm", stdin="id,a\nx1,1\nx2,2\n")
+    assert "'at' is blank" in failure(f"{load} --at-column at", stdin="id,at\nx1,2024\nx3,\n")
+    assert "2 records can be" in ok(f"{load} --dry-run", stdin="id,a\nx1,1\nx2,2\n")
+    assert embedded.info().revision == 1
+
+
+def test_a_failure_midway_says_how_many_rows_were_stored(embedded, monkeypatch):
+    commit = Ledger.commit
+
+    def until_the_disk_is_full(*args, **options):
+        if embedded.facts():
+            raise StoreError("the disk is full")
+        return commit(*args, **options)
+
+    monkeypatch.setattr(Ledger, "commit", until_the_disk_is_full)
+    message = failure("add-record - --id-column id", stdin="id,a\n1,x\n2,y\n")
+    assert "line 3: the disk is full (1 of 2 records stored)" in " ".join(message.split())
 
 
 def test_a_table_of_facts_has_flags_and_numbers_too(embedded):

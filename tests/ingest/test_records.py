@@ -10,12 +10,17 @@ import numpy as np
 import pytest
 from pydantic import BaseModel
 
-from graphmem import ConflictError, InputError, LimitError
+from graphmem import ConflictError, InputError, LimitError, NotFoundError
 from tests.support.toy_models import ToyEmbedder
 
 
 def pairs(facts):
     return sorted((fact.predicate, fact.value) for fact in facts)
+
+
+def exported(memory):
+    memory.export(stream := io.StringIO())
+    return stream.getvalue()
 
 
 def spans(memory, subject):
@@ -115,6 +120,8 @@ def test_values_and_field_names_of_every_sort(memory):
         "labels": {"x"},
         "blank": " ",
         "nan": float("nan"),
+        "most": [float("inf")],
+        "least": np.float64("-inf"),
         "none": [],
         "nothing": {},
     }
@@ -133,6 +140,8 @@ def test_values_and_field_names_of_every_sort(memory):
         "город": "Осло",
         "number": "12",
         "labels": "x",
+        "most": "Infinity",
+        "least": "-Infinity",
     }
     assert memory.add_record(fields | {"seats": 5}, id="7").revision is None
     memory.add_record(fields | {"город": "ОСЛО"}, id=7)
@@ -196,22 +205,109 @@ def test_a_record_ends_only_what_it_alone_has_stated(memory):
     assert pairs(memory.facts("user")) == [("employer", "Oak"), *said[1:]]
 
 
-def test_a_value_that_a_retraction_or_an_erasure_brings_back_ends_with_the_next_version(memory):
-    for owner, status in ("Ben", "new"), ("Ana", "open"), ("Cy", "open"):
-        memory.add_record({"owners": [owner], "status": status}, id="T-1")
+def test_a_value_stays_ended_when_its_successor_is_erased_or_retracted(memory):
+    for month, who, status in (1, "Ben", "new"), (2, "Priya Nair", "open"):
+        fields = {"assignee": who, "watchers": [who], "status": status}
+        memory.add_record(fields, id="T-1", at=f"2024-0{month}")
     memory.retract(memory.facts("T-1", "status")[0].id)
-    memory.erase(entity="Ana")
-    assert pairs(memory.facts()) == [("owners", "Ben"), ("owners", "Cy"), ("status", "new")]
-    receipt = memory.add_record({"owners": ["Cy"], "status": "open"}, id="T-1")
-    assert pairs(receipt.replaced) == [("owners", "Ben"), ("status", "new")]
-    assert pairs(memory.facts()) == [("owners", "Cy")]
+    memory.erase(entity="Priya Nair")
+    assert spans(memory, "T-1") == [
+        ("assignee", "Ben", 1, 2),
+        ("status", "new", 1, 2),
+        ("watchers", "Ben", 1, 2),
+    ]
+    assert memory.facts() == memory.search("Ben") == memory.verify() == []
 
 
-def test_new_metadata_finds_the_unchanged_fields_too(memory):
-    for tags in ["a"], ["b"]:
-        memory.add_record({"status": "open"}, id="T-1", metadata={"tags": tags})
-    assert [hit.metadata for hit in memory.search("open", where={"tags": "b"})] == [{"tags": ["b"]}]
-    assert len(memory.history()) == 1
+def test_facts_have_the_metadata_of_the_version_in_force(memory):
+    def found(view, acl):
+        where = {"acl": {"$ne": "staff" if acl == "public" else "public"}}
+        facts, hits = view.facts(where=where), view.search("T v1", where=where, history=True)
+        assert all(item.metadata == {"acl": acl} for item in (*facts, *hits))
+        assert [hit.fact.id for hit in hits] == [fact.id for fact in facts]
+        return len(facts)
+
+    memory.add_record({"s": "v1"}, id="T", at="2024-01", metadata={"acl": "public"})
+    before = memory.snapshot("before")
+    assert found(memory, "public") == 1
+    memory.add_record({"s": "v1"}, id="T", metadata={"acl": "staff"})
+    assert (found(memory, "public"), found(memory, "staff")) == (0, 1)
+    assert [fact.metadata for fact in memory.history("T")] == [{"acl": "staff"}]
+
+    memory.add_record({"s": "v1"}, id="T", at="2024-03", metadata={"acl": "staff"})
+    memory.add_record({"s": "v1"}, id="T", at="2999", metadata={"acl": "public"})
+    for view, acl in [
+        (memory.as_of("2024-02"), "public"),
+        (memory.as_of("2024-03"), "staff"),
+        (memory.as_of(snapshot=before), "public"),
+        (memory, "staff"),
+    ]:
+        assert {a: found(view, a) for a in ("public", "staff")} == {"public": 0, "staff": 0, acl: 1}
+
+
+def test_every_name_that_a_record_has_had_finds_it_and_its_namesakes(memory):
+    ana = memory.in_space(memory.space, actor="ana")
+    memory.add_record({"name": "Acme", "plan": "pro"}, id="C-1")
+    memory.add_record({"name": "Oak", "full name": "Oak Ltd", "plan": "pro"}, id="C-1")
+    memory.add_record({"name": "Acme", "plan": "free"}, id="C-2")
+    memory.add_record({"name": "User", "plan": "none"}, id="C-3")
+    ana.add_record({"name": "Acme", "plan": "secret"}, id="C-4", visibility="private")
+    assert [(f.subject, f.value) for f in memory.facts("acme", "plan")] == [
+        ("C-1", "pro"),
+        ("C-2", "free"),
+    ]
+    assert len(ana.facts("Acme", "plan")) == 3 and memory.facts("user") == []
+    assert "plan: pro" in str(memory.profile("Oak Ltd"))
+    assert "secret" not in str(memory.profile("Acme"))
+    assert ("plan", "pro") in pairs(memory.neighbours("Oak"))
+    assert [e.name for e in memory.entities()] == ["C-1", "C-2", "C-3"]
+
+    for plan in {"plan": "pro"}, {}:  # C-1 does not vouch for a record whose id is its name.
+        memory.add_record(plan, id="Oak")
+    assert [f.subject for f in memory.facts("Oak", "plan")] == ["C-1"]
+
+
+@pytest.mark.parametrize(("id", "first"), [("E-7", {"name": "Priya Nair"}), ("7", {})])
+def test_erasing_a_records_name_takes_every_version(memory, id, first):
+    contact = {"email": "pn@example.com", "phone": "555 0100"}
+    memory.add_record(first | contact, id=id)
+    memory.add_record({"name": "Priya Smith"} | contact, id=id)
+    memory.add_record({"seats": 7, "note": "Open 7 days"}, id="C-1")
+    assert memory.erase(entity="Priya Smith").restated_by == []
+    assert pairs(memory.history()) == [("note", "Open 7 days"), ("seats", "7")]
+    stored = exported(memory)
+    assert not any(word in stored for word in ("Priya", "E-7", *contact.values()))
+    assert memory.verify() == []
+
+
+def test_erasing_a_name_spares_a_record_whose_name_has_other_accents(memory):
+    for id, name in ("E-1", "Hùng"), ("E-2", "Hưng"):
+        memory.add_record({"name": name}, id=id)
+    memory.erase(entity="Hùng")
+    assert pairs(memory.facts()) == pairs(memory.facts("Hưng")) == [("name", "Hưng")]
+
+
+def test_one_record_is_erased_by_its_receipts_session_id(memory):
+    ana = memory.in_space(memory.space, actor="ana")
+    memory.remember("The answer is 42.")
+    memory.add_record({"order": 42}, id="T-1")
+    ana.add_record({"name": "Mine"}, id=42, visibility="private")
+    for status in "open", "paid":
+        receipt = memory.add_record({"name": "Zeta", "status": status}, id=42, metadata={"k": "Yy"})
+    report = memory.erase(session_id=receipt.session_id)
+    assert sorted(fact.value for fact in report.facts) == ["Zeta", "open", "paid"]
+    assert [fact.text for fact in memory.history()] == ["The answer is 42.", "T-1, order: 42"]
+    assert not any(word in exported(memory) for word in ("Zeta", "paid", '"Yy'))
+    assert pairs(ana.facts("Mine")) == [("name", "Mine")] and memory.verify() == []
+    with pytest.raises(NotFoundError):
+        memory.erase(session_id="42")
+
+
+def test_an_escape_in_json_does_not_hide_a_name_from_erasure(memory):
+    people = [{"c": text} for text in ("Hi\nPriya Nair", "Priya\tNair", "\x01Priya Nair", "Bo")]
+    memory.add_record({"people": people}, id="R", metadata={"raw": '["Hi\\nPriya Nair"]'})
+    memory.erase(entity="Priya Nair")
+    assert pairs(memory.facts()) == [("people", '{"c": "Bo"}')] and "Priya" not in exported(memory)
 
 
 def test_a_private_record_lies_over_the_teams_for_its_author_alone(memory):
@@ -232,9 +328,8 @@ def test_secrets_are_left_out_and_the_receipt_says_where(memory):
     receipt = memory.add_record(fields, id="S-1", metadata={"seen": [key]})
     places = {redaction.field for redaction in receipt.redacted}
     assert places == {"record.note", "record.db.password", "record.keys", "metadata.seen"}
-    memory.export(stored := io.StringIO())
-    assert "spare" in stored.getvalue()
-    assert "Zx81" not in stored.getvalue() and "A1b2" not in stored.getvalue()
+    stored = exported(memory)
+    assert "spare" in stored and "Zx81" not in stored and "A1b2" not in stored
 
 
 def test_a_record_is_found_by_its_name_and_through_another_records_field(memory):
@@ -279,9 +374,8 @@ def test_a_record_goes_on_after_an_import_and_starts_anew_after_erasure(memory):
     memory.erase(everything=True)
     memory.import_(io.StringIO(export.getvalue()))
     receipt = memory.add_record({"name": "Ann Lee", "tags": ["a"]}, id="C-1")
-    assert pairs(receipt.replaced) == [("tags", "b")]
+    assert pairs(receipt.replaced) == [("tags", "b")] and len(memory.facts("Ann Lee")) == 2
     for name, word in ("Ann Lee", "Ann"), ("C-1", "C-1"):
         memory.erase(entity=name)
-        memory.export(export := io.StringIO())
-        assert word not in export.getvalue() and memory.history() == memory.verify() == []
+        assert word not in exported(memory) and memory.history() == memory.verify() == []
         assert len(memory.add_record({"name": "Ann Lee", "tags": ["a"]}, id="C-1").added) == 2
