@@ -290,6 +290,7 @@ class Memory(SpaceHandle, Reader):
         at: Annotated[When | None, arg.Time("When it was so; default now.")] = None,
         metadata: arg.Tags = None,
         visibility: Annotated[Visibility, arg.AUDIENCE] = "team",
+        dry_run: Annotated[bool, arg.Flag("Only check that it can be stored.")] = False,
         key: arg.Key = None,
         recorded_at: arg.RecordedAt = None,
     ) -> Receipt:
@@ -440,7 +441,7 @@ class Memory(SpaceHandle, Reader):
         self,
         *,
         fact_id: Annotated[str | None, arg.Id("Erase this fact.")] = None,
-        session_id: Annotated[str | None, arg.Id("Erase this session.")] = None,
+        session_id: Annotated[str | None, arg.Id("Erase this session or record.")] = None,
         entity: Annotated[str | None, arg.Name("Erase this entity.")] = None,
         everything: Annotated[bool, arg.Flag("Erase the whole space.")] = False,
         dry_run: Annotated[bool, About("Only list what would go.")] = False,

@@ -5,7 +5,7 @@ RETURN 'Fact' AS label, n {
   .id, .text, .subject, .value, .rationale, .alternatives, .ifForgotten, .outcome, .checks,
   .author, .visibility, .revision, .action, .predicate, .slot, .valueId, .targetId, .targetSlot,
   .targetValueId, .extends, .premises, .chunkId, .sessionUid, .entityIds, .kind, .speaker,
-  .recipient, .metadata
+  .recipient, .metadata, .subjectId, .record, .version
 } AS node
 UNION ALL
 MATCH (n:Chunk {space: $space})

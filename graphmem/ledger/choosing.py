@@ -1,4 +1,4 @@
-"""Chooses what an erasure takes: a fact, a session or an entity, and all that came of it."""
+"""Chooses what an erasure takes: a fact, session, record or entity, and all that came of it."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -13,7 +13,7 @@ from graphmem.store.editions import CONTENTS, Documents
 from graphmem.store.reading import Reading
 from graphmem.store.records import TEAM, AliasRecord
 from graphmem.store.sessions import read_sessions, sessions_named
-from graphmem.text import USER
+from graphmem.text import USER, accents_differ
 
 _MORE_LETTERS = 3
 """In a script with no capitals, a value that is so much longer than a name may still be one."""
@@ -94,10 +94,16 @@ def _replies(chosen: Selection, passage: Row) -> list[Row]:
 def _select_session(chosen: Selection, session_id: str) -> None:
     reading, space = chosen.reading, chosen.reading.head.id
     chosen.sessions = sessions_named(reading.run, space, session_id, reading.reader)
-    if not chosen.sessions:
-        raise NotFoundError(f"no session {session_id!r} in space {space!r}")
+    notes = (fact for fact in chosen.nodes["Fact"].values() if fact["version"])
+    records = {
+        note["record"]
+        for note in filter(chosen.visible, notes)
+        if json.loads(note["version"])["id"] == session_id
+    }
+    if not chosen.sessions and not records:
+        raise NotFoundError(f"no session {session_id!r} in space {space!r}, and no such record")
     uids = {session.uid for session in chosen.sessions}
-    chosen.facts = chosen.where("Fact", lambda node: node["sessionUid"] in uids)
+    chosen.facts = chosen.where("Fact", lambda f: f["sessionUid"] in uids or f["record"] in records)
     chosen.chunks = chosen.where("Chunk", lambda node: node["sessionUid"] in uids)
     labels.hide_sessions(chosen, uids)
 
@@ -106,7 +112,12 @@ def _select_entity(chosen: Selection, name: str) -> None:
     """Every fact about the entity, and all that names it."""
     reading = chosen.reading
     ids = {i for root in reading.entities_named(name) for i in reading.aliases.members(root)}
-    names, others = _names(chosen, name, ids)
+    # The record 42 goes with its name, and every other use of that number stays.
+    records = {a.target for a in reading.aliases.of_records(reading.head.id, name, reading.reader)}
+    numbered = chosen.where(
+        "Entity", lambda e: e["id"] in records and not any(map(str.isalpha, e["name"]))
+    )
+    names, others = _names(chosen, name, ids, numbered)
 
     def joins_it(alias: Row) -> bool:
         """One that does not merge leads from its name to a namesake, who keeps it."""
@@ -123,11 +134,14 @@ def _select_entity(chosen: Selection, name: str) -> None:
     def bears_it(node: Row) -> bool:
         return chosen.visible(node) and is_named(Text(node["name"]))
 
-    about = ids | chosen.where("Entity", bears_it)  # "Ann's mother" goes with Ann.
+    about = (ids - numbered) | chosen.where("Entity", bears_it)  # "Ann's mother" goes with Ann.
 
     def names_it(node: Row) -> bool:
-        linked = about.intersection([*(node.get("entityIds") or ()), node.get("valueId")])
-        return chosen.visible(node) and bool(linked or is_named(words([node])))
+        # Values that differ only in their accents share an id, unless one is an entity.
+        value = None if accents_differ(node.get("value") or "", name) else node.get("valueId")
+        linked = about.intersection([*(node.get("entityIds") or ()), value])
+        its_own = node.get("subjectId") in numbered
+        return chosen.visible(node) and bool(linked or its_own or is_named(words([node])))
 
     def only_in_a_note(fact: Row) -> bool:
         return closes(fact) and names_it(fact) and not names_it(fact | dict.fromkeys(NOTES))
@@ -140,7 +154,7 @@ def _select_entity(chosen: Selection, name: str) -> None:
     chosen.rejections = chosen.where("Rejection", names_it)
     chosen.entities = chosen.where("Entity", lambda e: chosen.visible(e) and e["id"] in about)
     chosen.aliases = chosen.where("Alias", bears_it) | chosen.where("Alias", joins_it)
-    labels.hide_name(chosen, lambda label: is_named(Text(label)))
+    labels.hide_name(chosen, lambda label: is_named(words([{"text": label}])))
     texts = chosen.facts, chosen.notes, chosen.chunks, chosen.summarised, chosen.rejections
     if not any((*texts, chosen.entities, chosen.aliases, chosen.labels)):
         similar = ", ".join(map(repr, sorted(chosen.spared)[:5]))
@@ -168,14 +182,16 @@ def _under_titles(chosen: Selection, is_named: Callable[[Text], bool]) -> set[st
     return chosen.where("Chunk", lambda chunk: (chunk["sessionUid"], chunk["position"]) in under)
 
 
-def _names(chosen: Selection, name: str, ids: set[str]) -> tuple[list[Name], list[Name]]:
+def _names(
+    chosen: Selection, name: str, ids: set[str], numbered: set[str]
+) -> tuple[list[Name], list[Name]]:
     """The entity's names, and the names of others that could be mistaken for them."""
     visible = {
         label: list(filter(chosen.visible, chosen.nodes[label].values()))
         for label in ("Entity", "Alias", "Fact", "Chunk")
     }
     aliases = map(AliasRecord.model_validate, visible["Alias"])
-    borne = [(entity["name"], entity["id"]) for entity in visible["Entity"]]
+    borne = [(e["name"], e["id"]) for e in visible["Entity"] if e["id"] not in numbered]
     borne += [(a.name, a.target) for a in aliases if a.in_force(chosen.reading.known_at)]
     foreign = [Name(text) for text in {text for text, i in borne if i not in ids}]
     # An alias that two share, such as "user's sister", does not say who is meant.

@@ -145,6 +145,10 @@ def _add_names(chosen: Selection) -> None:
     doubtful = (chosen.entities | once | chosen.where("Entity", unsupported)) & entities.keys()
     chosen.entities = {i for i in doubtful if not mentioned[i] & {TEAM, audience(entities[i])}}
     chosen.heirs = {i: min(mentioned[i]).partition(":")[2] for i in chosen.entities if mentioned[i]}
-    chosen.aliases |= chosen.where(
-        "Alias", lambda alias: unsupported(alias) or alias["target"] in chosen.entities
-    )
+    records = {fact["record"] for fact in staying}
+
+    def leads_nowhere(alias: Row) -> bool:
+        record = alias.get("record")
+        return record not in records if record else alias["target"] in chosen.entities
+
+    chosen.aliases |= chosen.where("Alias", lambda a: unsupported(a) or leads_nowhere(a))

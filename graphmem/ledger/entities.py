@@ -67,6 +67,12 @@ class Entities:
             entity.type, entity.former_types = mention.type, json.dumps(former, ensure_ascii=False)
             self._write.put("Entity", entity)
 
+    def name_record(self, record: str, id: str, name: str) -> None:
+        """Let a name find a record. It is no merge, since two records may share a name."""
+        space, aliases = self._write.space, self._write.aliases
+        if all(alias.record != record for alias in aliases.of_records(space, name, self._reader)):
+            self._record(name_id(space, name), name, self.resolve(id), merges=False, record=record)
+
     def id_of(self, name: str) -> str:
         """What a name or a value is compared by."""
         base = name_id(self._write.space, name)
@@ -180,7 +186,14 @@ class Entities:
             self.touched.update(filter(None, (row["slot"], row["targetSlot"])))
 
     def _record(
-        self, source: str, name: str, target: EntityName, *, merges: bool, ambiguous: bool = False
+        self,
+        source: str,
+        name: str,
+        target: EntityName,
+        *,
+        merges: bool,
+        ambiguous: bool = False,
+        record: str | None = None,
     ) -> None:
         write = self._write
         alias = AliasRecord(
@@ -194,6 +207,7 @@ class Entities:
             target_name=target.name,
             merges=merges,
             ambiguous=ambiguous,
+            record=record,
         )
         write.aliases.add(alias)
         write.put("Alias", alias)

@@ -49,6 +49,8 @@ class Draft:
     extends: str | None = None
     premises: Sequence[str] = ()
     mentions: Sequence[str] = ()
+    record_names: Sequence[str] = ()
+    """For the note of a record's version: the names that are to find its subject."""
     repeatable: bool = False
     """Whether the same words said again are a restatement, though there is no triple."""
     fields: dict[str, Any] = field(default_factory=dict)
@@ -90,6 +92,8 @@ def record_facts(
     for draft in drafts:
         target = records[draft.target.id] if isinstance(draft.target, Draft) else draft.target
         records[draft.id] = _record(write, draft, target, entities, author, visibility)
+        for name in draft.record_names:
+            entities.name_record(draft.fields["record"], draft.subject or "", name)
     return store_facts(write, [*also, *records.values()], whole)
 
 

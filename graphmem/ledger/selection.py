@@ -1,6 +1,7 @@
 """What one erasure takes, and the words that the nodes of a space hold."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,6 +15,7 @@ from graphmem.store.records import TEAM, ChunkRecord, SessionRecord, audience_of
 NOTES = ("rationale", "outcome")
 _PROSE = ("text", "subject", "predicate", "value", "ifForgotten", "reason", *NOTES)
 _JSON = ("alternatives", "checks")
+_ESCAPES = re.compile(r"(?:\\[bfnrt]|\\u[0-9a-fA-F]{4})+")
 
 
 @dataclass
@@ -81,7 +83,10 @@ def known_to(reader: str, nodes: Iterable[Row]) -> list[Row]:
 
 
 def words(nodes: Iterable[Row]) -> Text:
-    return Text(" | ".join(text for node in nodes for text in _texts(node) if text))
+    """Text with JSON's escapes is there twice: as it stands, and as JSON would read it."""
+    texts = [text for node in nodes for text in _texts(node) if text]
+    texts += [_ESCAPES.sub(lambda m: json.loads(f'"{m[0]}"'), t) for t in texts if "\\" in t]
+    return Text(" | ".join(texts))
 
 
 def _texts(node: Row) -> Iterator[str | None]:

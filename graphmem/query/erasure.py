@@ -13,6 +13,7 @@ from graphmem.model import Erasure
 from graphmem.query.lookup import source
 from graphmem.query.scope import Scope
 from graphmem.query.status import present_settled
+from graphmem.store.records import FactRecord
 
 Target = tuple[str | None, str | None, str | None]
 """A fact's id, a session's id or an entity's name. With none of them, the whole space."""
@@ -50,6 +51,11 @@ def _forget_words() -> None:
     re.purge()  # An erased name was compiled into a pattern.
 
 
+def _is_internal(fact: FactRecord) -> bool:
+    """Whether it is the note of a record's version, or an ending that a version implies."""
+    return fact.record is not None and fact.action != "assert"
+
+
 def _describe(chosen: Selection, now: datetime, *, dry_run: bool) -> Erasure:
     """What an erasure removes, as far as the reader may see it."""
     reading, reader = chosen.reading, chosen.reading.reader
@@ -66,7 +72,7 @@ def _describe(chosen: Selection, now: datetime, *, dry_run: bool) -> Erasure:
     sessions = (chosen.nodes["Session"][uid] for uid in chosen.summarised & summarised)
     return Erasure(
         dry_run=dry_run,
-        facts=[present_settled(item, now) for item in settled],
+        facts=[present_settled(item, now) for item in settled if not _is_internal(item.record)],
         passages=[source(chunk) for chunk in chosen.passages() if chunk.visible_to(reader)],
         sessions=list(dict.fromkeys(s.id for s in chosen.sessions if s.visible_to(reader))),
         entities=sorted(entity["name"] for entity in entities if chosen.visible(entity)),

@@ -1,4 +1,7 @@
-"""Which edition of each document a view sees, and so how its passages and facts stand."""
+"""Which edition of each document a view sees, and so how its passages and facts stand.
+
+Likewise which version of each record, whose metadata the record's facts have.
+"""
 
 import re
 from datetime import date, timedelta
@@ -16,9 +19,9 @@ _HEADING_MARKS = re.compile(r"^ *#\s|\s#+$|\n *=+$")
 class EditionsInView:
     """The arrays have an entry for each of `rows`: the items that some known edition lists."""
 
-    def __init__(self, index: Index, known: Array, now: int) -> None:
+    def __init__(self, index: Index, known: Array, known_versions: Array, now: int) -> None:
         editions, items = index.editions, index.items
-        self._index = index
+        self._index, self._known_versions, self._now = index, known_versions, now
         # Each edition's rank is its place by date, and then by arrival.
         ranked = known.nonzero()[0]
         ranked = ranked[np.lexsort((editions["recorded"][ranked], editions["said"][ranked]))]
@@ -61,14 +64,24 @@ class EditionsInView:
         said[self.rows] = self.first_said
         return said
 
+    @cached_property
     def metadata(self) -> Array:
-        """The metadata of every item of the index; for a document's, that of its edition."""
+        """The metadata of every item of the index: that of its edition or version, if any."""
         codes: Array = self._index.items["metadata"].copy()
         codes[self.rows] = self._index.editions["metadata"][self._edition]
+        items, versions = self._index.items, self._index.versions
+        out = (self._known_versions & (versions["said"] <= self._now)).nonzero()[0]
+        out = out[np.lexsort((versions["recorded"][out], versions["said"][out]))[::-1]]
+        records, latest = np.unique(versions["record"][out], return_index=True)
+        rows = np.isin(items["record"], records) & (items["said"] <= self._now)
+        in_force = out[latest[records.searchsorted(items["record"][rows])]]
+        codes[rows] = versions["metadata"][in_force]
         return codes
 
     def as_published(self, row: int, *, is_fact: bool) -> dict[str, object]:
         """The fields of an item's record that its editions decide. A fact keeps its first date."""
+        if self._index.items["record"][row]:
+            return {"metadata": self._metadata[self.metadata[row]]}
         if (at := _find(self.rows, row)) is None:
             return {}
         editions, edition = self._index.editions, self._edition[at]

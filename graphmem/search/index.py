@@ -112,6 +112,7 @@ class Index:
             prompt=i4,  # the turn that a reply answers
             # The rest are of facts only.
             chunk=i4,
+            record=i4,  # 0 for none
             kind=i4,
             of_another=np.bool_,  # its subject is not the user, nor anything of theirs
             event_start=i8,
@@ -151,6 +152,8 @@ class Index:
             session=i4, audience=i4, recorded=i8, said=i8, utc_offset=i4, metadata=i4, title=i4
         )
         self.contents = Table(edition=i4, passage=i8)
+        self.versions = Table(record=i4, audience=i4, recorded=i8, said=i8, metadata=i4)
+        """Of records."""
         self.graph = Graph()
         self.rows, self.edge_rows, self.verdict_rows, self.terms = (PackedCodes() for _ in range(4))
         self.names, self.sessions = PackedCodes([""]), PackedCodes([""])
@@ -219,6 +222,8 @@ class Index:
         self._expire(changes.expired)
         self._add_overlays_marks_and_aliases(changes)
         self._add_editions([chunk for chunk in changes.chunks if chunk.passages is not None])
+        notes = (fact for fact in changes.facts if fact.version)
+        self.versions.append([self._columns(note) for note in notes])
 
     def settle(self) -> None:
         """Call it after a run of `add`s."""
@@ -262,6 +267,7 @@ class Index:
             "document": item.passage is not None,
             "position": item.passage or 0,
             "chunk": self._row(item.chunk_id),
+            "record": self.names[item.record or ""],
             "kind": self.names[item.kind],
             "event_start": micros(min(item.event_date)) if item.event_date else 0,
             "event_end": micros(max(item.event_date_end)) if item.event_date else 0,
@@ -402,9 +408,10 @@ class Index:
             ]
         )
         for alias in changes.aliases:
-            code, expired = self.names[alias.id], micros(alias.expired_at)
-            if (known := self.aliases["id"] == code).any():
-                self.aliases["expired"][known] = expired
+            known, code = alias.id in self.names, self.names[alias.id]
+            expired = micros(alias.expired_at)
+            if known:
+                self.aliases["expired"][self.aliases["id"] == code] = expired
             else:
                 ends = {"source": self.names[alias.source], "target": self.names[alias.target]}
                 times = {"recorded": micros(alias.recorded_at), "expired": expired}

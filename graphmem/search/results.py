@@ -36,7 +36,7 @@ class Result:
 
 def fact_at(view: Visible, row: int, valid_at: datetime) -> Fact:
     index, record = view.index, view.index.fact(row)
-    if record.passage is not None:
+    if record.passage is not None or record.record:
         record = record.model_copy(update=view.editions.as_published(row, is_fact=True))
     if view.edge[row] == NONE:
         return present(record, None, valid_at, view.outcome(row))

@@ -66,11 +66,13 @@ class Visible:
         self.edge, self._outcome = np.full(items.size, NONE, np.intp), np.zeros(items.size, np.int8)
         self._wording = edges["fact"].copy()
         """For each Edge, the fact whose words it is shown in."""
-        self.editions = EditionsInView(index, self._readable(index.editions), now)
+        known = self._readable(index.editions), self._readable(index.versions)
+        self.editions = EditionsInView(index, *known, now)
         rewordings = self._look_up_verdicts(now)
         self.standing = self._standing(now)
         intervals = edges["start"][self.live], edges["end"][self.live]
-        moments = np.concatenate((*intervals, rewordings, items["said"], index.editions["said"]))
+        said = (table["said"] for table in (items, index.editions, index.versions))
+        moments = np.concatenate((*intervals, rewordings, *said))
         self._since = moments.max(where=moments <= now, initial=-_NEVER)
         self._until = moments.min(where=moments > now, initial=_NEVER)
 
@@ -117,7 +119,7 @@ class Visible:
         view._hide(view.standing, [rows[fact] for fact in without if fact in rows])
         if where:
             allowed = np.array([matches(text, where) for text in self.index.metadata])
-            view.standing[~allowed[self.editions.metadata()]] = UNSEEN
+            view.standing[~allowed[self.editions.metadata]] = UNSEEN
         return view
 
     def corpus(self, history: bool) -> Corpus:
@@ -143,10 +145,10 @@ class Visible:
         return shown if len(texts) > 1 else row
 
     def about(self, subject: str) -> Array:
-        """The facts whose subject is this entity, each value once."""
-        index = self.index
-        entity = self.entity(subject)
-        edges = self.live[self._roots[index.edges["about"][self.live]] == entity]
+        """The facts whose subject goes by this name, each value once."""
+        index, roots, entity = self.index, self._roots, self.entity(subject)
+        named = index.aliases["target"][self._aliases & (roots[index.aliases["source"]] == entity)]
+        edges = self.live[np.isin(roots[index.edges["about"][self.live]], [entity, *roots[named]])]
         return np.unique(self._wording[self.edge[index.edges["fact"][edges]]])
 
     def entity(self, name: str) -> int:

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from graphmem.store.base import Runner
 from graphmem.store.records import AliasRecord, SpaceRecord
-from graphmem.text import accents, digest, normalise
+from graphmem.text import accents, accents_differ, digest, normalise
 
 _PREDICATE_ID = re.compile("P[0-9a-f]{20}")
 
@@ -61,9 +61,20 @@ class Aliases:
         self._from[alias.source][alias.id] = self._to[alias.target][alias.id] = alias
 
     def history(self, source: str) -> list[AliasRecord]:
-        """Every alias from this name, in force or not, by anyone."""
+        """Every alias from this name, in force or not, by anyone. Records' names are apart."""
         self.load([source])
-        return sorted(self._from.get(source, {}).values(), key=lambda alias: alias.revision)
+        found = (alias for alias in self._from.get(source, {}).values() if not alias.record)
+        return sorted(found, key=lambda alias: alias.revision)
+
+    def of_records(self, space: str, name: str, reader: str | None) -> list[AliasRecord]:
+        """The aliases to the records that have had this name."""
+        self.load([source := name_id(space, name)])
+        return [
+            alias
+            for alias in self._from.get(source, {}).values()
+            if alias.record and alias.in_force(self._known_at) and alias.visible_to(reader)
+            if not accents_differ(alias.name, name)
+        ]
 
     def of(self, source: str, reader: str | None = None) -> list[AliasRecord]:
         """The aliases from this name that are in force for the reader."""

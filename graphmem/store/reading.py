@@ -15,6 +15,7 @@ from graphmem.kinds import KINDS, Kind
 from graphmem.store.aliases import Aliases, slot_of
 from graphmem.store.base import Runner
 from graphmem.store.editions import Documents
+from graphmem.store.record_versions import bring_metadata_up_to
 from graphmem.store.records import EdgeRecord, FactRecord, SpaceRecord, VerdictRecord, audience_of
 from graphmem.store.timelines import Timelines
 from graphmem.temporal.claims import FOREVER
@@ -203,7 +204,11 @@ class Reading:
         return found
 
     def entities_named(self, name: str | None) -> list[str]:
-        return self.aliases.named(self.head.id, name, self.reader) if name else []
+        if not name:
+            return []
+        aliases, asked = self.aliases, (self.head.id, name, self.reader)
+        records = (aliases.root(alias.target) for alias in aliases.of_records(*asked))
+        return list(dict.fromkeys([*aliases.named(*asked), *records]))
 
     def key(self, record: FactRecord) -> tuple[str, str]:
         """The fact's slot and value, after merges."""
@@ -211,7 +216,8 @@ class Reading:
 
     def _as_published(self, facts: Iterable[FactRecord]) -> None:
         if self._valid_at:  # A write has none, and needs the facts as they are stored.
-            self._documents.bring_up_to(self._valid_at, facts)
+            self._documents.bring_up_to(self._valid_at, facts := list(facts))
+            bring_metadata_up_to(self.run, self._valid_at, self.known_at, facts)
 
     def _edges(self, keys: set[tuple[str, str]]) -> dict[tuple[str, str], list[EdgeRecord]]:
         wanted = [{"slot": slot, "value": value} for slot, value in keys]

@@ -208,6 +208,8 @@ class AliasRecord(Versioned):
     target_name: str
     merges: bool = True
     ambiguous: bool = False
+    record: str | None = None
+    """For a name that a record has had: its facts' `record`. Writes take no notice of these."""
 
 
 class PredicateRecord(Versioned):
