@@ -37,6 +37,8 @@ export function displacedBy(bars, bar) {
     .findLast((old) => {
       const from = Math.max(old.validFrom, bar.validFrom);
       const to = Math.min(old.validTo, bar.validTo, old.expiredAt);
-      return old.slot === bar.slot && old.valueId !== bar.valueId && to - from > SLACK;
+      // A merge gives a value another id, though the fact says what it always said.
+      const differs = old.valueId !== bar.valueId && old.openedBy !== bar.openedBy;
+      return old.slot === bar.slot && differs && to - from > SLACK;
     });
 }

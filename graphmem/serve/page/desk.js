@@ -84,13 +84,13 @@ function markOpen() {
 
 let [openFact, opener] = ["", null];
 /** A fact takes the focus as it opens and gives it back, except from the bars, which keep it. */
-function followFact(id, focused) {
+function followFact(id, focused, wasInside) {
   if (id === openFact) return;
   openFact = id;
-  if (!id && $("fact").contains(focused)) {
+  if (!id && wasInside) {
     const again = [...$("desk").querySelectorAll("a")].find((a) => a.dataset.key === opener);
     (again ?? $("pane")).focus();
-  } else if (id && focused !== $("rows") && !$("fact").contains(focused)) {
+  } else if (id && focused !== $("rows") && !wasInside) {
     opener = focused.dataset.key;
     $("fact").focus({ preventScroll: true });
   }
@@ -110,6 +110,7 @@ const followPlace = memo((view, query, question, entity, session) => {
 
 onDraw((scene) => {
   const [{ dataset, classList }, focused] = [$("desk"), document.activeElement];
+  const wasInside = $("fact").contains(focused); // Drawing takes it out of the document.
   set(dataset, { view: scene.view, layout: viewOf(scene).layout });
   classList.toggle("reading", Boolean(state.session));
   classList.toggle("with-fact", Boolean(state.fact));
@@ -118,7 +119,7 @@ onDraw((scene) => {
   markOpen();
   if ($("app").hidden) return;
   followPlace(scene.view, state.query, state.question, state.entity, state.session);
-  followFact(state.fact, focused);
+  followFact(state.fact, focused, wasInside);
 });
 
 for (const [view, { title }] of Object.entries(VIEWS)) {

@@ -3,7 +3,9 @@
 import { listOf } from "./cards.js";
 import { count, el } from "./dom.js";
 
-export function erasureReport(found) {
+/** `replaced` are the facts whose place the erased one took. */
+export function erasureReport(found, replaced) {
+  const freed = replaced.filter(({ id }) => !found.facts.some((fact) => fact.id === id));
   const texts = (items) => items.map(({ text }) => text);
   const part = (items, one, many, ending = "") =>
     items.length > 0 && [
@@ -18,6 +20,7 @@ export function erasureReport(found) {
     part(found.entities, "entity", "entities"),
     part(found.summaries, "session's summary", "sessions' summaries"),
     found.labels > 0 && el("h4", `The name, in the labels of ${count(found.labels, "record")}`),
+    part(texts(freed), "replaced fact", "replaced facts", " may hold again"),
     part(texts(found.restated_by), "fact that says", "facts that say", " the same will stay"),
     part(found.spared, "similar name", "similar names", " will stay"),
   );

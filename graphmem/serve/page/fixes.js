@@ -55,18 +55,43 @@ const saysTheSame = (fact, { text, value }) =>
   text === fact.text &&
   (value === fact.value || text.toLowerCase().includes(fact.value?.toLowerCase() ?? ""));
 
+/** Where a sentence last has its value as whole words, or -1. The subject may have them too. */
+function placeOfValue({ text, value }) {
+  const words = new Intl.Segmenter("en", { granularity: "word" }).segment(text);
+  const edges = [...Array.from(words, ({ index }) => index), text.length];
+  const isValue = (at) => text.startsWith(value, at) && edges.includes(at + value.length);
+  return edges.findLast(isValue) ?? -1;
+}
+
+function dateFields({ kind, valid_from: from, valid_to: to }) {
+  const date = (label, name, time, placeholder) =>
+    field(label, name, { defaultValue: time?.replace("T00:00:00Z", "") ?? "", placeholder });
+  return kind === "event"
+    ? date("When it happened", "event_date", null, "As before, or a date such as 2024-03-10")
+    : [date("True from", "valid_from", from, "Unknown"), date("Until", "valid_to", to, "No end")];
+}
+
 function correct(fact) {
   const fields = [
     fact.predicate && field("Right value", "value", { value: fact.value ?? "", required: true }),
     field("Right sentence", "text", { value: fact.text, required: true, rows: 3 }, "textarea"),
+    dateFields(fact),
   ];
-  const effect = "It was wrong. The right fact takes its place for the same time.";
+  const effect = "It was wrong. The right fact takes its place.";
   const form = fix(
     "Correct",
     "Correct this fact",
     [about(fact, effect), fields],
-    async (send, values) => {
-      if (saysTheSame(fact, values)) throw new Error("Write the sentence as it should be.");
+    async (send, { text, value, ...dates }) => {
+      // A correction that gives one date inherits none, so it gives all of them or none.
+      const isEdited = ([name, date]) => date !== form.elements[name].defaultValue;
+      const all = Object.entries(dates);
+      const given = all.some(isEdited) ? all.filter(([, date]) => date) : [];
+      const values = { text, value, ...Object.fromEntries(given) };
+      const onlyDates = given.length > 0 && (!value || value === fact.value);
+      if (!onlyDates && saysTheSame(fact, values)) {
+        throw new Error("Write the sentence as it should be.");
+      }
       const kept = Object.fromEntries(KEPT.map((name) => [name, fact[name]]));
       go({ fact: (await send("remember", { ...kept, ...values, corrects: fact.id })).id });
       return "Corrected.";
@@ -75,9 +100,12 @@ function correct(fact) {
   // The sentence follows the value until it is edited by hand.
   const { text, value } = form.elements;
   if (!fact.value || !value) return;
-  value.oninput = () => (text.value = fact.text.replace(fact.value, () => value.value));
-  text.oninput = () => (value.oninput = null);
   value.select();
+  const at = placeOfValue(fact);
+  if (at < 0) return;
+  const [before, after] = [fact.text.slice(0, at), fact.text.slice(at + fact.value.length)];
+  value.oninput = () => (text.value = before + value.value + after);
+  text.oninput = () => (value.oninput = null);
 }
 
 function end(fact) {
@@ -135,7 +163,7 @@ function unmerge(name, aliases) {
 }
 
 /** Shows the dry run, and erases only if that is still what would go. */
-async function erase(what, target, leaving) {
+async function erase(what, target, leaving, replaced = []) {
   const route = routeOf(state.space.name, "erase");
   const dryRun = () => call(route, { body: { ...target, dry_run: true } });
   let shown;
@@ -144,12 +172,16 @@ async function erase(what, target, leaving) {
   } catch (error) {
     return toast(`Nothing was erased: ${error.message}`);
   }
-  const report = el("div.report", erasureReport(shown));
-  const warning = el("p", "This goes for good, from every past view too. It cannot be undone.");
+  const report = el("div.report", erasureReport(shown, replaced));
+  const warning = el(
+    "p",
+    "This goes for good, from every past view too. It cannot be undone. ",
+    "What it replaced, corrected or ended can hold again.",
+  );
   const work = async (send) => {
     const latest = await dryRun();
     if (JSON.stringify(latest) !== JSON.stringify(shown)) {
-      report.replaceChildren(erasureReport((shown = latest)));
+      report.replaceChildren(erasureReport((shown = latest), replaced));
       throw new Error("The space has changed. Check the list again; nothing was erased.");
     }
     const { facts, passages } = await send("erase", target);
@@ -159,14 +191,14 @@ async function erase(what, target, leaving) {
   fix("Erase for good", `Erase ${what}`, [warning, report], work, true);
 }
 
-export function factActions({ fact, forgotten }) {
+export function factActions({ fact, forgotten, replaced }) {
   const stands = fact.status !== "retracted";
   return actions(
     stands && ["writer", "Correct", () => correct(fact)],
     fact.status === "current" && ["writer", "End", () => end(fact)],
     stands && ["writer", "Retract", () => retract(fact)],
     stands && forgotten && ["operator", "Restore", () => restore(fact)],
-    ["operator", "Erase", () => erase("this fact", { fact_id: fact.id })],
+    ["operator", "Erase", () => erase("this fact", { fact_id: fact.id }, {}, replaced)],
   );
 }
 

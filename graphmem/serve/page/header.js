@@ -13,6 +13,11 @@ $("search").onsubmit = (event) => {
   readAgain();
   if (isNarrow()) $("desk").scrollIntoView();
 };
+$("query").onkeydown = (event) => {
+  if (event.key !== "ArrowDown" || event.isComposing) return;
+  event.preventDefault();
+  $("pane").querySelector("a[tabindex='0']")?.focus();
+};
 const fillSearch = memo((query) => ($("query").value = query));
 onChange(() => fillSearch(state.query));
 
@@ -27,10 +32,9 @@ addEventListener("keydown", (event) => {
 function pinnedLink() {
   const { view, valid, revision, from, to } = currentScene();
   const present = state.valid === null && state.known === null;
-  const [zone, known] = [
-    present ? state.presentZone : state.zone,
-    state.known ?? revision.recordedAt,
-  ];
+  const zone = present ? state.presentZone : state.zone;
+  // A time still to come, such as the end of today, would let later writes in.
+  const known = (state.known ?? Infinity) > state.now ? revision.recordedAt : state.known;
   const pinned = addressOf({ view, valid, zone, known, from, to });
   return `${location.origin}${location.pathname}${pinned}`;
 }

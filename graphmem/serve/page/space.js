@@ -102,6 +102,7 @@ function inDrawingOrder(bars) {
       !a.predicate - !b.predicate ||
       compare(a.topic, b.topic) ||
       a.validFrom - b.validFrom ||
+      collator.compare(a.text, b.text) ||
       compare(a.factId, b.factId),
   );
 }

@@ -24,6 +24,7 @@ def test_a_merged_entity_keeps_the_links_to_its_other_name(page, visit, people):
     expect(page.locator("#pane")).to_contain_text("Also known as Bob")
     expect(nodes(page)).to_have_text(["Robert", "41", "vegan", "Sue"])
     expect(listed(page).last).to_have_text("The manager of Sue is Bob.")
+    expect(page.get_by_role("option", name="Sue, manager")).not_to_contain_class("revised")
     nodes(page).last.click()
     expect(nodes(page)).to_have_text(["Sue", "Robert"])
 

@@ -106,6 +106,7 @@ def test_the_keyboard_reaches_the_list_the_bars_the_graph_and_the_fact(page, vis
         page.keyboard.press(key)
     expect(page.locator("#fact blockquote")).to_contain_text("I moved to Berlin")
     expect(page.locator("#fact")).to_be_focused()
+    tab_to(page, "#fact blockquote")
     page.keyboard.press("Escape")
     expect(page.get_by_role("link", name="lives in Berlin")).to_be_focused()
 

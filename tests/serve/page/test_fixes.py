@@ -157,3 +157,37 @@ def test_merging_unmerging_and_erasing_only_what_was_shown(page, visit, memory):
     expect(listed(page)).to_have_text(["Bob"])
     expect(page.locator("body")).not_to_contain_text("Robert")
     page.wait_for_url(lambda url: "Robert" not in url)
+
+
+def test_a_corrected_value_changes_only_its_own_words_in_the_sentence(page, visit, memory):
+    (fact,) = memory.add_record({"priority": 1}, id="T-1", type="ticket").added
+    visit(memory, "writer", fact=fact.id)
+    press(page, "Correct")
+    page.keyboard.type("2\n")
+    expect(page.locator("#fact h3")).to_have_text("ticket T-1, priority: 2")
+
+
+def test_a_wrong_date_is_corrected_and_the_other_end_is_kept(page, visit, memory):
+    stay = lives(memory, "Rome", valid_from="2020", valid_to="2022")
+    party = memory.remember("A party. " + "Fun! " * 900, kind="event", event_date="2024-05-03")
+    for fact, label, date, shown in [
+        (stay, "True from", "2019-03-01", "state · 1 Mar 2019 to 1 Jan 2022"),
+        (party, "When it happened", "2024-04-07", "event · from 7 Apr 2024"),
+    ]:
+        visit(memory, "writer", fact=fact.id)
+        expect(page.locator("#fact h3")).to_have_text(fact.text)
+        expect(page.locator("#fact .actions")).to_be_in_viewport()
+        press(page, "Correct")
+        page.get_by_label(label).fill(date)
+        press(page, "Correct", "dialog")
+        expect(page.locator("#fact p.quiet").first).to_contain_text(shown)
+        assert memory.why(fact.id).fact.status == "retracted"
+
+
+def test_erasing_a_correction_warns_that_the_wrong_fact_returns(page, visit, memory):
+    right = lives(memory, "Oslo", corrects=lives(memory, "Rome").id)
+    visit(memory, "operator", fact=right.id)
+    press(page, "Erase")
+    expect(page.locator("dialog")).to_contain_text("may hold againAna lives in Rome.")
+    press(page, "Erase for good", "dialog")
+    expect(holding(page)).to_have_text(["Rome"])

@@ -4,6 +4,7 @@ import io
 import os
 import shutil
 import subprocess
+from datetime import datetime
 from urllib.parse import parse_qs
 
 from playwright.sync_api import expect
@@ -18,6 +19,7 @@ from tests.serve.page.steps import (
     nodes,
     press,
     search,
+    set_clock,
 )
 from tests.support.machine import missing
 
@@ -72,6 +74,12 @@ def test_a_copied_link_pins_both_clocks_and_holds_no_token(page, visit, memory, 
     page.evaluate("Object.defineProperty(navigator, 'clipboard', {})")  # As over plain HTTP.
     press(page, "Copy link", "header")
     expect(page.locator("dialog input")).to_have_value(link)
+
+    press(page, "Close", "dialog")
+    set_clock(page, "known", "2200")
+    press(page, "Copy link", "header")
+    (known,) = parse_qs(page.locator("dialog input").input_value())["known_at"]
+    assert datetime.fromisoformat(known) == memory.log()[0].recorded_at
 
 
 def test_a_link_that_cannot_be_followed_says_so(page, visit, demo, memory, token):

@@ -85,3 +85,11 @@ def test_a_chain_of_facts_is_drawn_on_the_graph(page, visit, people):
     expect(nodes(page)).to_contain_text(["user", "Ann", "Helio", "Seville"])
     follow(page, "Ann, employer, Helio", "#graph")
     expect(page.locator("#fact h3")).to_have_text("The employer of Ann is Helio.")
+
+
+def test_the_down_arrow_leads_from_the_search_box_to_the_results(page, visit, demo):
+    visit(demo)
+    search(page, "Berlin")
+    expect(page.locator("#pane mark").first).to_have_text("Berlin")
+    page.keyboard.press("ArrowDown")
+    expect(page.locator("#pane a").first).to_be_focused()

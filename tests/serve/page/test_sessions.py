@@ -72,6 +72,7 @@ def test_a_document_is_read_in_its_editions(page, visit, memory):
     follow(page, "Ana lives in Porto.", "#pane")
     follow(page, "Open in its source")
     expect(page.locator(".marked .words")).to_have_text("Ana lives in Porto.")
+    expect(page.locator(".marked .item small")).to_have_text("1 Jan 2024 to 1 Jun 2024")
     search(page, "leave")
     follow(page, "ten days", "#pane")
     expect(page.locator(".marked .words")).to_have_text("You get ten days of leave.")

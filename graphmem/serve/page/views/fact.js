@@ -19,6 +19,8 @@ const LINKS = {
   extends: "Extends",
 };
 
+const DIRECT = "It was stated directly, or is a field of a record.";
+
 export const closeFact = () => go({ fact: "" });
 
 export async function factDetails({ space, bars, chosen }) {
@@ -48,7 +50,7 @@ export async function factDetails({ space, bars, chosen }) {
     factActions(why),
     el("h4", "Source"),
     why.source_erased && el("p.aside", "Source erased: the turn that said this is gone."),
-    !why.source_erased && !why.sources.length && el("p.quiet", "It was stated directly."),
+    !why.source_erased && !why.sources.length && el("p.quiet", DIRECT),
     why.sources.map(source),
     section("This bar once said", earlier ? [earlier] : [], (bar) =>
       belief(bar, bar.value ?? bar.text, { fact: bar.factId }),

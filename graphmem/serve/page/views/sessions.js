@@ -1,7 +1,7 @@
 // The conversations and documents, and one of them with the facts kept and refused at each turn.
 
 import { link } from "../address.js";
-import { badge, factItem, item, listOf, metadataText, note, refusal } from "../cards.js";
+import { badge, during, factItem, item, listOf, metadataText, note, refusal } from "../cards.js";
 import { section, sizeOf, titleOf, toPassage } from "../cards.js";
 import { dotted, el, set } from "../dom.js";
 import { sessionActions } from "../fixes.js";
@@ -61,7 +61,9 @@ export async function transcript({ view }) {
   const { time, session, passages } = found;
   const at = passages.findIndex(({ id, turn }) => id === state.passage || `${turn}` === state.turn);
   const about = [moment(parse(session.document_date)), sizeOf(session), session.author];
-  const draw = (passage, index) => drawPassage(passage, passages[index - 1], index === at, session);
+  const drawFact = time === null ? factItem : factOfAnotherTime;
+  const draw = (passage, index) =>
+    drawPassage(passage, passages[index - 1], index === at, session, drawFact);
   const article = el(
     `article.${session.kind}`,
     back,
@@ -73,7 +75,7 @@ export async function transcript({ view }) {
     time !== null &&
       el(
         "p.aside.valid",
-        `That passage is not part of it at the moment chosen, so this is ${moment(time)}.`,
+        `That passage is not part of it at the moment chosen, so it is shown as of ${moment(time)}.`,
       ),
     state.passage && at < 0 && el("p.aside", "The passage that the link names is not here."),
     listOf(`session ${session.id}`, passages, draw, at),
@@ -87,14 +89,18 @@ export async function transcript({ view }) {
   return set(article, { reveal });
 }
 
+/** It was read at another time than the clock's, so its "holds" would mislead. */
+const factOfAnotherTime = (fact) =>
+  fact.status === "retracted" ? factItem(fact) : item({ fact: fact.id }, fact.text, during(fact));
+
 const refusedItem = (rejection) => el("li.item", refusal(rejection));
 
-function drawPassage(passage, previous, isMarked, { kind }) {
+function drawPassage(passage, previous, isMarked, { kind }, drawFact) {
   const { turn, role, speaker, text, document_date: said, facts, rejected } = passage;
   const opens = kind === "conversation" && turn !== previous?.turn;
   const credit =
     opens && el("small", el("b", speaker ?? role), ` turn ${turn + 1} · ${moment(parse(said))}`);
-  const outcome = el("ul.items", facts.map(factItem), rejected.map(refusedItem));
+  const outcome = el("ul.items", facts.map(drawFact), rejected.map(refusedItem));
   const words = el("div.words", credit, set(el("p", text.trim()), { dir: "auto" }));
   const node = el(
     `li.turn.${role}${opens ? ".opens" : ""}${isMarked ? ".marked" : ""}`,
