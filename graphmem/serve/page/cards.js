@@ -10,7 +10,7 @@ const AT_A_TIME = 50;
 const LEGEND = { current: "holds", upcoming: "not yet" };
 const lengths = new Map(); // of the lists that have been made longer, by name
 
-export const note = (...text) => el("p.note", ...text);
+export const note = (...text) => el("p.remark", ...text);
 export const badge = (word) => el(`span.badge.${word}`, LEGEND[word] ?? word);
 export const during = (fact) => interval(parse(fact.valid_from), parse(fact.valid_to) ?? Infinity);
 

@@ -46,7 +46,7 @@ export function region(node) {
     if (name === topic && newInputs.every((input, index) => input === inputs[index])) return;
     if (name !== topic || node.querySelector(":scope > .failed")) {
       job = null;
-      put(render ? el("p.note.loading", "Loading…") : "");
+      put(render ? el("p.remark.loading", "Loading…") : "");
     }
     [topic, inputs, latest] = [name, newInputs, render];
     if (render && !job) draw();
@@ -56,5 +56,5 @@ export function region(node) {
 function failure(error) {
   if (error instanceof TypeError) reportError(error); // A fault of the page, not of the server.
   const message = el("p.error", `This could not be loaded: ${error.message}.`);
-  return el("div.note.failed", message, button("", readAgain, "Try again"));
+  return el("div.remark.failed", message, button("", readAgain, "Try again"));
 }

@@ -2,9 +2,11 @@
 
 import re
 from datetime import timedelta
+from typing import get_args
 
 from playwright.sync_api import expect
 
+from graphmem.kinds import Kind
 from tests.serve.page.steps import (
     PHONE,
     follow,
@@ -187,3 +189,12 @@ def test_on_a_phone_results_come_into_sight_and_the_controls_fit(page, visit, de
     search(page, "Where do I live?")
     expect(listed(page).filter(has_text="Lisbon").first).to_be_in_viewport(ratio=1)
     expect(page.locator("#clocks")).not_to_be_in_viewport()
+
+
+def test_a_bar_of_any_kind_keeps_to_its_row(page, visit, memory):
+    kinds = get_args(Kind)
+    memory.remember_many([{"text": f"One {kind}.", "kind": kind, "at": "2024"} for kind in kinds])
+    visit(memory)
+    drawn = page.locator("#canvas .bar")
+    expect(drawn).to_have_count(len(kinds))
+    assert len(set(drawn.evaluate_all("(bars) => bars.map((bar) => bar.offsetHeight)"))) == 1
