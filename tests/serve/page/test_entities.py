@@ -24,7 +24,6 @@ def test_a_merged_entity_keeps_the_links_to_its_other_name(page, visit, people):
     expect(page.locator("#pane")).to_contain_text("Also known as Bob")
     expect(nodes(page)).to_have_text(["Robert", "41", "vegan", "Sue"])
     expect(listed(page).last).to_have_text("The manager of Sue is Bob.")
-    expect(page.get_by_role("option", name="Sue, manager")).not_to_contain_class("revised")
     nodes(page).last.click()
     expect(nodes(page)).to_have_text(["Sue", "Robert"])
 
@@ -48,3 +47,12 @@ def test_namesakes_are_apart(page, visit, memory):
     follow(page, "The capital of Jordan", "#pane")
     expect(nodes(page)).to_have_text(["Jordan", "Amman"])
     expect(listed(page)).to_have_text(["The capital of Jordan is Amman.", "Jordan"])
+
+
+def test_a_merge_is_not_shown_as_a_change_of_belief(page, visit, memory):
+    says(memory, "Sue", "manager", "Bob", value_type="person", at="2020")
+    says(memory, "Robert", "age", "41")
+    memory.merge("Bob", "Robert")
+    visit(memory)
+    expect(page.locator("#canvas .bar")).to_have_count(2)
+    assert page.locator("#canvas .bar.revised").count() == 0
