@@ -178,6 +178,8 @@ class Why(Value):
     """Whether it is hidden from recall, by `forget` or at its speaker's request."""
     source_erased: bool = False
     """Whether the passage that it came from has been erased."""
+    record: str | None = None
+    """The id of the record that it is a field of."""
 
 
 class Hit(Value):

@@ -126,6 +126,7 @@ def why(scope: Scope, fact_id: str) -> Why:
         reason=next(filter(None, reasons), None),
         forgotten=_is_forgotten(reading, asked),
         source_erased=record.chunk_id not in (None, *(chunk.id for chunk in chunks)),
+        record=record.subject if record.record else None,
         **{name: listed(ids) for name, ids in linked.items()},
     )
 

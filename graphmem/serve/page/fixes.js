@@ -18,7 +18,7 @@ const may = (role) => ROLES.indexOf(state.me?.role) >= ROLES.indexOf(role);
 function actions(...offers) {
   const possible = offers.filter(Boolean);
   const buttons = possible.map(
-    ([role, label, start]) => may(role) && button(label === "Erase" ? ".danger" : "", start, label),
+    ([role, label, start]) => may(role) && button(label.startsWith("Erase") ? ".danger" : "", start, label),
   );
   const hints = ROLES.filter((role) => !may(role)).flatMap((role) => {
     const labels = possible.filter(([needed]) => needed === role).map(([, label]) => label);
@@ -191,7 +191,7 @@ async function erase(what, target, leaving, replaced = []) {
   fix("Erase for good", `Erase ${what}`, [warning, report], work, true);
 }
 
-export function factActions({ fact, forgotten, replaced }) {
+export function factActions({ fact, forgotten, replaced, record }) {
   const stands = fact.status !== "retracted";
   return actions(
     stands && ["writer", "Correct", () => correct(fact)],
@@ -199,6 +199,7 @@ export function factActions({ fact, forgotten, replaced }) {
     stands && ["writer", "Retract", () => retract(fact)],
     stands && forgotten && ["operator", "Restore", () => restore(fact)],
     ["operator", "Erase", () => erase("this fact", { fact_id: fact.id }, {}, replaced)],
+    record && ["operator", "Erase record", () => erase(record, { session_id: record }, {})],
   );
 }
 

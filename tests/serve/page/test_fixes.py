@@ -167,6 +167,17 @@ def test_a_corrected_value_changes_only_its_own_words_in_the_sentence(page, visi
     expect(page.locator("#fact h3")).to_have_text("ticket T-1, priority: 2")
 
 
+def test_a_field_names_its_record_which_is_erased_alone(page, visit, memory):
+    field, _ = memory.add_record({"plan": "pro", "seats": 3}, id=42).added
+    other = memory.remember("Refunds take 42 days.")
+    visit(memory, "operator", fact=field.id)
+    expect(page.locator("#fact")).to_contain_text("a field of the record 42")
+    press(page, "Erase record")
+    press(page, "Erase for good", "dialog")
+    expect(page.locator("dialog")).to_be_hidden()
+    assert memory.history() == [other]
+
+
 def test_a_wrong_date_is_corrected_and_the_other_end_is_kept(page, visit, memory):
     stay = lives(memory, "Rome", valid_from="2020", valid_to="2022")
     party = memory.remember("A party. " + "Fun! " * 900, kind="event", event_date="2024-05-03")

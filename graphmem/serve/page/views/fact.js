@@ -19,7 +19,8 @@ const LINKS = {
   extends: "Extends",
 };
 
-const DIRECT = "It was stated directly, or is a field of a record.";
+const origin = ({ record }) =>
+  record ? `It is a field of the record ${record}.` : "It was stated directly.";
 
 export const closeFact = () => go({ fact: "" });
 
@@ -50,7 +51,7 @@ export async function factDetails({ space, bars, chosen }) {
     factActions(why),
     el("h4", "Source"),
     why.source_erased && el("p.aside", "Source erased: the turn that said this is gone."),
-    !why.source_erased && !why.sources.length && el("p.quiet", DIRECT),
+    !why.source_erased && !why.sources.length && el("p.quiet", origin(why)),
     why.sources.map(source),
     section("This bar once said", earlier ? [earlier] : [], (bar) =>
       belief(bar, bar.value ?? bar.text, { fact: bar.factId }),
@@ -62,7 +63,7 @@ export async function factDetails({ space, bars, chosen }) {
     section("What the store believed, and when", beliefs, (bar) =>
       belief(bar, `True ${interval(bar.validFrom, bar.validTo)}`),
     ),
-    el("h4", "Record"),
+    el("h4", "Details"),
     pairs(fields(fact, chosen)),
   );
 }
