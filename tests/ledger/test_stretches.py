@@ -9,11 +9,13 @@ import pytest
 from graphmem.ledger import slots, stretches
 from graphmem.ledger.settle import Difference, difference, settle
 from graphmem.ledger.write import Write
+from graphmem.store.aliases import slot_of
+from graphmem.store.keys import keys as index_keys
 from graphmem.store.records import FactRecord, PredicateRecord, SpaceRecord
 from tests.support.histories import day, learnt, play, script
 from tests.support.scripted_model import Proposer, claim, values
 
-SLOT = "ana/home"
+SLOT = slot_of("ana", "home")
 
 
 @pytest.fixture
@@ -30,13 +32,13 @@ class Tables:
         self.nodes, self.links, self.rows_read = defaultdict(dict), set(), 0
         stamp = {"space": "s", "revision": 0, "recorded_at": day(0)}
         declared = PredicateRecord(id="home", name="home", many=many, source="declared", **stamp)
-        self.nodes["Predicate"]["home"] = declared.properties()
+        self.nodes["Predicate"]["home"] = declared.properties() | index_keys(declared)
 
     def __call__(self, query, /, **params):
         return getattr(self, query.partition("/")[2])(**params)
 
     def lookup(self, **keys):
-        wanted = (("Predicate", "name"), ("Overlay", "slot"), ("Tail", "id"))
+        wanted = (("Predicate", "nameKey"), ("Overlay", "slot"), ("Tail", "id"))
         return [
             {"label": label, "node": node}
             for label, key in wanted
