@@ -8,7 +8,7 @@ from uuid import UUID
 
 from pydantic import Field, StrictFloat, StrictInt
 
-from graphmem import arguments
+from graphmem import arguments, filters, record_input
 from graphmem.calls import About
 from graphmem.kinds import Kind
 from graphmem.model import Alternative, Check, Metadata, Period, Receipt, Scalar, Visibility
@@ -88,11 +88,11 @@ Premises = Annotated[
     About("The id of a premise.", placeholder="FACT_ID", json_type=str | list[str]),
 ]
 Record = Annotated[
-    object, About("The record's fields.", arguments.record, json_type=dict[str, Any])
+    object, About("The record's fields.", record_input.record, json_type=dict[str, Any])
 ]
 RecordId = Annotated[
     str | int | UUID,
-    About("The subject of its facts.", arguments.record_id, "ID", json_type=str | StrictInt),
+    About("The subject of its facts.", record_input.record_id, "ID", json_type=str | StrictInt),
 ]
 Statements = Annotated[
     Iterable[Mapping[str, Any]],
@@ -119,7 +119,7 @@ Where = Annotated[
     Mapping[str, Any] | None,
     About(
         'Keep what has this metadata, or meets a condition such as {"$gt": 3}.',
-        arguments.where,
+        filters.where,
         placeholder="KEY=VALUE",
         json_type=dict[str, Any],
     ),

@@ -1,15 +1,12 @@
 """Checks of what callers pass in. Each returns the value as it will be stored."""
 
-import dataclasses
 import json
 import math
 from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
 from typing import Any, TypeVar, get_args
-from uuid import UUID
 
-from pydantic import BaseModel, TypeAdapter, ValidationError
-from pydantic_core import to_jsonable_python
+from pydantic import TypeAdapter, ValidationError
 
 from graphmem import limits
 from graphmem.errors import InputError
@@ -21,8 +18,6 @@ from graphmem.text import predicate_name, storable
 
 T = TypeVar("T")
 
-_ORDERS, _OF_LISTS = ("$gt", "$gte", "$lt", "$lte"), ("$in", "$nin", "$all")
-_OPERATORS = ("$eq", "$ne", *_ORDERS, *_OF_LISTS)
 _FLAT = "strings, finite numbers, booleans, None or lists of those"
 
 
@@ -157,59 +152,13 @@ def visibility(value: Visibility, actor: str | None) -> Visibility:
 
 
 def flat(what: str, value: Metadata) -> Metadata:
-    for key, item in _mapping(what, value).items():
+    for key, item in mapping(what, value).items():
         if not isinstance(key, str) or not is_flat(item):
             raise InputError(
                 f"{what} must map strings to {_FLAT}; {key!r:.80} has {redact(repr(item)):.80}"
             )
-    limits.check(what, len(_encoded(value)), limits.METADATA_CHARS)
+    limits.check(what, len(as_json(value)), limits.METADATA_CHARS)
     return value
-
-
-def where(what: str, value: Mapping[str, Any]) -> Mapping[str, Any]:
-    """Conditions that flat metadata can meet."""
-    for key, wanted in conditions(what, value).items():
-        if key in (*_OPERATORS, "$and", "$or", "$nor", "$not"):
-            raise InputError(
-                f"{what} maps keys of metadata to conditions, which must all hold, and {key} is "
-                'no key: write {"year": {"$gt": 2020}} or {"team": {"$in": ["core", "web"]}}'
-            )
-        for name, operand in (operators_of(wanted) or {"$eq": wanted}).items():
-            flat(what, {key: operand})
-            if name in _ORDERS and type(operand) in (bool, list, tuple, type(None)):
-                raise InputError(f"{what}: {name} on {key!r:.80} takes a number or a string")
-    limits.check(what, len(_encoded(value)), limits.METADATA_CHARS)
-    return value
-
-
-def conditions(what: str, value: Mapping[str, Any]) -> Mapping[str, Any]:
-    """A filter whose operators, at any depth, are known."""
-
-    def check(key: object, wanted: object, depth: int) -> None:
-        limits.check(what, depth, limits.NESTING, "levels")
-        if operators := operators_of(wanted):
-            for name, operand in operators.items():
-                if name not in _OPERATORS:
-                    known = ", ".join(_OPERATORS)
-                    raise InputError(
-                        f"{what} has no operator {name!r:.80}; the operators are {known}"
-                    )
-                if name in _OF_LISTS and not isinstance(operand, list | tuple):
-                    raise InputError(f"{what}: {name} on {key!r:.80} takes a list")
-        elif isinstance(wanted, Mapping | list | tuple):
-            for inner in wanted.values() if isinstance(wanted, Mapping) else wanted:
-                check(key, inner, depth + 1)
-
-    for key, wanted in _mapping(what, value).items():
-        check(key, wanted, 1)
-    return value
-
-
-def operators_of(wanted: object) -> Mapping[str, Any]:
-    """A condition such as `{"$gt": 3}` as it is. A plain value has none."""
-    if isinstance(wanted, Mapping) and any(str(name).startswith("$") for name in wanted):
-        return wanted
-    return {}
 
 
 def rows(what: str, value: object) -> Iterable[object]:
@@ -218,57 +167,7 @@ def rows(what: str, value: object) -> Iterable[object]:
     return value
 
 
-def record(what: str, value: object) -> dict[str, Any]:
-    """A mapping, a pydantic model, a dataclass or a database's row, as JSON would carry it."""
-    if not isinstance(plain := _plain(what, value, 1), dict):
-        raise InputError(
-            f"{what} must be a mapping, a pydantic model or a dataclass, not {type(value).__name__}"
-        )
-    return plain
-
-
-def record_id(what: str, value: object) -> str:
-    given = name(what, str(value) if type(value) in (int, UUID) else value).strip()
-    if prose(what, given) != given:  # Without it, two records would be one.
-        raise InputError(f"{what} looks like a credential, which is never stored: use a hash of it")
-    return given
-
-
-def _plain(what: str, value: Any, depth: int) -> Any:
-    limits.check(what, depth, limits.NESTING, "levels")
-    if isinstance(value, BaseModel):
-        value = value.model_dump()
-    elif dataclasses.is_dataclass(value):
-        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-    elif hasattr(value, "_asdict"):
-        value = value._asdict()
-    if hasattr(value, "keys"):
-        found = {_key(what, key): item for key, item in dict(value).items()}
-        if len(found) < len(value):
-            raise InputError(f"{what} has two fields of one name")
-        return {key: _plain(f"{what}.{key:.80}", item, depth + 1) for key, item in found.items()}
-    if isinstance(value, set | frozenset):
-        value = sorted(value, key=str)
-    if isinstance(value, list | tuple):
-        return [_plain(what, item, depth + 1) for item in value]
-    if hasattr(value, "tolist"):  # NumPy's numbers and arrays.
-        return _plain(what, value.tolist(), depth + 1)
-    if isinstance(value, float | datetime) and value != value:  # pandas' NaN and NaT
-        return None
-    if isinstance(value, float) and math.isinf(value):  # JSON has no number for it.
-        return json.dumps(value)
-    try:
-        value = storable(value) if type(value) is str else value
-        return to_jsonable_python(value)
-    except ValueError:
-        raise InputError(f"{what} is a {type(value).__name__}, which has no form as text") from None
-
-
-def _key(what: str, key: object) -> str:
-    return name(f"the name of a field of {what}", str(key) if isinstance(key, int) else key)
-
-
-def _mapping(what: str, value: Mapping[str, T]) -> Mapping[str, T]:
+def mapping(what: str, value: Mapping[str, T]) -> Mapping[str, T]:
     if not isinstance(value, Mapping):
         raise InputError(f"{what} must be a mapping, not {type(value).__name__}")
     return value
@@ -285,8 +184,8 @@ def metadata(value: Metadata | None, redactor: Redactor | None = None) -> str:
     """A flat mapping without its secrets, as JSON."""
     if value is None:
         return "{}"
-    return _encoded((redactor or Redactor()).data("metadata", flat("metadata", value)))
+    return as_json((redactor or Redactor()).data("metadata", flat("metadata", value)))
 
 
-def _encoded(value: Metadata) -> str:
+def as_json(value: Metadata) -> str:
     return storable(json.dumps(value, ensure_ascii=False, sort_keys=True, default=dict))

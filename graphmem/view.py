@@ -327,7 +327,8 @@ class Reader(ABC):
 
     def _point(self, point: "When | Snapshot | View") -> Scope:
         if isinstance(point, View):
-            return replace(self._scope(), valid_at=point.valid_at, known_at=point.known_at)
+            scope = self._scope()
+            return replace(point._scope(), reader=scope.reader, also=scope.also)
         if isinstance(point, Snapshot) or point in [s.name for s in self.snapshots()]:
             name = point.name if isinstance(point, Snapshot) else str(point)
             return self.as_of(snapshot=name)._scope()

@@ -11,6 +11,7 @@ from graphmem.agents import langgraph_items as items
 from graphmem.agents.langgraph_items import Namespace
 from graphmem.aio import AsyncMemory, AsyncView, blocking, in_thread
 from graphmem.errors import ConfigError, ConflictError, InputError
+from graphmem.filters import conditions
 from graphmem.memory import Memory
 from graphmem.model import Fact
 from graphmem.view import Reader, View
@@ -117,7 +118,7 @@ def _read(reader: Reader, op: Op) -> Result:
         case GetOp():
             return next(map(_item, reader.facts(*items.slot(op.namespace, op.key))), None)
         case SearchOp():
-            arguments.conditions("the filter", op.filter or {})
+            conditions("the filter", op.filter or {})
             return list(islice(_search(reader.as_of(), op), *_page(op)))
         case ListNamespacesOp():
             return list(islice(_namespaces(reader.as_of(), op), *_page(op)))

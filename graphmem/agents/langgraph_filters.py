@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import date, time, timedelta
 from typing import Any
 
-from graphmem.query import filters
+from graphmem import filters
 
 
 def passes(value: Mapping[str, Any], conditions: Mapping[str, Any] | None) -> bool:

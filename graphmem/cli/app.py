@@ -21,7 +21,7 @@ from graphmem.settings import Settings
 FAILED, INTERRUPTED, PIPE_CLOSED = 1, 130, 141
 
 _MODULES = (
-    *("demo", "doctor", "add", "writes", "reads"),
+    *("demo", "doctor", "add", "rows", "writes", "reads"),
     *("chat", "audit", "maintenance", "serve", "hook"),
 )
 """Those with commands, in the order of the help."""

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Union, get_args, get_origin
 
 import typer
 
-from graphmem import arguments
+from graphmem import filters
 from graphmem.calls import Argument
 from graphmem.errors import InputError
 
@@ -114,7 +114,7 @@ def conditions(flag: str, items: list[str] | None) -> dict[str, Any]:
             raise InputError(f"{flag} takes KEY=VALUE, or != < <= > >= for =, not {item!r:.80}")
         key, sign, value = match[1], match[2], _typed(match[3])
         own = found.setdefault(key, {})
-        given = arguments.operators_of(value) if sign == "=" else None
+        given = filters.operators_of(value) if sign == "=" else None
         for name, operand in (given or {_SIGNS[sign]: value}).items():
             if name in own and name in ("$eq", "$ne"):
                 name = "$all" if name == "$eq" else "$nin"
@@ -122,7 +122,7 @@ def conditions(flag: str, items: list[str] | None) -> dict[str, Any]:
             if name in own:
                 raise InputError(f"{flag} has {name} twice for {key!r:.80}")
             own[name] = operand
-    return dict(arguments.where(flag, found))
+    return dict(filters.where(flag, found))
 
 
 def _typed(text: str) -> Any:

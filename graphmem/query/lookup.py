@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 
+from graphmem.filters import matches
 from graphmem.kinds import Kind
 from graphmem.model import Fact, Metadata, Source, Why
-from graphmem.query.filters import matches
 from graphmem.query.scope import Scope
 from graphmem.query.status import in_latest_words, present, present_settled
 from graphmem.store.aliases import slot_of

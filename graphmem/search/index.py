@@ -5,8 +5,6 @@ reader sees at one moment. Spaces that are read together have one index.
 """
 
 import base64
-import itertools
-import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -15,12 +13,12 @@ from typing import Any, NamedTuple, TypeVar, get_args
 import numpy as np
 from pydantic_core import from_json, to_json
 
-from graphmem.language.memory_blocks import parts_without_memory_blocks
 from graphmem.language.redact.fields import Redactor, fit_for_a_prompt
 from graphmem.language.sentences import sentences
 from graphmem.language.words import is_firsthand, terms
 from graphmem.query.status import Interval
 from graphmem.search.graph import Graph, names_in
+from graphmem.search.items import Item, is_a_statement, recallable, row_order, searchable
 from graphmem.search.strings import Codes, PackedCodes, Texts
 from graphmem.search.tables import Array, Postings, Table, micros, moment
 from graphmem.store.records import (
@@ -40,8 +38,6 @@ TURN, REPLY, SUMMARY, CLAIM, ENDING = range(5)
 OUTCOMES: tuple[Outcome | None, ...] = (None, *get_args(Outcome))
 NONE = -1
 T = TypeVar("T")
-
-Item = ChunkRecord | FactRecord | SummaryRecord
 
 
 class EdgeRow(NamedTuple):
@@ -191,9 +187,9 @@ class Index:
         return Interval(start, end, *from_json(self.edge_json[row]))
 
     def add(self, changes: Changes) -> None:
-        facts = filter(_is_a_statement, changes.facts)
-        items: list[Item] = [*_recallable(changes.chunks), *facts, *changes.summaries]
-        items = sorted(map(fit_for_a_prompt, items), key=_order)
+        facts = filter(is_a_statement, changes.facts)
+        items: list[Item] = [*recallable(changes.chunks), *facts, *changes.summaries]
+        items = sorted(map(fit_for_a_prompt, items), key=row_order)
         first = self.items.size
         self.rows.extend(item.id for item in items)
         self.items.append([self._columns(item) for item in items])
@@ -276,7 +272,7 @@ class Index:
         }
 
     def _add_terms(self, items: Sequence[Item], first: int) -> None:
-        counted = [Counter(terms(_searchable(item))) for item in items]
+        counted = [Counter(terms(searchable(item))) for item in items]
         self.items["length"][first:] = [counts.total() for counts in counted]
         self.postings.extend(
             {
@@ -439,48 +435,3 @@ def passage_key(session: Array | int, position: Array) -> Array:
     """One number for each of a document's passages."""
     keys: Array = np.asarray(session, np.int64) << 32 | position
     return keys
-
-
-def _order(item: Item) -> tuple[Any, ...]:
-    if isinstance(item, ChunkRecord):
-        return item.revision, 0, item.session_id, item.position, item.part
-    if isinstance(item, SummaryRecord):
-        return item.revision, 2, item.session_id
-    triple = item.subject or "", item.predicate or "", item.value or ""
-    return item.revision, 1, item.session_id or "", item.position, item.text, triple
-
-
-def _is_a_statement(fact: FactRecord) -> bool:
-    """A call to `end` or `retract` only acts on another fact. "I left Acme" was said."""
-    told = fact.chunk_id is not None or fact.target_id is None
-    return fact.action == "assert" or (fact.action == "end" and told)
-
-
-def _recallable(chunks: list[ChunkRecord]) -> Iterator[ChunkRecord]:
-    """The chunks without system prompts and without memory that was recalled into a turn."""
-    spoken = sorted((chunk for chunk in chunks if chunk.role != "system"), key=_order)
-    for _, group in itertools.groupby(spoken, lambda chunk: (chunk.session_uid, chunk.position)):
-        parts = list(group)
-        for chunk, text in zip(
-            parts, parts_without_memory_blocks([part.text for part in parts]), strict=True
-        ):
-            if text.strip():
-                yield chunk if text == chunk.text else chunk.model_copy(update={"text": text})
-
-
-def _searchable(item: Item) -> str:
-    """The text whose words find an item."""
-    extra: list[str | None] = []
-    if isinstance(item, ChunkRecord) and item.speaker != item.role:
-        extra = [item.speaker]
-    elif isinstance(item, FactRecord):
-        triple = [item.subject if item.subject != "user" else None, item.predicate, item.value]
-        extra = [part for part in triple if part and part.casefold() not in item.text.casefold()]
-        extra += [item.rationale, item.outcome, item.alternatives and _options(item.alternatives)]
-    return " ".join(filter(None, [item.text, *extra]))
-
-
-def _options(alternatives: str) -> str:
-    return " ".join(
-        filter(None, (v for option in json.loads(alternatives) for v in option.values()))
-    )

@@ -10,8 +10,8 @@ from functools import cached_property
 
 import numpy as np
 
+from graphmem.filters import matches
 from graphmem.model import Metadata
-from graphmem.query.filters import matches
 from graphmem.query.scope import Scope
 from graphmem.search.corpus import Corpus
 from graphmem.search.editions import EditionsInView

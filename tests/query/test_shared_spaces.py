@@ -104,6 +104,7 @@ def test_exact_reads_list_both_and_writes_reach_only_the_first(ana, company):
     assert [fact.id for fact in ana.why(new.id).replaced] == [old.id]
     changes = ana.diff("2023-02")
     assert (changes.added, [change.new for change in changes.replaced]) == ([own], [new])
+    assert ana.diff(ana.in_space(ana.space).as_of("2023-02")).replaced == changes.replaced
     assert [entity.name for entity in ana.entities()].count("Priya") == 1
     assert [(s.id, s.space) for s in ana.sessions()] == [("intro", company.space)]
     assert ana.session("intro").messages[0].content == "Welcome aboard."
