@@ -37,7 +37,7 @@ class _Call(NamedTuple):
 @commands.calling(Memory.remember_many)
 def remember_many(run: Run, *, rows: _File, **given: Any) -> None:
     """Store a fact for each row of a file. A row's fields are the arguments of `remember`."""
-    stated = [_as_arguments(row) for _, row in _rows(rows)]
+    stated = [_as_arguments(row) for _, row in _rows(rows, "text")]
     with output.working("Storing"):
         facts = run.memory(create=True).remember_many(stated, **given)
     run.show(facts, lambda _: output.say(f"{count(len(facts), 'fact')} stored."))
@@ -67,7 +67,7 @@ def add_record(
         run.fail("give --id-column, or --id for one record")
     if at_column and given["at"]:
         run.fail("--at-column takes the place of --at")
-    rows, calls = _rows(record), []
+    rows, calls = _rows(record, id_column), []
     if len(rows) > 1 and (id or given["key"] or given["recorded_at"]):
         raise InputError(f"--id, --key and --recorded-at take one record, not {len(rows):,}")
     for place, row in rows:
@@ -118,11 +118,11 @@ def _store(memory: Memory, calls: list[_Call]) -> list[Receipt]:
     return receipts
 
 
-def _rows(path: str) -> list[tuple[str, dict[str, Any]]]:
+def _rows(path: str, column: str | None) -> list[tuple[str, dict[str, Any]]]:
     from graphmem.ingest.readers.rows import read_rows
 
     source, name = (sys.stdin.buffer, "standard input") if path == "-" else (path, path)
-    if rows := read_rows(source, name):
+    if rows := read_rows(source, name, column):
         return rows
     raise InputError(f"{name} has no rows")
 

@@ -25,6 +25,12 @@ def test_a_table_of_versions_gives_each_record_a_timeline(embedded):
     assert values("facts 2") == ["a", "b"]
 
 
+@pytest.mark.parametrize("above", ["sep=;\n", "Customers, by plan;\n;\n"])
+def test_a_title_above_the_header_is_passed_over(embedded, above):
+    ok("add-record - --id-column id", stdin=f"{above}id;plan\nC-1;pro, yearly\n")
+    assert values("facts C-1") == ["pro, yearly"]
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [

@@ -1,22 +1,20 @@
 """CSV and its relatives: a header, then a turn or an exchange in each row."""
 
-import csv
 import re
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
-from itertools import islice
-from typing import NamedTuple, TextIO
+from functools import cache
+from typing import TextIO
 
-from graphmem import limits
-from graphmem.errors import InputError, LimitError
+from graphmem.errors import InputError
 from graphmem.ingest.readers import fields
 from graphmem.ingest.readers.assembly import ConversationPart
+from graphmem.ingest.readers.csv_rows import Header, possible_headers, rows_below
 from graphmem.ingest.readers.fields import Fields, fold
 from graphmem.ingest.readers.formats.json_messages import from_rows
-from graphmem.ingest.readers.messages import NoConversationError, located
+from graphmem.ingest.readers.messages import NoConversationError
 from graphmem.ingest.readers.source import Record, Source
 
-_TITLE_LINES = 30
 _TEXT = tuple(name for name in fields.CONTENT if name not in ("value", "parts"))
 _ABOUT = (
     *fields.ROLE,
@@ -28,15 +26,6 @@ _ABOUT = (
     "time",
 )
 _DAY_ZERO = datetime(1899, 12, 30, tzinfo=UTC)
-_ROW_CHARS = 4 * limits.MESSAGE_CHARS
-
-
-class Header(NamedTuple):
-    """A table's header: its line, from 1, its separator and its column names."""
-
-    line: int
-    separator: str
-    names: list[str]
 
 
 def recognises(source: Source) -> bool:
@@ -51,13 +40,8 @@ def _find_header(head: str, *, expected: bool) -> Header | None:
 
     If a table is `expected`, a text column alone will do.
     """
-    candidates = [
-        Header(number, separator, [name.strip(" \"'") for name in line[:4000].split(separator)])
-        for number, line in enumerate(head.split("\n", _TITLE_LINES)[:_TITLE_LINES], 1)
-        for separator in (",;\t" if line.startswith("|") else ",;\t|")  # Not a table in Markdown.
-    ]
     alone = []
-    for header in candidates:
+    for header in possible_headers(head):
         columns = Fields(dict.fromkeys(header.names))
         exchange = any(columns.has(one) and columns.has(two) for one, two in fields.EXCHANGES)
         if exchange or (columns.has(*_TEXT) and columns.has(*_ABOUT)):
@@ -80,68 +64,14 @@ def _rows(stream: TextIO, header: Header | None) -> Iterator[Record]:
             "line 1: no header names a column of text; "
             "the table needs `content`, `text` or `message`, and may have `role` and `timestamp`"
         )
-    # The csv module's own limit is global, and lower than a message's.
-    csv.field_size_limit(max(csv.field_size_limit(), _ROW_CHARS))
-    lines = _RowLines(stream)
-    rows = csv.reader(
-        islice(lines, header.line - 1, None),
-        delimiter=header.separator,
-        skipinitialspace=True,
-        strict=True,
-    )
-    try:
-        names = _names(next(rows, []), header.line)
-        times = [name for name in names if Fields({name: None}).has(*fields.TIME, "date")]
-        lines.start_row()
-        for cells in rows:
-            place = f"line {lines.first}"
-            cells = [cell.strip() for cell in cells]
-            if any(cells) and cells[: len(names)] != names and not _is_fence(cells):
-                with located(place):
-                    _check_width(cells, len(names), header.separator)
-                record = dict(zip(names, cells, strict=False))
-                record |= {name: _dated(record[name]) for name in times}
-                yield Record(Fields(record), place, 0)
-            lines.start_row()
-    except csv.Error as error:
-        cause = "a quote is never closed" if "end of data" in str(error) else error
-        raise InputError(
-            f'line {lines.first}: not valid CSV: {cause}; write a quote inside a field as ""'
-        ) from None
-
-
-class _RowLines:
-    """A stream's lines, with where the current row began and how long it has grown."""
-
-    def __init__(self, stream: TextIO) -> None:
-        self._stream = stream
-        self._read = self._size = 0
-        self.first = 1
-
-    def start_row(self) -> None:
-        self.first, self._size = self._read + 1, 0
-
-    def __iter__(self) -> Iterator[str]:
-        while line := self._stream.readline(_ROW_CHARS + 1):
-            self._read += 1
-            self._size += len(line)
-            if self._size > _ROW_CHARS:
-                raise LimitError(
-                    f"line {self.first}: the row is past the limit of {_ROW_CHARS:,} characters; "
-                    "is a quote left open?"
-                )
-            yield line
-
-
-def _names(cells: list[str], line: int) -> list[str]:
-    names = [cell.strip() for cell in cells]
-    while names and not names[-1]:
-        names.pop()
-    folded = [fold(name) for name in names]
+    folded = [fold(name) for name in header.names]
     for known in (*_TEXT, *_ABOUT):
         if folded.count(fold(known)) > 1:
-            raise InputError(f"line {line}: two columns are called `{known}`; rename one")
-    return names
+            raise InputError(f"line {header.line}: two columns are called `{known}`; rename one")
+    is_a_time = cache(lambda name: Fields({name: None}).has(*fields.TIME, "date"))
+    for place, cells in rows_below(stream, header):
+        record = {name: _dated(cell) if is_a_time(name) else cell for name, cell in cells}
+        yield Record(Fields(record), place, 0)
 
 
 def _dated(cell: str) -> str:
@@ -150,15 +80,3 @@ def _dated(cell: str) -> str:
         return cell
     seconds = round(float(cell.replace(",", ".")) * 86400)
     return (_DAY_ZERO + timedelta(seconds=seconds)).isoformat()
-
-
-def _is_fence(cells: list[str]) -> bool:
-    return len(cells) == 1 and bool(re.fullmatch("`{3,}", cells[0]))
-
-
-def _check_width(cells: list[str], width: int, separator: str) -> None:
-    if len(cells) < width or any(cells[width:]):
-        raise InputError(
-            f"the row has {len(cells)} fields and the header has {width}; "
-            f"put text that holds {separator!r} or a line break in double quotes"
-        )
