@@ -39,7 +39,7 @@ def test_a_title_above_the_header_is_passed_over(embedded, above):
         ('[{"id": 1, "a": 1}, 3]', "expected an object"),
         ("id,a\n1,x\n2,x,y\n", "line 3: the row has 3 fields"),
         ("id,a,a\n1,x,y\n", "two columns"),
-        ("id,\n1,x\n", "no name"),
+        ("id,,a\n1,x,y\n", "no name"),
         ('id,a\n1,"x\n', "not valid CSV"),
         ("id,a\nabc,x\nABC,y\n", "line 3: the id 'ABC' differs from the earlier 'abc'"),
         ("id,a\n1,x\n ,y\n", "line 3: the record's 'id' is blank"),
