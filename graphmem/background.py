@@ -5,18 +5,20 @@ import threading
 import time
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future
+from typing import TypeVar
 
 from graphmem import forks
 from graphmem.errors import GraphmemError
 
 log = logging.getLogger("graphmem")
 
+T = TypeVar("T")
 _THREADS = 4
 
 
-def on_daemon_thread(work: Callable[[], object]) -> Future[object]:
+def on_daemon_thread(work: Callable[[], T]) -> Future[T]:
     """Start `work` now. Unlike an executor's thread, this one does not hold up Ctrl-C."""
-    future: Future[object] = Future()
+    future: Future[T] = Future()
 
     def run() -> None:
         try:

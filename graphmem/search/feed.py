@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
+from functools import partial
 
+from graphmem.background import on_daemon_thread
 from graphmem.search.index import Changes, EdgeRow, Index, Stamp
 from graphmem.search.tables import micros, moment
 from graphmem.store.base import Row, Store
@@ -70,13 +71,12 @@ def _pages(store: Store, head: SpaceRecord, done: int) -> Iterator[list[Row]]:
         return store.read("index/revisions", space=head.id, first=done + 1, last=last)
 
     page = read(step := 8)
-    with ThreadPoolExecutor(1) as reader:
-        while (done := done + step) < head.revision:
-            nodes = sum(len(row["nodes"]) for row in page)
-            step = max(1, min(4 * step, step * _PAGE_NODES // (nodes + 1), _PAGE_REVISIONS))
-            ahead = reader.submit(read, step)
-            yield page
-            page = ahead.result()
+    while (done := done + step) < head.revision:
+        nodes = sum(len(row["nodes"]) for row in page)
+        step = max(1, min(4 * step, step * _PAGE_NODES // (nodes + 1), _PAGE_REVISIONS))
+        ahead = on_daemon_thread(partial(read, step))
+        yield page
+        page = ahead.result()
     yield page
 
 

@@ -5,6 +5,7 @@ import io
 import multiprocessing
 import os
 import signal
+import subprocess
 import sys
 import threading
 import time
@@ -94,6 +95,20 @@ def test_a_child_searches_although_a_thread_was_searching_at_the_fork(memory, mo
 
 
 @forking
+def test_a_thread_searches_after_the_main_one_has_ended():
+    program = """
+import threading, graphmem
+memory = graphmem.Memory(":memory:", llm=False, embedder=False)
+for number in range(20):
+    memory.remember(f"note {number}")
+def search():
+    threading.main_thread().join()
+    print(len(memory.search("note", limit=30)))
+threading.Thread(target=search).start()
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "20\n"
+
+
 def test_a_fork_waits_for_another_threads_import(tmp_path, monkeypatch):
     (tmp_path / "slow_module.py").write_text("import time; time.sleep(0.3); DONE = True")
     monkeypatch.syspath_prepend(tmp_path)
