@@ -3,13 +3,15 @@
 // A row travels as one list, and its times as text, which is much cheaper.
 CALL () {
   UNWIND range($first, $last) AS number
-  MATCH (e:Edge {space: $space, revision: number}) RETURN e
+  MATCH (e:Edge {space: $space, revision: number}) USING INDEX SEEK e:Edge(space, revision)
+  RETURN e
   UNION ALL
   UNWIND $ids AS id
   MATCH (e:Edge {id: id}) RETURN e
   UNION ALL
   UNWIND range($first, $last) AS number
-  MATCH (o:Overlay {space: $space, revision: number}) WHERE o.audience IN $audiences
+  MATCH (o:Overlay {space: $space, revision: number}) USING INDEX SEEK o:Overlay(space, revision)
+  WHERE o.audience IN $audiences
   WITH o.slot AS slot
   MATCH (e:Edge {slot: slot}) WHERE e.valueId IS NOT NULL RETURN e
 }

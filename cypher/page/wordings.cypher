@@ -2,7 +2,8 @@
 // recorded, and those whose Verdicts have these $ids. Each names the Edge that it rewords.
 CALL () {
   UNWIND range($first, $last) AS number
-  MATCH (v:Verdict {space: $space, revision: number}) RETURN v
+  MATCH (v:Verdict {space: $space, revision: number}) USING INDEX SEEK v:Verdict(space, revision)
+  RETURN v
   UNION ALL
   UNWIND $ids AS id
   MATCH (v:Verdict {id: id}) RETURN v

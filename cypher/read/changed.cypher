@@ -12,27 +12,29 @@ UNION ALL
 // In system time, one of $revisions recorded or expired them or a rewording of them, or began the
 // reader's own timeline of their slot.
 UNWIND $revisions AS number
-MATCH (e:Edge {space: $space, revision: number})
+MATCH (e:Edge {space: $space, revision: number}) USING INDEX SEEK e:Edge(space, revision)
 RETURN e.factId AS id
 UNION ALL
 UNWIND $revisions AS number
-MATCH (v:Verdict {space: $space, revision: number}) WHERE v.wordsFrom IS NOT NULL
+MATCH (v:Verdict {space: $space, revision: number}) USING INDEX SEEK v:Verdict(space, revision)
+WHERE v.wordsFrom IS NOT NULL
 RETURN v.by AS id
 UNION ALL
 UNWIND $revisions AS number
-MATCH (r:Revision {space: $space, revision: number})
+MATCH (r:Revision {space: $space, revision: number}) USING INDEX SEEK r:Revision(space, revision)
 UNWIND r.expiredEdges AS expired
 MATCH (e:Edge {id: expired})
 RETURN e.factId AS id
 UNION ALL
 UNWIND $revisions AS number
-MATCH (r:Revision {space: $space, revision: number})
+MATCH (r:Revision {space: $space, revision: number}) USING INDEX SEEK r:Revision(space, revision)
 UNWIND r.expiredEdges AS expired
 MATCH (v:Verdict {id: expired}) WHERE v.wordsFrom IS NOT NULL
 RETURN v.by AS id
 UNION ALL
 UNWIND $revisions AS number
-MATCH (o:Overlay {space: $space, revision: number}) WHERE o.audience = $audience
+MATCH (o:Overlay {space: $space, revision: number}) USING INDEX SEEK o:Overlay(space, revision)
+WHERE o.audience = $audience
 WITH o.slot AS slot
 MATCH (e:Edge {slot: slot}) WHERE e.valueId IS NOT NULL
 RETURN e.factId AS id
