@@ -60,7 +60,8 @@ class EditionsInView:
 
     def said(self) -> Array:
         """When every item of the index was said; a document's, by its first edition."""
-        said: Array = self._index.items["said"].copy()
+        said: Array = self._index.items["said"]
+        said = said.copy() if len(self.rows) else said
         said[self.rows] = self.first_said
         return said
 

@@ -1,20 +1,18 @@
 """Scores every item in a view against a question. The search is exact: nothing is sampled."""
 
-import math
 from collections.abc import Iterator
 
-import numkong
 import numpy as np
 
 from graphmem.model import Period
 from graphmem.search.corpus import Corpus
 from graphmem.search.index import CLAIM, NONE, TURN
+from graphmem.search.measures import cosines_with, idf, saturated
 from graphmem.search.question import Question
 from graphmem.search.signals import Signals
 from graphmem.search.tables import DAY, Array, micros
 from graphmem.search.visible import PAST, UPCOMING, Visible
 
-_K1, _B = 1.2, 0.75
 _SLACK = 2 * DAY
 """People are vague about dates: a period's pull falls by e over this distance."""
 _PARTLY, _NEARBY = 0.7, 0.6
@@ -39,7 +37,8 @@ class Ranking:
         self.weights: dict[str, float] = {}
         """How telling each of the question's words is."""
         self.words, session_words = self._by_words(question, corpus)
-        cosines = self._by_meaning(question) if signals.meaning else None
+        query = question.embedded if signals.meaning and corpus.has_vectors else None
+        cosines = cosines_with(query, view.index, slice(None))
         self._cosine = None if cosines is None else self._nearest(cosines)
 
         own = np.float32(signals.words) * self.words
@@ -135,31 +134,18 @@ class Ranking:
             holders = int(np.count_nonzero(corpus.eligible[rows]))
             if not holders and not (self.view.standing[rows] == PAST).any():
                 continue
-            weight = self.weights[term] = _idf(holders, corpus.size)
-            items[rows] += _saturated(weight, counts, index.items["length"][rows], corpus.length)
+            weight = self.weights[term] = idf(holders, corpus.size)
+            items[rows] += saturated(weight, counts, index.items["length"][rows], corpus.length)
             within = np.bincount(corpus.session[rows], counts * corpus.voice[rows], len(sessions))
             if len(holding := within.nonzero()[0]):
-                weight = _idf(len(holding), corpus.sessions)
+                weight = idf(len(holding), corpus.sessions)
                 lengths = corpus.session_lengths[holding]
-                sessions[holding] += _saturated(
+                sessions[holding] += saturated(
                     weight, within[holding], lengths, corpus.session_length
                 )
                 session_weight += weight
         items /= np.float32(sum(self.weights.values()) or 1)
         return items, sessions / (session_weight or 1)
-
-    def _by_meaning(self, question: Question) -> Array | None:
-        """The question's cosine with each vector, on the default model's scale."""
-        if question.embedded is None or not self._corpus.has_vectors:
-            return None
-        index, vector = self._index, question.embedded.vector
-        if len(vector) != index.vectors["vector"].shape[1] or not vector.any():
-            return None
-        products = numkong.cdist(vector[None], index.vectors["vector"], metric="dot")
-        cosines: Array = np.asarray(products)[0].astype(np.float32)
-        cosines *= index.vectors["scale"]
-        cosines /= np.float32(np.linalg.norm(vector))
-        return question.embedded.rescaled(cosines)
 
     def _nearest(self, cosines: Array) -> Array:
         """For each item, the best cosine among its vectors."""
@@ -238,10 +224,9 @@ class Ranking:
             heirs = ((row, self.view.heir(row)) for row in replaced[best].tolist())
             passed += [(row, heir) for row, heir in heirs if heir is not None]
             self.successors = {heir for _, heir in passed}
-        if (links := self._index.links).size:
+        if self._index.links.size:
             for row in self._top(self.score, _LINKED).tolist():
-                others = links["other"][links["fact"] == row], links["fact"][links["other"] == row]
-                passed += [(row, other) for other in np.concatenate(others).tolist()]
+                passed += [(row, other) for other in self.view.linked(row)]
         for row, other in passed:
             if self._corpus.eligible[other] and self.is_relevant(row) and unfiltered[row] > _OUT:
                 self.score[other] = max(self.score[other], share * unfiltered[row])
@@ -258,12 +243,3 @@ def _nearness(gaps: Array) -> Array:
     """1 within a period, and from a step below that, less with the distance from it."""
     outside = _NEARBY * np.exp(gaps.clip(0, 50 * _SLACK).astype(np.float32) / np.float32(-_SLACK))
     return np.where(gaps > 0, outside, np.float32(1))
-
-
-def _idf(holders: int, among: int) -> float:
-    return math.log(1 + (among - holders + 0.5) / (holders + 0.5))
-
-
-def _saturated(weight: float, counts: Array, lengths: Array, usual: float) -> Array:
-    share: Array = counts / (counts + _K1 * (1 - _B) + (_K1 * _B / usual) * lengths)
-    return weight * (_K1 + 1) * share

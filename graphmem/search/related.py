@@ -1,15 +1,24 @@
-"""The known facts that an extractor is shown beside new turns."""
+"""The known facts that an extractor is shown beside new turns.
+
+A turn is compared with a bounded number of facts, so that a write costs no more in a large space:
+those that have its rarest words, and the latest about the user and about others.
+"""
 
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice, zip_longest
 
 import numpy as np
 
-from graphmem.search.index import CLAIM
+from graphmem.search.index import CLAIM, NONE
+from graphmem.search.measures import cosines_with, idf, saturated
 from graphmem.search.question import Question
-from graphmem.search.ranking import Ranking
 from graphmem.search.signals import Signals
-from graphmem.search.visible import CURRENT, UPCOMING, Visible
+from graphmem.search.tables import Array, join
+from graphmem.search.visible import CURRENT, PAST, UPCOMING, Visible
+
+_COMPARED = 5000
+"""How many come from each of those sources."""
+_LINKED = 10
 
 
 def nearest(view: Visible, questions: Iterable[Question], limit: int) -> list[int]:
@@ -17,16 +26,61 @@ def nearest(view: Visible, questions: Iterable[Question], limit: int) -> list[in
 
     One search for all the turns would miss an aside.
     """
-    unwanted = (view.index.items["sort"] != CLAIM) | ~np.isin(view.standing, (CURRENT, UPCOMING))
-
-    def ranked(question: Question) -> Iterator[int]:
-        ranking = Ranking(view, question, False, Signals(session=0, period=0, neighbours=0))
-        ranking.score[unwanted] = -np.inf
-        return _each_value_once(view, ranking.best_first())
-
-    in_turn = chain.from_iterable(zip_longest(*map(ranked, questions)))
+    facts = _Facts(view)
+    in_turn = chain.from_iterable(zip_longest(*map(facts.best_first, questions)))
     rows = _each_value_once(view, (row for row in in_turn if row is not None))
     return list(map(view.wording, islice(rows, limit)))
+
+
+class _Facts:
+    """Those that hold or will, and the replaced ones, whose words lead to what replaced them."""
+
+    def __init__(self, view: Visible) -> None:
+        self._view, items, standing = view, view.index.items, view.standing
+        self._holds = (items["sort"] == CLAIM) & ((standing == CURRENT) | (standing == UPCOMING))
+        self._wanted = self._holds | (standing == PAST) & (view.edge != NONE)
+        self._count = int(np.count_nonzero(self._wanted))
+        others = items["of_another"]
+        latest = [(self._wanted & of).nonzero()[0][-_COMPARED:] for of in (others, ~others)]
+        self._latest = np.concatenate(latest)
+
+    def best_first(self, question: Question) -> Iterator[int]:
+        view, items, signals = self._view, self._view.index.items, Signals()
+        holders, shares = self._by_words(question)
+        rows, place = np.unique(np.concatenate((holders, self._latest)), return_inverse=True)
+        words = np.bincount(place[: len(holders)], shares, len(rows))
+        which, vectors = join(rows, view.index.vectors["row"])
+        cosines = cosines_with(question.embedded, view.index, vectors)
+        cosine = np.zeros(len(rows), np.float32)
+        if cosines is not None:
+            np.maximum.at(cosine, which, cosines)
+        score = signals.meaning * cosine + signals.words * words
+        if question.is_in_the_first_person:
+            score -= 2 * signals.firsthand * items["of_another"][rows]
+        if cosines is None:
+            rows, score = rows[words > 0], score[words > 0]
+        rows = rows[np.lexsort((rows, score))[::-1]]
+        best = [[row, view.heir(row), *view.linked(row)] for row in rows[:_LINKED].tolist()]
+        found = chain(*best, rows[_LINKED:])
+        return _each_value_once(view, (int(r) for r in found if r is not None and self._holds[r]))
+
+    def _by_words(self, question: Question) -> tuple[Array, Array]:
+        """The facts that have each word, and its BM25 there as a share of all the words' weight."""
+        index, lengths = self._view.index, self._view.index.items["length"]
+        codes = [index.terms[term] for term in question.terms if term in index.terms]
+        found = sorted(zip(index.postings.counts(np.array(codes)).tolist(), codes, strict=True))
+        rows, shares, total, left = [np.zeros(0, np.intp)], [np.zeros(0)], 0.0, _COMPARED
+        usual = float(lengths[self._latest].mean()) if self._count else 1
+        for entries, code in found:
+            if entries > left:
+                break
+            holders, counts = index.postings.find(code, "count")
+            if (wanted := self._wanted[holders]).any():
+                rows.append(holders := holders[wanted])
+                weight = idf(len(holders), self._count)
+                shares.append(saturated(weight, counts[wanted], lengths[holders], usual or 1))
+                total, left = total + weight, left - len(holders)
+        return np.concatenate(rows), np.concatenate(shares) / (total or 1)
 
 
 def _each_value_once(view: Visible, rows: Iterable[int]) -> Iterator[int]:

@@ -73,8 +73,7 @@ class Postings(Table):
     def __init__(self, **more: type) -> None:
         super().__init__(key=np.int32, row=np.int32, **more)
         self._ordered = 0
-        self._late: Array | None = None
-        """The places of the later entries, by key."""
+        self._late: tuple[Array, Array] | None = None
 
     def replace(self, arrays: Mapping[str, Array], size: int) -> None:
         super().replace(arrays, size)
@@ -102,12 +101,27 @@ class Postings(Table):
 
     def find_all(self, keys: Array) -> tuple[Array, Array]:
         """For every entry with one of these keys: which of them, and the entry's place."""
-        stored, ordered = self._columns["key"], self._ordered
-        which, places = join(keys, stored[:ordered])
-        if self._late is None or len(self._late) != self.size - ordered:
-            self._late = ordered + np.argsort(stored[ordered : self.size], kind="stable")
-        more, late_places = join(keys, stored[late := self._late])
-        return np.concatenate((which, more)), np.concatenate((places, late[late_places]))
+        early, late, late_places = self._runs()
+        (which, places), (more, among_late) = join(keys, early), join(keys, late)
+        return np.concatenate((which, more)), np.concatenate((places, late_places[among_late]))
+
+    def counts(self, keys: Array) -> Array:
+        """How many entries have each key."""
+        keys, (early, late, _) = keys.astype(np.int32), self._runs()
+        before, up_to = (
+            early.searchsorted(keys, side) + late.searchsorted(keys, side)
+            for side in ("left", "right")
+        )
+        counts: Array = up_to - before
+        return counts
+
+    def _runs(self) -> tuple[Array, Array, Array]:
+        """The first entries' keys. The later ones', sorted too, and their places."""
+        keys, ordered = self._columns["key"], self._ordered
+        if self._late is None or len(self._late[0]) != self.size - ordered:
+            places = ordered + np.argsort(keys[ordered : self.size], kind="stable")
+            self._late = keys[places], places
+        return keys[:ordered], *self._late
 
 
 def components(size: int, a: Array, b: Array) -> Array:

@@ -17,6 +17,7 @@ from graphmem.search.corpus import Corpus
 from graphmem.search.editions import EditionsInView
 from graphmem.search.graph import names_in
 from graphmem.search.index import CLAIM, ENDING, NONE, OUTCOMES, REPLY, SUMMARY, Index
+from graphmem.search.places import AHEAD, HOLDS, OVER, Places
 from graphmem.search.tables import Array, Table, components, join, micros
 from graphmem.store.aliases import name_id
 from graphmem.store.timelines import is_followed
@@ -45,7 +46,6 @@ _STANDING: dict[Outcome, int] = {
     "withdrawn": UNSEEN,
     "disowned": HIDDEN,
 }
-_NEVER = np.iinfo(np.int64).max
 
 
 class Visible:
@@ -57,29 +57,22 @@ class Visible:
         self._known = micros(scope.known_at)
         self._corpora: dict[bool, Corpus] = {}
         self._mine = index.audiences.get(scope.audience, 0)
-        now = micros(scope.valid_at)
-        items, edges = index.items, index.edges
-        self._seen = self._readable(items)
+        self._now = now = micros(scope.valid_at)
+        edges, verdicts = index.edges, index.verdicts
         self._believed = self._followed(edges)
-        self.live = self._believed.nonzero()[0]
-        """The rows of the Edges that the reader believes."""
-        self.edge, self._outcome = np.full(items.size, NONE, np.intp), np.zeros(items.size, np.int8)
-        self._wording = edges["fact"].copy()
-        """For each Edge, the fact whose words it is shown in."""
+        places = Places.of(index, self._believed, self._followed(verdicts), now)
+        self.edge, self._outcome, self._wording = places.edge, places.outcome, places.wording
         known = self._readable(index.editions), self._readable(index.versions)
         self.editions = EditionsInView(index, *known, now)
-        rewordings = self._look_up_verdicts(now)
-        self.standing = self._standing(now)
-        intervals = edges["start"][self.live], edges["end"][self.live]
-        said = (table["said"] for table in (items, index.editions, index.versions))
-        moments = np.concatenate((*intervals, rewordings, *said))
-        self._since = moments.max(where=moments <= now, initial=-_NEVER)
-        self._until = moments.min(where=moments > now, initial=_NEVER)
+        self.standing = self._standing(places.phase)
+        said = (table["said"] for table in (index.items, index.editions, index.versions))
+        moments = edges["start"], edges["end"], verdicts["words_from"], *said
+        self._lasts = min(_time_to_next(times, now) for times in moments)
 
     def serves(self, scope: Scope) -> bool:
         """Whether a scope sees just the same: nothing starts or ends between the two times."""
         same = scope.reader == self._scope.reader and scope.known_at == self._scope.known_at
-        return bool(same and self._since <= micros(scope.valid_at) < self._until)
+        return same and 0 <= micros(scope.valid_at) - self._now < self._lasts
 
     @property
     def nbytes(self) -> int:
@@ -148,7 +141,8 @@ class Visible:
         """The facts whose subject goes by this name, each value once."""
         index, roots, entity = self.index, self._roots, self.entity(subject)
         named = index.aliases["target"][self._aliases & (roots[index.aliases["source"]] == entity)]
-        edges = self.live[np.isin(roots[index.edges["about"][self.live]], [entity, *roots[named]])]
+        live = self._believed.nonzero()[0]
+        edges = live[np.isin(roots[index.edges["about"][live]], [entity, *roots[named]])]
         return np.unique(self._wording[self.edge[index.edges["fact"][edges]]])
 
     def entity(self, name: str) -> int:
@@ -245,6 +239,11 @@ class Visible:
         current = facts[self.standing[facts] == CURRENT]
         return int(current[0]) if len(current) == 1 else None
 
+    def linked(self, row: int) -> list[int]:
+        """The facts that this one extends or follows from, and those that do so from it."""
+        facts, others = self.index.links["fact"], self.index.links["other"]
+        return [*others[facts == row].tolist(), *facts[others == row].tolist()]
+
     def is_outdated(self, row: int) -> bool:
         """Whether a document's fact fails for some other reason than the document's own words."""
         index, session = self.index, self.index.items["session"]
@@ -293,59 +292,33 @@ class Visible:
         ordered: Array = merged[np.argsort(self._roots[merged], kind="stable")]
         return ordered
 
-    def _look_up_verdicts(self, now: int) -> Array:
-        """Give each fact its Edge or its outcome. Returns the moments at which words change."""
-        edges, verdicts = self.index.edges, self.index.verdicts
-        rows = self._followed(verdicts).nonzero()[0]
-        self._outcome[verdicts["fact"][rows]] = verdicts["outcome"][rows]
-        rows = rows[verdicts["outcome"][rows] == OUTCOMES.index("restates")]
-        rows = rows[np.argsort(verdicts["words_from"][rows], kind="stable")]
-        named = self.live[np.isin(edges["interval"][self.live], verdicts["interval"][rows])]
-        named = named[np.argsort(edges["interval"][named])]
-        restated = named[edges["interval"][named].searchsorted(verdicts["interval"][rows])]
+    def _standing(self, phase: Array) -> Array:
+        items, edges = self.index.items, self.index.edges
+        sort, said = items["sort"], self.editions.said() <= self._now
+        seen = self._readable(items) & said
+        standing: Array = (seen & (sort <= REPLY)) * np.int8(CURRENT)
+        summaries = (seen & (sort == SUMMARY)).nonzero()[0][::-1]
+        standing[summaries[np.unique(items["session"][summaries], return_index=True)[1]]] = CURRENT
+        standing[seen & (sort == ENDING) & (phase == 0)] = PAST
+        standing += (phase == HOLDS) * np.int8(CURRENT) + (phase == OVER) * np.int8(PAST)
+        ahead = (phase == AHEAD).nonzero()[0]
+        standing[ahead] = np.where(said[ahead], UPCOMING, LATER)
 
-        # Of a fact's Edges: the one in force, else the next, else the last.
-        facts = np.concatenate((edges["fact"][self.live], verdicts["fact"][rows]))
-        supported = np.concatenate((self.live, restated))
-        starts, ends = edges["start"][supported], edges["end"][supported]
-        order = np.argsort(np.where(now < ends, _NEVER // 2 - starts, starts), kind="stable")
-        self.edge[facts[order]] = supported[order]
-
-        moments: Array = verdicts["words_from"][rows]
-        begun = verdicts["rewords"][rows] & (moments <= np.maximum(now, edges["start"][restated]))
-        self._wording[restated[begun]] = verdicts["fact"][rows[begun]]
-        return moments
-
-    def _standing(self, now: int) -> Array:
-        items, edges, seen = self.index.items, self.index.edges, self._seen
-        sort, said = items["sort"], self.editions.said() <= now
-        standing = np.zeros(items.size, np.int8)
-        standing[seen & said & (sort <= REPLY)] = CURRENT
-        summaries = (seen & said & (sort == SUMMARY)).nonzero()[0]
-        latest = dict(zip(items["session"][summaries].tolist(), summaries.tolist(), strict=True))
-        standing[list(latest.values())] = CURRENT
-        standing[seen & said & (sort == ENDING)] = PAST
-
-        held = (self.edge != NONE).nonzero()[0]
-        edge = self.edge[held]
-        begun = np.where(now < edges["end"][edge], CURRENT, PAST)
-        ahead = np.where(said[held], UPCOMING, LATER)
-        standing[held] = np.where(now < edges["start"][edge], ahead, begun)
-
+        judged = (self._outcome != 0).nonzero()[0]
         for outcome, value in _STANDING.items():
-            rows = (self._outcome == OUTCOMES.index(outcome)).nonzero()[0]
+            rows = judged[self._outcome[judged] == OUTCOMES.index(outcome)]
             standing[rows] = np.where(said[rows], PAST, LATER) if value == PAST else value
 
         replaced = self.editions.rows[self.editions.replaced]
         standing[replaced[np.isin(standing[replaced], (CURRENT, UPCOMING))]] = PAST
 
-        marks, known = self.index.marks, self._readable(self.index.marks)
-        last = dict(zip(marks["fact"][known].tolist(), known.nonzero()[0].tolist(), strict=True))
+        marks = self.index.marks
+        known = self._readable(marks).nonzero()[0][::-1]
+        rows, last = np.unique(marks["fact"][known], return_index=True)
+        forgotten, held = marks["forgotten"][known[last]], self.edge[rows] != NONE
         # A fact that has come back into force since it was forgotten is recalled again.
-        ends = np.zeros(items.size, np.int64)
-        ends[held] = edges["end"][edge]
-        forgotten = ((row, mark) for row, mark in last.items() if marks["forgotten"][mark])
-        self._hide(standing, [r for r, mark in forgotten if ends[r] <= marks["recorded"][mark]])
+        forgotten[held] &= edges["end"][self.edge[rows[held]]] <= marks["recorded"][known[last[held]]]
+        self._hide(standing, rows[forgotten].tolist())
         return standing
 
     def _hide(self, standing: Array, rows: list[int]) -> None:
@@ -356,3 +329,9 @@ class Visible:
             held = (self.edge != NONE).nonzero()[0]
             hidden[held] |= hidden[self.index.edges["fact"][self.edge[held]]]
             standing[hidden & (standing != UNSEEN)] = HIDDEN
+
+
+def _time_to_next(times: Array, now: int) -> int:
+    """How long it is until the first of these that is after `now`."""
+    # Without a sign, the gaps to earlier times are the longest of all.
+    return 1 + int((times - (now + 1)).view(np.uint64).min(initial=np.iinfo(np.int64).max))
