@@ -49,8 +49,8 @@ class Cues:
         self.telling = proper
         """The cues that single something out: they have a capital, or few facts have them."""
         for bit, term in enumerate(self._terms):
-            if term in index.terms and term != USER:
-                rows = index.postings.find(index.terms[term])[0]
+            if term != USER:
+                rows = index.with_term(term)[0]
                 rows = rows[eligible[rows]]
                 self.in_item[rows] |= 1 << bit
                 self.telling |= int(0 < (index.items["sort"][rows] == CLAIM).sum() <= _FEW) << bit
@@ -83,10 +83,9 @@ class Cues:
     def _named(self, view: Visible) -> dict[int, int]:
         """A name counts if the question has all its words, and they are no part of a longer one."""
         names, codes = view.index.graph.names_by_term, view.index.terms
-        bits = np.array([bit for bit, term in enumerate(self._terms) if term in codes], np.int64)
-        which, places = names.find_all(np.array([codes[self._terms[bit]] for bit in bits]))
+        which, places = names.find_all(np.array([codes.get(term, NONE) for term in self._terms]))
         nodes, first, node_of = np.unique(names["row"][places], True, True)
-        sets = np.bincount(node_of, 1 << bits[which]).astype(np.int64)
+        sets = np.bincount(node_of, 1 << which).astype(np.int64)
         whole = np.bitwise_count(sets) == names["size"][places[first]]
         named: dict[int, int] = {}
         for node, cues in zip(nodes[whole].tolist(), sets[whole].tolist(), strict=True):

@@ -95,7 +95,7 @@ class EditionsInView:
 
     def under_titles(self, rows: Array, counts: Array) -> tuple[Array, Array]:
         """Which items have a word and how often, if each passage began with its title."""
-        if not np.isin(rows, self.titles).any():
+        if not len(self.titles) or not np.isin(rows, self.titles).any():
             return rows, counts
         every = np.zeros(self._index.items.size, counts.dtype)
         every[rows] = counts

@@ -179,11 +179,21 @@ class Index:
     def fact(self, row: int) -> FactRecord:
         return FactRecord.model_validate_json(self.item_json[row])
 
+    def said_in(self, row: int) -> tuple[str, str | None]:
+        """A fact's text and value, in a third of the time that its record takes."""
+        fields = from_json(self.item_json[row])
+        return fields["text"], fields.get("value")
+
+    def with_term(self, term: str) -> tuple[Array, Array]:
+        """The rows of the items that have a term, and how often each has it."""
+        places = self.postings.find(self.terms.get(term, NONE))
+        return self.postings["row"][places].astype(np.intp), self.postings["count"][places]
+
     def summary(self, row: int) -> SummaryRecord:
         return SummaryRecord.model_validate_json(self.item_json[row])
 
     def edge(self, row: int) -> Interval:
-        start, end = moment(self.edges["start"][row]), moment(self.edges["end"][row])
+        start, end = moment(self.edges["start"].item(row)), moment(self.edges["end"].item(row))
         return Interval(start, end, *from_json(self.edge_json[row]))
 
     def add(self, changes: Changes) -> None:

@@ -5,12 +5,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
 from itertools import groupby
+from typing import NamedTuple
 
 from graphmem.language.sentences import clauses, sentences
 from graphmem.language.words import terms
 from graphmem.search.index import NONE, SUMMARY
 from graphmem.search.visible import CURRENT, HIDDEN, LATER, PAST, UNTRUE, UPCOMING, Visible
-from graphmem.store.records import ChunkRecord, FactRecord, SummaryRecord
+from graphmem.store.records import ChunkRecord, SummaryRecord
 
 GAP = "[…] "
 MARKS = {PAST: "[no longer true] ", UNTRUE: "[later corrected] ", LATER: "[not yet true] "}
@@ -82,20 +83,21 @@ class Passage:
 def read(view: Visible, row: int) -> Passage:
     """The passage or summary in a row."""
     index, items = view.index, view.index.items
-    if items["sort"][row] == SUMMARY:
+    if items["sort"].item(row) == SUMMARY:
         passage = Passage(index.summary(row))
         own, echoed = [], view.facts_in(items["session"][row])
     else:
         passage = Passage(index.chunk(row))
         # A reply tends to repeat what it was just told.
-        prompt = items["prompt"][row]
+        prompt = items["prompt"].item(row)
         own, echoed = view.facts_from(row), view.facts_from(prompt) if prompt != NONE else []
-    stale = [fact for fact in own + echoed if view.standing[fact] not in (CURRENT, UPCOMING)]
-    if items["document"][row]:
+    standings = view.standing.data
+    stale = [fact for fact in own + echoed if standings[fact] not in (CURRENT, UPCOMING)]
+    if items["document"].item(row):
         chunk = index.chunk(row)
         fields = view.editions.as_published(row, is_fact=False) | {"text": chunk.body}
         body = chunk.model_copy(update=fields | {"headed": None})
-        passage = Passage(body, heading=chunk.heading, replaced=bool(view.standing[row] == PAST))
+        passage = Passage(body, heading=chunk.heading, replaced=standings[row] == PAST)
         passage.title = view.editions.title(row)
         passage.in_force = cache(partial(view.editions.in_force, row))
         stale = list(filter(view.is_outdated, stale))
@@ -103,48 +105,58 @@ def read(view: Visible, row: int) -> Passage:
         return passage
     words = [set(terms(sentence)) for sentence in passage.sentences]
     still_true = defaultdict(list)
-    for record in map(index.fact, set(own) - set(stale)):
-        still_true[_stating(record, words)].append(record)
-    for fact in sorted(stale, key=lambda fact: view.standing[fact]):
-        record, standing = index.fact(fact), int(view.standing[fact])
+    for claim in (_Claim.of(*index.said_in(fact)) for fact in own if fact not in stale):
+        still_true[claim.stated_in(words)].append(claim)
+    for fact in sorted(stale, key=standings.__getitem__):
+        record, standing = index.fact(fact), standings[fact]
         if standing == PAST and record.stated_to and record.stated_to <= record.document_date:
             continue  # It was told as history.
-        if standing == PAST and (heir := view.heir(fact)) and index.fact(heir).text == record.text:
+        if standing == PAST and (heir := view.heir(fact)) and index.said_in(heir)[0] == record.text:
             continue  # Taking a handoff or promoting a lesson replaces it by a copy.
-        found = _repeating(record, words) - still_true.keys()
+        claim = _Claim.of(record.text, record.value)
+        found = claim.repeated_in(words) - still_true.keys()
         if fact in own:
-            found.add(_stating(record, words))
+            found.add(claim.stated_in(words))
         for at in found:
             parts = clauses(passage.sentences[at])
             others = still_true.get(at, ())
-            spared = {_stating(other, [set(terms(part)) for part in parts]) for other in others}
+            spared = {other.stated_in([set(terms(part)) for part in parts]) for other in others}
             passage.shared |= {(at, n) for n in spared}
-            numbers = _stale_clauses(record, parts, spared) if len(parts) > 1 else [0]
+            numbers = _stale_clauses(claim, parts, spared) if len(parts) > 1 else [0]
             passage.stale |= {(at, n): standing for n in numbers}
     return passage
 
 
-def _stating(fact: FactRecord, words: list[set[str]]) -> int:
-    """Which sentence or clause a fact was most likely drawn from, given the terms of each."""
-    value, text = set(terms(fact.value or "")), set(terms(fact.text))
-    overlaps = [(len(value & held), len(text & held)) for held in words]
-    return overlaps.index(max(overlaps))
+class _Claim(NamedTuple):
+    """A fact's terms. The methods take those of each sentence or clause."""
+
+    text: set[str]
+    value: set[str]
+    has_a_value: bool
+
+    @classmethod
+    def of(cls, text: str, value: str | None) -> "_Claim":
+        return cls(set(terms(text)), set(terms(value or "")), bool(value))
+
+    def stated_in(self, words: list[set[str]]) -> int:
+        """Which one it was most likely drawn from."""
+        text, value, _ = self
+        overlaps = [(len(value & held), len(text & held)) for held in words]
+        return overlaps.index(max(overlaps))
+
+    def repeated_in(self, words: list[set[str]]) -> set[int]:
+        """Those that name its value or, if it has none, hold most of its words."""
+        wanted = self.value if self.has_a_value else self.text
+        enough = max(1, len(wanted) if self.has_a_value else 0.7 * len(wanted))
+        return {at for at, held in enumerate(words) if len(wanted & held) >= enough}
 
 
-def _repeating(fact: FactRecord, words: list[set[str]]) -> set[int]:
-    """The sentences that name a fact's value or, if it has none, hold most of its words."""
-    wanted = set(terms(fact.value or fact.text))
-    enough = max(1, len(wanted) if fact.value else 0.7 * len(wanted))
-    return {at for at, held in enumerate(words) if len(wanted & held) >= enough}
-
-
-def _stale_clauses(fact: FactRecord, parts: list[str], spared: set[int]) -> list[int]:
+def _stale_clauses(claim: _Claim, parts: list[str], spared: set[int]) -> list[int]:
     """Those that state the fact, and the scraps around them. All, if it cannot be placed."""
     words = [set(terms(clause)) for clause in parts]
-    value, text = set(terms(fact.value or "")), set(terms(fact.text))
-    if not _repeating(fact, [set().union(*words)]):
+    if not claim.repeated_in([set().union(*words)]):
         return list(range(len(parts)))
-    stating = _stating(fact, words)
+    stating, (text, value, _) = claim.stated_in(words), claim
 
     def is_stale(n: int) -> bool:
         scrap = len(words[n]) < 2 and len(parts[n].split()) < 3

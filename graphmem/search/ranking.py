@@ -127,10 +127,7 @@ class Ranking:
         items, sessions = np.zeros(index.items.size, np.float32), np.zeros(len(index.sessions))
         session_weight = 0.0
         for term in question.terms:
-            if term not in index.terms:
-                continue
-            rows, counts = index.postings.find(index.terms[term], "count")
-            rows, counts = self.view.editions.under_titles(rows, counts)
+            rows, counts = self.view.editions.under_titles(*index.with_term(term))
             holders = int(np.count_nonzero(corpus.eligible[rows]))
             if not holders and not (self.view.standing[rows] == PAST).any():
                 continue

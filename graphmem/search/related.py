@@ -67,14 +67,14 @@ class _Facts:
     def _by_words(self, question: Question) -> tuple[Array, Array]:
         """The facts that have each word, and its BM25 there as a share of all the words' weight."""
         index, lengths = self._view.index, self._view.index.items["length"]
-        codes = [index.terms[term] for term in question.terms if term in index.terms]
-        found = sorted(zip(index.postings.counts(np.array(codes)).tolist(), codes, strict=True))
+        codes = np.array([index.terms.get(term, NONE) for term in question.terms])
+        found = sorted(zip(index.postings.counts(codes).tolist(), question.terms, strict=True))
         rows, shares, total, left = [np.zeros(0, np.intp)], [np.zeros(0)], 0.0, _COMPARED
         usual = float(lengths[self._latest].mean()) if self._count else 1
-        for entries, code in found:
+        for entries, term in found:
             if entries > left:
                 break
-            holders, counts = index.postings.find(code, "count")
+            holders, counts = index.with_term(term)
             if (wanted := self._wanted[holders]).any():
                 rows.append(holders := holders[wanted])
                 weight = idf(len(holders), self._count)

@@ -38,15 +38,15 @@ def fact_at(view: Visible, row: int, valid_at: datetime) -> Fact:
     index, record = view.index, view.index.fact(row)
     if record.passage is not None or record.record:
         record = record.model_copy(update=view.editions.as_published(row, is_fact=True))
-    if view.edge[row] == NONE:
+    if (edge := view.edge.item(row)) == NONE:
         return present(record, None, valid_at, view.outcome(row))
-    if (opener := index.edges["fact"][view.edge[row]]) != row:
+    if (opener := index.edges["fact"].item(edge)) != row:
         record = record.filled_from(index.fact(opener))
-    return present(record, index.edge(view.edge[row]), valid_at)
+    return present(record, index.edge(edge), valid_at)
 
 
 def fact_result(view: Visible, row: int, score: float = 0.0) -> Result:
-    chunk = int(view.index.items["chunk"][row])
+    chunk = view.index.items["chunk"].item(row)
     if chunk == NONE:
         return Result(score, row, None, None)
     return Result(score, row, chunk, passages.read(view, chunk))
@@ -126,12 +126,12 @@ class Results:
         self._rows: set[int | None] = set()
 
     def __iter__(self) -> Iterator[Result]:
-        sorts = self._view.index.items["sort"]
+        sorts = self._view.index.items["sort"].data
         for row in self._ranking.best_first(self._relevant_only):
             if sorts[row] == SUMMARY or row in self._rows:
                 continue
             find = self._of_fact if sorts[row] >= CLAIM else self._of_passage
-            for result in find(row, float(self._ranking.score[row])):
+            for result in find(row, self._ranking.score.item(row)):
                 if result.fact is not None:
                     self._values.add(self._value(result.fact))
                 self._rows |= {result.fact, result.chunk}
@@ -139,8 +139,8 @@ class Results:
 
     def _value(self, row: int) -> int:
         """The same number for a fact and its restatements."""
-        edge = self._view.edge[row]
-        return row if edge == NONE else int(self._view.index.edges["fact"][edge])
+        edge = self._view.edge.item(row)
+        return row if edge == NONE else self._view.index.edges["fact"].item(edge)
 
     def _of_fact(self, row: int, score: float) -> Iterator[Result]:
         """The fact in its latest words; then in these, if nothing else has what was asked for."""

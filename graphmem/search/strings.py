@@ -2,6 +2,8 @@
 
 import hashlib
 import itertools
+import sys
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from typing import TypeVar, overload
 
@@ -23,8 +25,8 @@ class Texts:
         return self._ends.size
 
     def __getitem__(self, row: int) -> bytes:
-        ends = self._ends["end"]
-        return self._bytes["byte"][ends[row - 1] if row else 0 : ends[row]].tobytes()
+        end = self._ends["end"].item
+        return self._bytes["byte"][end(row - 1) if row else 0 : end(row)].tobytes()
 
     def extend(self, texts: Sequence[bytes]) -> None:
         ends = itertools.accumulate(map(len, texts), initial=self._bytes.size)
@@ -69,9 +71,9 @@ class PackedCodes:
     def get(self, name: str, default: object = None) -> object:
         if (code := self._recent.get(name)) is not None or not self._packed.size:
             return default if code is None else code
-        hashes, wanted = self._packed["hash"], np.frombuffer(_hash(name), np.uint64)[0]
-        place = min(int(hashes.searchsorted(wanted)), len(hashes) - 1)
-        return int(self._packed["code"][place]) if hashes[place] == wanted else default
+        hashes, wanted = self._packed["hash"].data, int.from_bytes(_hash(name), sys.byteorder)
+        place = bisect_left(hashes, wanted, hi=len(hashes) - 1)
+        return self._packed["code"].item(place) if hashes[place] == wanted else default
 
     def extend(self, new: Iterable[str]) -> None:
         """Number strings that it does not have yet."""

@@ -1,5 +1,6 @@
 """Append-only columns of numbers: what the index is made of, in memory and on disk."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from mmap import mmap
@@ -28,11 +29,19 @@ class Table:
     """Named columns of one length. `table["name"]` is a view of a column."""
 
     def __init__(self, **types: type) -> None:
-        self._columns: dict[str, Array] = {name: np.zeros(0, kind) for name, kind in types.items()}
-        self.size = 0
+        self._keep({name: np.zeros(0, kind) for name, kind in types.items()}, 0)
 
     def __getitem__(self, name: str) -> Array:
-        return self._columns[name][: self.size]
+        return self._filled[name]
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A copy's views must be of its own columns."""
+        vars(self).update(state)
+        self._keep(self._columns, self.size)
+
+    def _keep(self, columns: dict[str, Array], size: int) -> None:
+        self._columns, self.size = columns, size
+        self._filled = {name: column[:size] for name, column in columns.items()}
 
     def extend(self, columns: Mapping[str, Sequence[Any] | Array]) -> None:
         """Append rows, given as a sequence for every column."""
@@ -43,7 +52,7 @@ class Table:
                 grown[: self.size] = column[: self.size]
                 column = self._columns[name] = grown
             column[self.size : end] = columns[name]
-        self.size = end
+        self._keep(self._columns, end)
 
     def append(self, rows: Sequence[Mapping[str, Any]]) -> None:
         """Append rows. A column that a row leaves out holds 0."""
@@ -51,11 +60,11 @@ class Table:
             self.extend({name: [row.get(name, 0) for row in rows] for name in self._columns})
 
     def arrays(self) -> dict[str, Array]:
-        return {name: self[name] for name in self._columns}
+        return dict(self._filled)
 
     def replace(self, arrays: Mapping[str, Array], size: int) -> None:
         """Take these as the columns. What they have past `size` is room to grow in."""
-        self._columns, self.size = {name: arrays[name] for name in self._columns}, size
+        self._keep({name: arrays[name] for name in self._columns}, size)
 
     @property
     def nbytes(self) -> int:
@@ -66,14 +75,17 @@ class Table:
 class Postings(Table):
     """Which rows have each key: a term, say, or a slot. More columns may go beside them.
 
-    The first entries are sorted by key. Later ones are scanned, until they are many enough to be
+    The first entries are sorted by key. Later ones are kept apart, until they are many enough to be
     worth a merge; so adding a row costs the same in a space of any size.
     """
 
     def __init__(self, **more: type) -> None:
         super().__init__(key=np.int32, row=np.int32, **more)
         self._ordered = 0
-        self._late: tuple[Array, Array] | None = None
+
+    def _keep(self, columns: dict[str, Array], size: int) -> None:
+        super()._keep(columns, size)
+        self._sorted: tuple[Array, Array, Array] | None = None
 
     def replace(self, arrays: Mapping[str, Array], size: int) -> None:
         super().replace(arrays, size)
@@ -85,23 +97,24 @@ class Postings(Table):
             order = np.argsort(self["key"], kind="stable")
             for column in self.arrays().values():
                 column[:] = column[order]
-            self._ordered, self._late = self.size, None
+            self._ordered, self._sorted = self.size, None
 
-    def find(self, key: int, *more: str) -> tuple[Array, ...]:
-        """The rows that have a key, in order, and their entries in `more` columns."""
-        keys, ordered = self._columns["key"], self._ordered
-        first, last = keys[:ordered].searchsorted(np.array([key, key + 1], np.int32)).tolist()
-        late = (keys[ordered : self.size] == int(key)).nonzero()[0]
-        found = []
-        for name in "row", *more:
-            column = self._columns[name]
-            early = column[first:last]
-            found.append(np.concatenate((early, column[ordered + late])) if len(late) else early)
-        return found[0].astype(np.intp), *found[1:]
+    def find(self, key: int) -> Array | slice:
+        """The places of the entries that have a key, in the order of their rows."""
+        early, late, late_places = self._runs()
+        first, last = _span(early, key)
+        more = late_places[slice(*_span(late, key))]
+        return np.concatenate((np.arange(first, last), more)) if len(more) else slice(first, last)
+
+    def rows(self, key: int) -> Array:
+        rows: Array = self["row"][self.find(key)].astype(np.intp)
+        return rows
 
     def find_all(self, keys: Array) -> tuple[Array, Array]:
         """For every entry with one of these keys: which of them, and the entry's place."""
         early, late, late_places = self._runs()
+        if not len(late):
+            return join(keys, early)
         (which, places), (more, among_late) = join(keys, early), join(keys, late)
         return np.concatenate((which, more)), np.concatenate((places, late_places[among_late]))
 
@@ -117,11 +130,17 @@ class Postings(Table):
 
     def _runs(self) -> tuple[Array, Array, Array]:
         """The first entries' keys. The later ones', sorted too, and their places."""
-        keys, ordered = self._columns["key"], self._ordered
-        if self._late is None or len(self._late[0]) != self.size - ordered:
-            places = ordered + np.argsort(keys[ordered : self.size], kind="stable")
-            self._late = keys[places], places
-        return keys[:ordered], *self._late
+        if self._sorted is None:
+            keys, ordered = self["key"], self._ordered
+            places = ordered + np.argsort(keys[ordered:], kind="stable")
+            self._sorted = keys[:ordered], keys[places], places
+        return self._sorted
+
+
+def _span(ordered: Array, key: int) -> tuple[int, int]:
+    """For one key, this takes a fraction of the time of numpy's search."""
+    keys = ordered.data
+    return (first := bisect_left(keys, key)), bisect_right(keys, key, first)
 
 
 def components(size: int, a: Array, b: Array) -> Array:

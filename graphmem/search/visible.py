@@ -130,8 +130,8 @@ class Visible:
 
     def wording(self, row: int) -> int:
         """The fact to show for this one: itself, unless it has been restated in other words."""
-        edge = self.edge[row]
-        shown = row if edge == NONE else int(self._wording[edge])
+        edge = self.edge.item(row)
+        shown = row if edge == NONE else self._wording.item(edge)
         if shown == row or self.standing[shown] in (UNSEEN, HIDDEN):
             return row
         texts = {normalise(self.index.fact(fact).text) for fact in (row, shown)}
@@ -179,9 +179,11 @@ class Visible:
     def steps_from(self, entities: Array) -> tuple[Array, Array, Array]:
         """For each step that holds: which entity it leaves, its place, and where it leads."""
         merged, steps = self._merged, self.index.graph.steps
-        also, member = join(entities, self._roots[merged])
-        which, places = steps.find_all(np.concatenate((entities, merged[member])))
-        which = np.concatenate((np.arange(len(entities)), also))[which]
+        which, places = steps.find_all(entities)
+        if len(merged):
+            also, member = join(entities, self._roots[merged])
+            more, other_places = steps.find_all(merged[member])
+            which, places = np.append(which, also[more]), np.append(places, other_places)
         holds = self._holding[steps["row"][places]]
         return which[holds], places[holds], self._roots[steps["to"][places[holds]]]
 
@@ -202,8 +204,8 @@ class Visible:
 
     def facts_from(self, chunk: int) -> list[int]:
         """The claims drawn from a passage that the reader knows of."""
-        (rows,) = self.index.claims_by_chunk.find(chunk)
-        return [row for row in rows.tolist() if self.standing[row]]
+        claims = self.index.claims_by_chunk
+        return list(filter(self.standing.item, claims["row"][claims.find(chunk)].tolist()))
 
     def facts_in(self, session: int) -> list[int]:
         items = self.index.items
@@ -212,30 +214,27 @@ class Visible:
 
     def version(self, row: int) -> int | None:
         """A fact's place in its slot's timeline, from 1."""
-        edges, edge = self.index.edges, self.edge[row]
+        edges, edge = self.index.edges, self.edge.item(row)
         if edge == NONE:
             return None
-        rivals = self._in_slot_of(edge)
-        starts, start = edges["start"][rivals], edges["start"][edge]
-        earlier = (starts < start) | (starts == start) & (
-            edges["fact"][rivals] < edges["fact"][edge]
-        )
-        return 1 + int(np.count_nonzero(earlier))
+        if len(rivals := self._in_slot_of(edge)) == 1:
+            return 1
+        in_order = rivals[np.lexsort((edges["fact"][rivals], edges["start"][rivals]))]
+        return 1 + int(in_order.tolist().index(edge))
 
     def closer(self, row: int) -> int | None:
         """The fact that replaced or ended this one."""
-        edge = self.edge[row]
-        closer = NONE if edge == NONE else int(self.index.edges["closer"][edge])
+        edge = self.edge.item(row)
+        closer = NONE if edge == NONE else self.index.edges["closer"].item(edge)
         return None if closer == NONE else closer
 
     def heir(self, row: int) -> int | None:
         """The current fact that stands where a replaced one stood."""
-        edges, edge, closer = self.index.edges, self.edge[row], self.closer(row)
-        if closer is None or self.index.items["sort"][closer] != CLAIM:
+        if (closer := self.closer(row)) is None or self.index.items["sort"].item(closer) != CLAIM:
             return None
-        if self.standing[closer] == CURRENT:
+        if self.standing.item(closer) == CURRENT:
             return closer
-        facts = edges["fact"][self._in_slot_of(edge)]
+        facts = self.index.edges["fact"][self._in_slot_of(self.edge[row])]
         current = facts[self.standing[facts] == CURRENT]
         return int(current[0]) if len(current) == 1 else None
 
@@ -249,13 +248,13 @@ class Visible:
         index, session = self.index, self.index.items["session"]
         if self.standing[row] in (UNTRUE, HIDDEN):
             return self.outcome(row) != "unfounded"
-        (edges,) = index.edges_by_slot.find(index.names.get(index.fact(row).slot, NONE))
+        edges = index.edges_by_slot.rows(index.names.get(index.fact(row).slot, NONE))
         rivals = index.edges["fact"][edges[self._believed[edges]]]
         own = (session[rivals] == session[row]) & (self.standing[rivals] == CURRENT)
         return bool(self.standing[index.items["chunk"][row]] == CURRENT and not own.any())
 
     def _in_slot_of(self, edge: int) -> Array:
-        (rows,) = self.index.edges_by_slot.find(self.index.edges["slot"][edge])
+        rows = self.index.edges_by_slot.rows(self.index.edges["slot"].item(edge))
         believed: Array = rows[self._believed[rows]]
         return believed
 
@@ -317,7 +316,9 @@ class Visible:
         rows, last = np.unique(marks["fact"][known], return_index=True)
         forgotten, held = marks["forgotten"][known[last]], self.edge[rows] != NONE
         # A fact that has come back into force since it was forgotten is recalled again.
-        forgotten[held] &= edges["end"][self.edge[rows[held]]] <= marks["recorded"][known[last[held]]]
+        forgotten[held] &= (
+            edges["end"][self.edge[rows[held]]] <= marks["recorded"][known[last[held]]]
+        )
         self._hide(standing, rows[forgotten].tolist())
         return standing
 
