@@ -73,7 +73,7 @@ def small_batches() -> ExitStack:
     stack = ExitStack()
     stack.enter_context(patch("graphmem.ledger.importing._RECORDS_A_TRANSACTION", 30))
     stack.enter_context(patch("graphmem.ledger.upgrade._FACTS_A_TRANSACTION", 8))
-    stack.enter_context(patch("graphmem.ledger.vectors._REVISIONS_A_PAGE", 4))
+    stack.enter_context(patch("graphmem.store.paging._MOST_REVISIONS", 4))
     return stack
 
 

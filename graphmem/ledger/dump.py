@@ -7,12 +7,12 @@ from pydantic import ValidationError
 from graphmem.errors import ConflictError, StoreError
 from graphmem.store.base import Row, Runner, Store
 from graphmem.store.head import latest, read_head
+from graphmem.store.paging import pages
 from graphmem.store.records import Record, SpaceRecord, UpdateRecord
 from graphmem.store.schema import LABELS
 from graphmem.temporal.claims import FOREVER
 
 Labelled = tuple[str, Record]
-_REVISIONS_A_PAGE = 200
 
 
 def space_names(store: Store) -> list[str]:
@@ -48,9 +48,7 @@ class Dump:
 
     def pages(self, query: str) -> Iterator[list[Row]]:
         """Run a query over all the revisions, a range at a time."""
-        for first in range(1, self.head.revision + 1, _REVISIONS_A_PAGE):
-            last = min(first + _REVISIONS_A_PAGE - 1, self.head.revision)
-            yield self._store.read(query, space=self.head.id, first=first, last=last)
+        return (rows for _, rows in pages(self._store, query, self.head))
 
     def check_whole(self) -> None:
         """Call this last: erasing and reindexing rewrite revisions that may have been read."""

@@ -17,11 +17,10 @@ from graphmem.providers import embedders
 from graphmem.providers.stored_vectors import encode, passage_text
 from graphmem.store.base import Row, Runner, Store
 from graphmem.store.head import read_head
+from graphmem.store.paging import pages
 from graphmem.store.records import SpaceRecord
 
 log = logging.getLogger("graphmem")
-
-_REVISIONS_A_PAGE = 500
 
 
 @dataclass(frozen=True)
@@ -161,9 +160,7 @@ def _fill(ledger: Ledger, embedder: Embedder, *, switch: bool) -> tuple[int, int
 
 def _missing(store: Store, head: SpaceRecord, name: str) -> Iterator[tuple[int, list[Row]]]:
     """Page by page: the last revision read, and what lacks a vector, with the text to embed."""
-    for first in range(1, head.revision + 1, _REVISIONS_A_PAGE):
-        last = min(first + _REVISIONS_A_PAGE - 1, head.revision)
-        rows = store.read("read/unembedded", space=head.id, first=first, last=last, embedder=name)
+    for last, rows in pages(store, "read/unembedded", head, embedder=name):
         stored = ((row["role"], redact(row["text"])) for row in rows)  # Rules may have changed.
         texts = (passage_text(role, text) if role else text for role, text in stored)
         yield last, [row | {"text": text} for row, text in zip(rows, texts, strict=True) if text]

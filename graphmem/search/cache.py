@@ -44,31 +44,31 @@ class CachedIndex:
     def follow(self, scope: Scope, start: Callable[[Scope], Index]) -> Index:
         """The index, at or past the scope's heads. `start` gives one to build on."""
         index = self.index
-        if index and all(feed.is_current(index, head) for head in scope.heads):
+        if index and feed.is_current(index, *scope.heads):
             return index
         self.index, self.views = None, []  # A half-applied change must not be kept.
         if index:
             self.own_writes.add_to(index)
-        current = index and all(feed.is_current(index, head) for head in scope.heads)
-        if index is None or not (current or feed.belongs(index, self.store)):
-            if index:
+            if not (feed.is_current(index, *scope.heads) or feed.belongs(index, self.store)):
+                index = None
                 words.clear_cache()
+        if index is None:
             index = start(scope)
             self.saved_items = index.items.size
         feed.catch_up(index, self.store, scope.heads)
         self.index = index
-        self.save(at_least=index.items.size // 8)
+        self.save(when_new=1 / 8)
         return index
 
-    def save(self, at_least: int = 0) -> None:
-        """Only an index of one space is saved, so that erasure knows where its text is."""
+    def save(self, when_new: float) -> None:
+        """Save it if that share of its items is new.
+
+        Only an index of one space is saved, so that erasure knows where its text is.
+        """
         index, (space, *others) = self.index, self.spaces
-        if (
-            index
-            and not others
-            and index.items.size - self.saved_items >= max(WORTH_SAVING, at_least)
-        ):
-            self.saved_items = index.items.size
+        size = index.items.size if index and not others else 0
+        if index and size - self.saved_items >= max(WORTH_SAVING, when_new * size):
+            self.saved_items = size
             saved.save(index, self.store, space)
 
     def view(self, scope: Scope, start: Callable[[Scope], Index]) -> Visible:
@@ -165,7 +165,7 @@ class IndexCache:
             everything, self._held, self._bytes = self._held, OrderedDict(), 0
         for held in everything.values():
             with held.lock, contextlib.suppress(StoreError):
-                held.save()
+                held.save(when_new=1 / 200)
                 if held.index and held.saved_items and len(held.spaces) == 1:
                     saved.check(held.index, held.store, *held.spaces)
 

@@ -6,9 +6,11 @@ from datetime import datetime
 from functools import partial
 
 from graphmem.background import on_daemon_thread
-from graphmem.search.index import Changes, EdgeRow, Index, Stamp
+from graphmem.search.changes import Changes, EdgeRow
+from graphmem.search.index import Index, Stamp
 from graphmem.search.tables import micros, moment
 from graphmem.store.base import Row, Store
+from graphmem.store.paging import pages
 from graphmem.store.records import (
     AliasRecord,
     ChunkRecord,
@@ -19,10 +21,6 @@ from graphmem.store.records import (
     SummaryRecord,
     VerdictRecord,
 )
-
-_PAGE_NODES = 4000
-_PAGE_REVISIONS = 100
-"""Small revisions may be followed by large ones, as of `remember_many`."""
 
 
 def belongs(index: Index, store: Store) -> bool:
@@ -40,8 +38,8 @@ def belongs(index: Index, store: Store) -> bool:
     )
 
 
-def is_current(index: Index, head: SpaceRecord) -> bool:
-    return index.stamps.get(head.id) == stamp(head)
+def is_current(index: Index, *heads: SpaceRecord) -> bool:
+    return all(index.stamps.get(head.id) == stamp(head) for head in heads)
 
 
 def catch_up(index: Index, store: Store, heads: Sequence[SpaceRecord]) -> None:
@@ -65,18 +63,12 @@ def _read(index: Index, store: Store, head: SpaceRecord, read: Stamp) -> None:
 
 def _pages(store: Store, head: SpaceRecord, done: int) -> Iterator[list[Row]]:
     """The revisions after `done`. While one page is being indexed, the store reads the next."""
-
-    def read(step: int) -> list[Row]:
-        last = min(done + step, head.revision)
-        return store.read("index/revisions", space=head.id, first=done + 1, last=last)
-
-    page = read(step := 8)
-    while (done := done + step) < head.revision:
-        nodes = sum(len(row["nodes"]) for row in page)
-        step = max(1, min(4 * step, step * _PAGE_NODES // (nodes + 1), _PAGE_REVISIONS))
-        ahead = on_daemon_thread(partial(read, step))
+    read = pages(store, "index/revisions", head, done, lambda p: sum(len(r["nodes"]) for r in p))
+    last, page = next(read)
+    while last < head.revision:
+        ahead = on_daemon_thread(partial(next, read))
         yield page
-        page = ahead.result()
+        last, page = ahead.result()
     yield page
 
 

@@ -7,7 +7,6 @@ reader sees at one moment. Spaces that are read together have one index.
 import base64
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar, get_args
 
 import numpy as np
@@ -17,17 +16,15 @@ from graphmem.language.redact.fields import Redactor, fit_for_a_prompt
 from graphmem.language.sentences import sentences
 from graphmem.language.words import is_firsthand, terms
 from graphmem.query.status import Interval
+from graphmem.search.changes import Changes, EdgeRow
 from graphmem.search.graph import Graph, names_in
 from graphmem.search.items import Item, is_a_statement, recallable, row_order, searchable
 from graphmem.search.strings import Codes, PackedCodes, Texts
 from graphmem.search.tables import Array, Postings, Table, micros, moment
 from graphmem.store.records import (
     TEAM,
-    AliasRecord,
     ChunkRecord,
     FactRecord,
-    MarkRecord,
-    OverlayRecord,
     SummaryRecord,
     VerdictRecord,
 )
@@ -38,40 +35,6 @@ TURN, REPLY, SUMMARY, CLAIM, ENDING = range(5)
 OUTCOMES: tuple[Outcome | None, ...] = (None, *get_args(Outcome))
 NONE = -1
 T = TypeVar("T")
-
-
-class EdgeRow(NamedTuple):
-    """What the index keeps of an Edge, with its times as text. A record is slow to make."""
-
-    id: str
-    fact_id: str
-    slot: str
-    audience: str
-    subject_id: str | None
-    closed_by: str | None
-    recorded_at: str
-    expired_at: str
-    valid_from: str
-    valid_to: str
-    closed_as: str | None
-    subject: str | None
-    outcome: str | None
-
-
-@dataclass
-class Changes:
-    """What a run of whole revisions wrote."""
-
-    chunks: list[ChunkRecord] = field(default_factory=list)
-    facts: list[FactRecord] = field(default_factory=list)
-    summaries: list[SummaryRecord] = field(default_factory=list)
-    edges: list[EdgeRow] = field(default_factory=list)
-    verdicts: list[VerdictRecord] = field(default_factory=list)
-    overlays: list[OverlayRecord] = field(default_factory=list)
-    marks: list[MarkRecord] = field(default_factory=list)
-    aliases: list[AliasRecord] = field(default_factory=list)
-    expired: dict[str, int] = field(default_factory=dict)
-    """When each Edge or Verdict expired, by id."""
 
 
 class Stamp(NamedTuple):

@@ -7,7 +7,8 @@ from typing import Any
 from graphmem import forks
 from graphmem.ledger.write import Committed
 from graphmem.search import feed
-from graphmem.search.index import Changes, EdgeRow, Index
+from graphmem.search.changes import Changes, EdgeRow
+from graphmem.search.index import Index
 from graphmem.search.tables import micros
 
 _KEPT = 16

@@ -15,7 +15,7 @@ from graphmem.search.strings import Codes
 from graphmem.search.tables import Table
 from graphmem.store.base import Store, remove_saved
 
-_FILE = "index-9"
+_FILE = "index-10"
 """Its number changes with the index's columns and with how text becomes terms."""
 _log = logging.getLogger("graphmem")
 

@@ -1,13 +1,15 @@
 """Tables in one file, which processes map into memory and so share.
 
 The file is the columns, each with room to grow; then a JSON description of them; then the place
-of that description, and a checksum of everything before it.
+of that description, a checksum of everything before it, and a date. A large file is given that date
+once it is safely on disk. While it keeps it, nothing has changed it, and it need not be read.
 """
 
 import json
 import mmap
 import os
 import struct
+import time
 import zlib
 from collections.abc import Mapping
 from typing import IO, Any
@@ -18,7 +20,7 @@ from graphmem.search.tables import Table
 
 MAPPED_FROM = 32 * 2**20
 """A smaller file is read, since each map keeps a file open."""
-_FOOTER = struct.Struct("<QI")
+_FOOTER = struct.Struct("<QIq")
 _ALIGNMENT = 64
 _BLOCK = 2**20
 
@@ -36,19 +38,23 @@ def write(file: IO[bytes], header: object, tables: Mapping[str, Table]) -> None:
         places[name] = table.size, columns
     start = file.tell()
     file.write(json.dumps([header, places]).encode())
-    file.write(_FOOTER.pack(start, _checksum(file, file.tell())))
+    end, sealed = file.tell(), int(time.time()) - 1
+    file.write(_FOOTER.pack(start, _checksum(file, end), sealed))
     file.flush()
+    if _is_mapped(end):
+        os.fsync(file.fileno())
+        os.utime(file.fileno(), (sealed, sealed))
 
 
 def read(file: IO[bytes], tables: Mapping[str, Table]) -> Any:
     """Give the tables the file's columns, and return its header. Changes never reach the file."""
-    end = max(0, file.seek(0, os.SEEK_END) - _FOOTER.size)
-    checksum = _checksum(file, end)
-    start, expected = _FOOTER.unpack(file.read().ljust(_FOOTER.size))
-    if checksum != expected:
+    status = os.fstat(file.fileno())
+    end = file.seek(max(0, status.st_size - _FOOTER.size))
+    start, checksum, sealed = _FOOTER.unpack(file.read().ljust(_FOOTER.size))
+    if status.st_mtime != sealed and _checksum(file, end) != checksum:
         raise ValueError("it is damaged")
     data: Any
-    if end >= MAPPED_FROM and os.name == "posix":  # Windows cannot delete a file that is mapped.
+    if _is_mapped(end):
         data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
     else:
         file.seek(0)
@@ -62,6 +68,10 @@ def read(file: IO[bytes], tables: Mapping[str, Table]) -> Any:
         }
         table.replace(arrays, size)
     return header
+
+
+def _is_mapped(size: int) -> bool:
+    return size >= MAPPED_FROM and os.name == "posix"  # Windows cannot delete a mapped file.
 
 
 def _checksum(file: IO[bytes], end: int) -> int:
