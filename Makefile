@@ -49,7 +49,7 @@ check-install: $(VENV)/installed-dev ## Install the last commit as a user would,
 
 # The sentence-transformers extra stays out: it would hold tokenizers back and pin torch.
 constraints: $(VENV)/installed-dev ## Pin the newest allowed versions in constraints.txt
-	$(BIN)/uv pip compile -q pyproject.toml --extra dev --extra neo4j-rust --upgrade --universal \
+	$(BIN)/uv pip compile -q pyproject.toml --extra dev --upgrade --universal \
 	  --python-version 3.11 --no-annotate --custom-compile-command 'make constraints' -o constraints.txt
 
 python:
