@@ -8,7 +8,6 @@ from typing import NamedTuple, TextIO
 
 from graphmem import limits
 from graphmem.errors import InputError, LimitError
-from graphmem.ingest.readers.messages import located
 
 _TITLE_LINES = 30
 _ROW_CHARS = 4 * limits.MESSAGE_CHARS
@@ -51,8 +50,7 @@ def rows_below(stream: TextIO, header: Header) -> Iterator[tuple[str, list[tuple
             place = f"line {lines.first}"
             cells = [cell.strip() for cell in cells]
             if any(cells) and cells[: len(names)] != names and not _is_fence(cells):
-                with located(place):
-                    _check_width(cells, len(names), header.separator)
+                _check_width(place, cells, len(names), header.separator)
                 yield place, list(zip(names, cells, strict=False))
             lines.start_row()
     except csv.Error as error:
@@ -89,9 +87,9 @@ def _is_fence(cells: list[str]) -> bool:
     return len(cells) == 1 and bool(re.fullmatch("`{3,}", cells[0]))
 
 
-def _check_width(cells: list[str], width: int, separator: str) -> None:
+def _check_width(place: str, cells: list[str], width: int, separator: str) -> None:
     if len(cells) < width or any(cells[width:]):
         raise InputError(
-            f"the row has {len(cells)} fields and the header has {width}; "
+            f"{place}: the row has {len(cells)} fields and the header has {width}; "
             f"put text that holds {separator!r} or a line break in double quotes"
         )

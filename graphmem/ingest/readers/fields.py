@@ -83,7 +83,7 @@ class Fields:
     def __init__(self, record: object) -> None:
         self.record = record
         self._keys: dict[str, object] | None = None
-        if isinstance(record, Mapping):
+        if type(record) is dict or isinstance(record, Mapping):
             self._keys = {fold(key): item for key, item in record.items() if isinstance(key, str)}
 
     def get(self, *names: str) -> object:

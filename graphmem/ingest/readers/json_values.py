@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import Any, NamedTuple, TextIO
 
 import ijson
+from pydantic_core import from_json
 
 from graphmem import limits
 from graphmem.errors import InputError
@@ -17,7 +18,7 @@ _BLOCK_CHARS = 2**16
 _PLAIN = r'"(?:[^"\\\x00-\x1f]++|\\["\\/bfnrt])*+"'
 _FIELD = rf"{_PLAIN}:\ ?(?:{_PLAIN}|[1-9][0-9]{{0,17}}+|true|false|null)"
 _CHUNK = re.compile(
-    rf"\{{{_FIELD}(?:,\ ?{_FIELD})*+\}}|"  # A flat object in which nothing can be wrong.
+    rf"\{{{_FIELD}(?:,\ ?{_FIELD})*+\}}\n?|"  # A flat object, in which nothing can be wrong.
     r"""
     "(?:[^"\\\n]++|\\.?)*+"?        # a string
     | [/`][^\n]*+                   # a comment or a code fence
@@ -59,7 +60,9 @@ def records(stream: TextIO) -> Iterator[JsonRecord]:
             _check_size(start, characters, values, len(builder.containers))
             is_between_values = not (array or builder.containers)
             text = chunk.removeprefix(",") if is_between_values else chunk
-            parser.send(text.encode() if is_flat else _standard(text))
+            parser.send(b"{}" if is_flat else _standard(text))
+            if is_flat:  # The parser has said that an object may stand here.
+                events[-2:] = [("object", from_json(chunk))]
             for event, value in events:
                 if event == "start_array" and not (array or builder.containers):
                     array = arrays = arrays + 1

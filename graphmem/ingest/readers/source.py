@@ -27,6 +27,7 @@ SUFFIXES = {
 _JSON = re.compile(r"""\s*(?:\{\s*["'}]|\[[\s\[]*[{"]|\[\s*\]\s*\Z|\[{3})""")
 _WRAPPING = re.compile(r"(?:\s*(?://|```)[^\n]*\n)*")
 _PAGES = ("results", "items", "episodes", "memories")
+_HOLDERS = ("mapping", "chat_messages", *fields.LISTS)
 
 Neighbours = Callable[[str, Callable[[list[object]], Any]], Any]
 """Given a path from a file's folder and a function: what that makes of the JSON records there.
@@ -110,6 +111,8 @@ def is_conversation(record: Fields) -> bool:
     """Whether a JSON value holds a list of turns, rather than being one."""
     if isinstance(value := record.record, list):
         return not (len(value) == 2 and isinstance(value[0], str))
+    if not record.has(*_HOLDERS):  # One look settles it for nearly every row of a large file.
+        return False
     if record.has("mapping", "chat_messages"):
         return True
     if record.has("role", "content", "text", "body"):

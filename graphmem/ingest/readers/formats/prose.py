@@ -58,12 +58,12 @@ class Line(NamedTuple):
 
 
 def is_transcript(source: Source) -> bool:
-    return bool(_turn_starts(_outline(source)[2], sure=False))
+    return bool(_counted_starts(_outline(source)[2], sure=False))
 
 
 def read_transcript(source: Source) -> Iterator[ConversationPart]:
     title, at, body = _outline(source)
-    starts = _turn_starts(body, sure=source.options.format == "transcript")
+    starts = _counted_starts(body, sure=source.options.format == "transcript")
     if not starts:
         raise InputError("no line starts with a speaker, as in `Ana: Hello`; is it notes?")
     turns = [turn for turn in _transcript(source.text, body, starts, at) if turn.text]
@@ -111,29 +111,27 @@ def _lines(text: str) -> Iterator[Line]:
             if (end := text.find("\n" + fence, start)) < 0:
                 unclosed.add(fence)
             fenced_until = end + 2
-        yield _labelled(Line(number, start, line))
+        yield Line(number, start, line, *_label(line))
 
 
-def _labelled(line: Line) -> Line:
-    position = len(line.text) - len(line.text.lstrip())
+def _label(text: str) -> tuple[str, str, str | None, int]:
+    """The last four fields of a `Line`."""
+    position = len(text) - len(text.lstrip())
     stamp = None
-    if (lead := _LEADING_STAMP.match(line.text, position)) and (
+    if (lead := _LEADING_STAMP.match(text, position)) and (
         stamp := _stamp(lead["bracketed"] or lead["bare"])
     ):
         position = lead.end()
     elif position > 3:
-        return line
+        return "", "", None, 0
     for style, pattern in _LABELS.items():
-        if match := pattern.match(line.text, position):
-            aside = match.groupdict().get("at") or match.groupdict().get("dashed")
-            stamp = stamp or _stamp(aside)
-            return line._replace(
-                style=style, name=match["name"], stamp=stamp, label_length=match.end()
-            )
-    if _is_moment(stamp) and (match := _ANY_SENDER.match(line.text, position)):
-        name = match["name"].strip("~ \u202a\u202c")
-        return line._replace(style="plain", name=name, stamp=stamp, label_length=match.end())
-    return line._replace(stamp=stamp, label_length=position)
+        if match := pattern.match(text, position):
+            found = match.groupdict()
+            stamp = stamp or _stamp(found.get("at") or found.get("dashed"))
+            return style, found["name"], stamp, match.end()
+    if _is_moment(stamp) and (match := _ANY_SENDER.match(text, position)):
+        return "plain", match["name"].strip("~ \u202a\u202c"), stamp, match.end()
+    return "", "", stamp, position
 
 
 def _is_moment(stamp: str | None) -> bool:
@@ -171,6 +169,12 @@ def _title_and_date(lines: list[Line]) -> tuple[str | None, str | None, list[Lin
     return title, at, rest + lines[40:]
 
 
+def _counted_starts(lines: list[Line], *, sure: bool) -> list[Line]:
+    starts = _turn_starts(lines, sure=sure)
+    limits.check("the transcript", len(starts), limits.SESSION_MESSAGES, "messages")
+    return starts
+
+
 def _turn_starts(lines: list[Line], *, sure: bool) -> list[Line]:
     """The lines that open a turn. Notes have labels too ("Goal: ..."), so it takes evidence."""
     labelled = [line for line in lines if line.name and fold(line.name) not in HEADINGS]
@@ -183,13 +187,11 @@ def _turn_starts(lines: list[Line], *, sure: bool) -> list[Line]:
         return [line for line in labelled if line.stamp or role_named(line.name)]
 
     # One spelling and one style for each role: "Model: T-100" inside a reply opens no turn.
-    roles = [line for line in labelled if role_named(line.name)]
-    spelling = {role_named(line.name): fold(line.name) for line in reversed(roles)}
-    roles = [
-        line
-        for line in roles
-        if line.style == roles[0].style and spelling[role_named(line.name)] == fold(line.name)
-    ]
+    names = [name for name in dict.fromkeys(line.name for line in labelled) if role_named(name)]
+    spelling = {role_named(name): fold(name) for name in reversed(names)}
+    spelled = {name for name in names if spelling[role_named(name)] == fold(name)}
+    roles = [line for line in labelled if line.name in spelled]
+    roles = [line for line in roles if line.style == roles[0].style]
     if {"user", "assistant"} <= spelling.keys():
         return roles
     if roles and roles[0] is lines[0] and "user" in spelling and len(roles) == len(labelled):
