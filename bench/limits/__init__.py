@@ -2,16 +2,13 @@
 
 import argparse
 import sys
-from pathlib import Path
 
-from bench.limits import growth, isolation, refusals, start
+from bench.limits import growth, refusals
 from bench.limits.measure import CAP_MB, Cost, measure
 
-_SECTIONS = ("refusals", "growth", "streaming", "isolation", "start")
-_STORES = ("embedded", "neo4j")
+_SECTIONS = ("refusals", "growth", "streaming")
 _MOST_GROWTH = 20
 """For ten times the input: linear is 10, and quadratic 100."""
-_MOST_UNTOUCHED_GROWTH = 1.5
 _MOST_REFUSAL_SECONDS = 1
 _NOISE = Cost(seconds=0.02, megabytes=4)
 """A smaller cost counts as this much in a ratio."""
@@ -23,10 +20,6 @@ def main(argv: list[str]) -> int:
     parser.add_argument("--part", choices=growth.PARTS, help="measure the growth of one part")
     parser.add_argument("--scale", type=float, default=1, help="multiply the usual sizes by this")
     parser.add_argument("--all", action="store_true", help="list every input, not just the worst")
-    parser.add_argument(
-        "--stores", nargs="+", choices=_STORES, default=_STORES, help="of isolation"
-    )
-    parser.add_argument("--against", type=Path, help="another checkout, to compare `start` with")
     args = parser.parse_args(argv)
     if sys.platform != "linux":
         parser.error("it measures memory through /proc, so it needs Linux")
@@ -41,10 +34,6 @@ def main(argv: list[str]) -> int:
         passed += [_growth(part, args.scale, args.all) for part in parts]
     if only in (None, "streaming"):
         passed.append(_streaming(args.scale))
-    if only in (None, "isolation"):
-        passed += [_isolation(store, args.scale) for store in args.stores]
-    if only in (None, "start"):
-        _start(args.against)
     return 0 if all(passed) else 1
 
 
@@ -89,31 +78,6 @@ def _streaming(scale: float) -> bool:
         passed &= flat
         _row(name, f"{_shown(first)} {_shown(second)} {error}", flat)
     return passed
-
-
-def _isolation(store: str, scale: float) -> bool:
-    size, passed = round(isolation.USUAL_FACTS * scale), True
-    print(f"\n{store}, beside {size:,} facts and then {10 * size:,}: median milliseconds")
-    print("of this process's CPU time, then on the clock")
-    for name, small, large in isolation.measure(store, size):
-        ratio = large.clock / small.clock
-        flat = ratio <= _MOST_UNTOUCHED_GROWTH or name in isolation.COUNTING
-        passed &= flat
-        pairs = zip(small, large, strict=True)
-        _row(
-            name, "".join(f"{1000 * a:9.1f} {1000 * b:7.1f} {b / a:5.2f}x" for a, b in pairs), flat
-        )
-    return passed
-
-
-def _start(other: Path | None) -> None:
-    print("\nA new process: median CPU seconds, then seconds on the clock")
-    for name, (ours, *others) in start.measure(other).items():
-        figures = f"{ours.cpu:5.2f} s {ours.clock:5.2f} s"
-        for theirs in others:
-            figures += f"  against {theirs.cpu:5.2f} s {theirs.clock:5.2f} s:"
-            figures += f" {ours.cpu / theirs.cpu:4.2f}x {ours.clock / theirs.clock:4.2f}x"
-        _row(name, figures, True)
 
 
 def _ratio(small: Cost, large: Cost) -> float:

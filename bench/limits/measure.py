@@ -2,10 +2,9 @@
 
 import multiprocessing
 import re
-import statistics
 import tempfile
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import NamedTuple
@@ -23,15 +22,6 @@ class Cost(NamedTuple):
     megabytes: float
     """How far resident memory rose above where it stood when the work began."""
     error: str = ""
-
-
-class Seconds(NamedTuple):
-    cpu: float
-    clock: float
-
-    @classmethod
-    def median(cls, runs: Iterable["Seconds"]) -> "Seconds":
-        return cls(*map(statistics.median, zip(*runs, strict=True)))
 
 
 def measure(case: Case, size: int = 0) -> Cost:

@@ -6,20 +6,22 @@ import statistics
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bench.speed import model, report, texts
+from bench.speed import model, texts
 from bench.speed.texts import Layout
 from graphmem.settings import Settings
 
 if TYPE_CHECKING:
     from bench.speed.lab import Lab, Site
+    from bench.speed.report import Results
 
-_PARTS = ["search", "ingest", "slot", "load"]
+_PARTS = ["search", "ingest", "load", "slot", "beside", "writers", "slow-model", "refusals"]
 _LONG_PARTS = ["large", "servers"]
 _NEW_PROCESSES = 3
+_UNSAVED = "search with no saved index s"
 
 
 def main(argv: list[str]) -> int:
-    from bench.speed import servers
+    from bench.speed import report, servers
     from bench.speed.lab import OURS, PEERS, Lab
 
     parser = argparse.ArgumentParser(prog="python -m bench speed", description=__doc__)
@@ -30,6 +32,7 @@ def main(argv: list[str]) -> int:
     option("--peers-up-to", type=int, default=20_000, help="the most facts that a peer is given")
     option("--spaces", type=int, default=1000, help="small spaces, of one session each")
     option("--versions", type=int, default=10_000, help="of the long slot")
+    option("--beside", type=_size, default=20_000, help="facts that the timed calls do not touch")
     option("--loaded", type=_size, default=4000, help="facts given to remember_many")
     option("--large", nargs="+", type=_size, default=[100_000, 1_000_000], help="in stated facts")
     option("--served", type=int, default=10_000, help="spaces on the two servers")
@@ -40,6 +43,8 @@ def main(argv: list[str]) -> int:
     option(
         "--data", type=Path, default=Settings().cache_home / "speed", help="keeps the filled stores"
     )
+    option("--against", type=Path, help="an earlier checkout, to compare new processes with")
+    option("--against-size", type=_size, default=10_000, help="one of --sizes, to compare at")
     option("--fill-only", action="store_true", help="make the stores, and time nothing")
     option("--out", type=Path, help="write every figure here, as JSON")
     options = parser.parse_args(argv)
@@ -54,34 +59,37 @@ def main(argv: list[str]) -> int:
         for system in options.systems
         if system in ours or layout.spaces * layout.facts <= options.peers_up_to
     ]
-    slot, slotted = Layout(1, options.versions), ours if "slot" in options.parts else []
     large = [Layout(1, size, stated=True) for size in options.large if "large" in options.parts]
     searched += [(system, layout) for layout in large for system in ours]
     served = Layout(options.served, texts.FACTS_A_SESSION, stated=True)
-    results: report.Results = {}
+    results: Results = {}
     with model.serve() as scripted:
-        lab = Lab(options.data.resolve(), scripted, options.queries, options.sessions)
+        lab = Lab(
+            options.data.resolve(), scripted, options.queries, options.sessions, options.seconds
+        )
         stores = {(system, layout): lab.filled(system, layout) for system, layout in searched}
         shared = lab.filled("neo4j", served) if "servers" in options.parts else None
-        slots = {system: lab.filled(system, slot, "fill_slots") for system in slotted}
         if options.fill_only:
             return 0
         for (system, layout), store in stores.items():
             with lab.site(system, store) as site:
-                figures = lab.work("search", site, layout)
-                if system in ours:
-                    figures |= lab.work("touch", site, layout) | _new_processes(site)
-                if system == "embedded" and layout.spaces == 1 and not layout.stated:
-                    figures |= lab.work("rounding", site, layout)
-            results[system, layout.name] = figures
+                results[system, layout.name] = _search(lab, site, layout)
+        if options.against:
+            results |= _against(lab, options.against.resolve(), ours, options.against_size)
         for system in options.systems if "ingest" in options.parts else []:
             results[system, "ingest"] = _ingest(lab, system)
-        for system, store in slots.items():
-            with lab.site(system, store) as site:
-                results[system, "slot"] = lab.work("append", site, slot)
-        for system in ours if "load" in options.parts else []:
+        sizes = {"load": options.loaded, "slot": options.versions, "beside": options.beside}
+        tasks = [(system, task) for task in sizes for system in ours] + [("neo4j", "writers")]
+        for system, task in tasks:
+            if task in options.parts and system in ours:
+                with lab.site(system) as site:
+                    results[system, task] = lab.work(task, site, Layout(1, sizes.get(task, 0)))
+        for system in ours if "slow-model" in options.parts else []:
             with lab.site(system) as site:
-                results[system, "load"] = lab.work("load", site, Layout(1, options.loaded))
+                figures = servers.beside_a_slow_model(site, scripted, options.queries // 4)
+            results[system, "slow-model"] = figures
+        if "refusals" in options.parts:
+            results["embedded", "refusals"] = _refusals()
         if shared:
             with lab.site("neo4j", shared) as site:
                 figures = servers.measure(site, served, options.seconds, options.index_mb)
@@ -99,24 +107,53 @@ def _size(text: str) -> int:
     return size
 
 
-def _new_processes(site: "Site") -> dict[str, float]:
+def _search(lab: "Lab", site: "Site", layout: Layout) -> dict[str, float]:
+    figures = lab.work("search", site, layout)
+    if site.system not in ("embedded", "neo4j"):
+        return figures
+    figures |= lab.work("touch", site, layout)
     fact = texts.statement(0)
 
     def seconds(*command: str, times: int = _NEW_PROCESSES) -> float:
         return statistics.median(site.seconds(*command, "--space", "space0") for _ in range(times))
 
-    figures = {"facts s": seconds("facts", fact.subject)}
+    figures["facts s"] = seconds("facts", fact.subject)
     figures["search s"] = seconds("search", fact.question)
+    if layout.stated:  # To build its index once more would take minutes.
+        return figures | {_UNSAVED: figures["first search of a space p50"] / 1000}
     site.drop_saved_indexes()
-    return figures | {"search with no saved index s": seconds("search", fact.question, times=1)}
+    figures[_UNSAVED] = seconds("search", fact.question, times=1)
+    if site.system == "embedded" and layout.spaces == 1:
+        figures |= lab.work("rounding", site, layout)
+    return figures
+
+
+def _against(lab: "Lab", other: Path, systems: list[str], size: int) -> "Results":
+    from bench.speed import start
+
+    results = dict(
+        zip([("embedded", "start"), ("earlier", "start")], start.measure(other), strict=True)
+    )
+    options = "--parts", "search", "--spaces", "1", "--sizes", str(size), "--systems", *systems
+    for row in start.own_benchmark(other, *options, "--data", str(lab.folder / "earlier")):
+        results[f"earlier {row.pop('system')}", row.pop("case")] = row
+    return results
 
 
 def _ingest(lab: "Lab", system: str) -> dict[str, float]:
     lab.model.calls = lab.model.prompt_tokens = 0
     with lab.site(system) as site:
-        figures = lab.work("ingest", site, Layout(1, 0))
-    sessions = 2 * lab.sessions
-    return figures | {
-        "calls a session": lab.model.calls / sessions,
-        "prompt tokens a session": lab.model.prompt_tokens / sessions,
-    }
+        figures, sessions = lab.work("ingest", site, Layout(1, 0)), 2 * lab.sessions
+        figures["calls a session"] = lab.model.calls / sessions
+        figures["prompt tokens a session"] = lab.model.prompt_tokens / sessions
+        return figures | (lab.work("queries", site, Layout(1, 0)) if system == "neo4j" else {})
+
+
+def _refusals() -> dict[str, float]:
+    from bench.limits import refusals
+    from bench.limits.measure import measure
+
+    costs = {name: measure(case) for name, case in refusals.CASES.items()}
+    if kept := [name for name, cost in costs.items() if not cost.error.startswith("LimitError")]:
+        raise ChildProcessError(f"not refused: {kept}")
+    return {name: cost.seconds for name, cost in costs.items()}

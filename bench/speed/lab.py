@@ -17,7 +17,8 @@ from pathlib import Path
 from bench.speed import peers
 from bench.speed.model import Model
 from bench.speed.texts import Layout
-from bench.speed.worker import Figures, Job
+from bench.speed.times import Figures
+from bench.speed.worker import Job
 from scripts.neo4j_server import Neo4jServer
 
 OURS = ["embedded", "neo4j"]
@@ -49,9 +50,9 @@ class Site:
         return time.perf_counter() - began
 
     def drop_saved_indexes(self) -> None:
-        shutil.rmtree(self.environment["GRAPHMEM_CACHE"], ignore_errors=True)
-        if self.system == "embedded":
-            shutil.rmtree(Path(self.address, "cache"), ignore_errors=True)
+        own = Path(self.address, "cache")
+        shared = Path(self.environment["GRAPHMEM_CACHE"], "index")
+        shutil.rmtree(own if self.system == "embedded" else shared, ignore_errors=True)
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,7 @@ class Lab:
     model: Model
     queries: int
     sessions: int
+    seconds: float
 
     def work(self, task: str, site: Site, layout: Layout, source: Path | None = None) -> Figures:
         print(f"{site.system}, {layout.name}: {task}", file=sys.stderr, flush=True)
@@ -69,6 +71,7 @@ class Lab:
             address=site.address,
             queries=self.queries,
             sessions=self.sessions,
+            seconds=self.seconds,
             model_url=self.model.url,
             source=str(source or self.folder / "vectors"),
             spaces=layout.spaces,
@@ -78,13 +81,13 @@ class Lab:
         output = site.run([python, "-m", "bench.speed.worker", json.dumps(asdict(job))])
         return dict(json.loads(output.splitlines()[-1]))
 
-    def filled(self, system: str, layout: Layout, task: str | None = None) -> Path:
-        """The folder of a store that `task` has filled. It is made only if it is not there."""
-        task = task or ("fill_stated" if layout.stated else "fill")
+    def filled(self, system: str, layout: Layout) -> Path:
+        """The folder of a filled store. It is made only if it is not there."""
+        task = "fill_stated" if layout.stated else "fill"
         done = self.folder / f"{system}-{task}-{layout.spaces}x{layout.facts}"
         if not done.exists():
             copied = system == "neo4j" and not layout.stated  # That is as quick as an import.
-            source = self.filled("embedded", layout, task) if copied else None
+            source = self.filled("embedded", layout) if copied else None
             draft = done.with_suffix(".draft")
             shutil.rmtree(draft, ignore_errors=True)
             with self._site(system, draft) as site:
@@ -104,7 +107,7 @@ class Lab:
 
     @contextmanager
     def _site(self, system: str, folder: Path) -> Iterator[Site]:
-        hidden = ("GRAPHMEM_", "NEO4J_", "OPENAI_", "OPENROUTER_")
+        hidden = ("GRAPHMEM_", "NEO4J_", "OPENAI_", "OPENROUTER_", "PYTHONDONTWRITEBYTECODE")
         environment = {k: v for k, v in os.environ.items() if not k.startswith(hidden)}
         environment |= peers.ENVIRONMENT | {"GRAPHMEM_CACHE": str(folder / "cache")}
         address = str(folder / "store")

@@ -5,7 +5,7 @@ import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
@@ -21,6 +21,8 @@ class Model:
     calls: int = 0
     prompt_tokens: int = 0
     """Estimated from the characters of the messages and of the reply's schema."""
+    held: threading.Lock = field(default_factory=threading.Lock)
+    """While someone has it, every call waits."""
 
 
 @contextmanager
@@ -38,6 +40,8 @@ def serve() -> Iterator[Model]:
             with lock:
                 model.calls += 1
                 model.prompt_tokens += len("".join(contents) + json.dumps(schema)) // _CHARS_A_TOKEN
+            with model.held:
+                pass
             message = {"role": "assistant", "content": json.dumps(_answer(schema, contents[-1]))}
             choice = {"index": 0, "finish_reason": "stop", "message": message}
             body = json.dumps({"object": "chat.completion", "choices": [choice]}).encode()
@@ -86,7 +90,7 @@ def _for_graphmem(prompt: str) -> dict[str, Any]:
     return {"facts": facts, "entities": entities, "summary": "News of several people."}
 
 
-def _for_graphiti(field: str, prompt: str) -> dict[str, Any]:
+def _for_graphiti(wanted: str, prompt: str) -> dict[str, Any]:
     """Nothing is a duplicate or contradicted, and no summary changes: the least work for it."""
 
     def section(tag: str) -> str:
@@ -94,14 +98,14 @@ def _for_graphiti(field: str, prompt: str) -> dict[str, Any]:
         return str(found[-1]) if found else ""
 
     said = texts.read(section("CURRENT.MESSAGE"))
-    match field:
+    match wanted:
         case "extracted_entities":
             names = dict.fromkeys(name for fact in said for name in (fact.subject, fact.value))
-            return {field: [{"name": name, "entity_type_id": 0} for name in names]}
+            return {wanted: [{"name": name, "entity_type_id": 0} for name in names]}
         case "entity_resolutions":
             nodes = json.loads(section("ENTITIES"))
             kept = [{"id": node["id"], "name": node["name"]} for node in nodes]
-            return {field: [node | {"duplicate_candidate_id": -1} for node in kept]}
+            return {wanted: [node | {"duplicate_candidate_id": -1} for node in kept]}
         case "edges":
             edges = [
                 {
@@ -113,9 +117,9 @@ def _for_graphiti(field: str, prompt: str) -> dict[str, Any]:
                 }
                 for fact in said
             ]
-            return {field: edges}
+            return {wanted: edges}
         case "duplicate_facts":
-            return {field: [], "contradicted_facts": []}
+            return {wanted: [], "contradicted_facts": []}
         case "summaries":
-            return {field: []}
-    raise ValueError(f"no script for a reply with {field!r}")
+            return {wanted: []}
+    raise ValueError(f"no script for a reply with {wanted!r}")

@@ -1,14 +1,10 @@
 """graphmem behind the same few calls as the peers, through its public API."""
 
 import os
-from collections.abc import Iterable
 
 from bench.speed import model, texts
 from bench.speed.texts import Layout
-from graphmem import Candidate, Embedder, Extraction, ExtractionRequest, Memory, Message
-
-SHORT_SLOT = 100
-_MOVES_A_SESSION = 100
+from graphmem import Candidate, Embedder, Extraction, ExtractionRequest, Memory
 
 
 class Reader:
@@ -43,17 +39,6 @@ class Graphmem:
         with Memory(self.address, llm=Reader(), embedder=self.embedder) as memory:
             for session in layout.sessions:
                 add(memory.in_space(layout.space_of(session)), session)
-
-    def fill_slots(self, sizes: Iterable[int]) -> None:
-        """One slot of each length, in a space named after it."""
-        with Memory(self.address, llm=Reader(), embedder=False) as memory:
-            for size in sizes:
-                moves = [
-                    Message(content=texts.move(number).text, at=texts.said_at(number))
-                    for number in range(size)
-                ]
-                for first in range(0, size, _MOVES_A_SESSION):
-                    memory.in_space(str(size)).add(moves[first : first + _MOVES_A_SESSION])
 
     def search(self, space: str, query: str) -> list[str]:
         return [hit.text for hit in self.memory.in_space(space).search(query)]

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from bench.speed import crowd, start
+
 Results = dict[tuple[str, str], dict[str, float]]
 """Figures by name, for each system and case."""
 
@@ -17,20 +19,29 @@ _TABLES = {
     ],
     "8-bit vectors against floats": ["same first", "share of the ten"],
     "A new process": ["facts s", "search s", "search with no saved index s", "peak MB"],
+    "Memory": ["peak MB", "unshared MB", "peak MB with no saved index"],
+    "A new process with a small store, ms": [f"{command} p50" for command in start.COMMANDS],
     "Ingestion": [
         "facts a second",
         "facts a session",
         "calls a session",
         "prompt tokens a session",
     ],
+    "Round trips": ["queries a session"],
     "remember_many": ["loading ms a fact", "embedding ms a fact"],
     "Two servers, ms": [
         "requests a second",
         *(f"{kind} p{rank}" for kind in ("context", "facts", "remember") for rank in (50, 99)),
         "server peak MB",
     ],
-    "Appending to a slot, ms": ["short slot p50", "long slot p50", "Edges written"],
+    f"{crowd.WRITERS} writers on one space, ms": ["writes a second", "wait p50", "wait p100"],
 }
+_PAIRS = {
+    "slot": "A write to a slot, and to one ten times as long",
+    "beside": "A call, and the same beside ten times the data",
+    "slow-model": "A read, and the same while writes wait for a model",
+}
+"""The cases whose figures come as "small" and "large". The target for each ratio is 1.5."""
 _MIDDLE, _LARGE = "10,000", "100,000"
 _LARGE_STATED, _MILLION = "100,000 stated", "1,000,000 stated"
 
@@ -44,15 +55,30 @@ def render(results: Results) -> str:
             if figures.keys() >= set(columns)
         ]
         lines += _table(title, ["system", "case", *columns], rows)
+    for case, title in _PAIRS.items():
+        header = ["system", "", "ms", "ms", "ratio"]
+        lines += _table(title, header, list(_pairs(results, case)))
+    refusals = [[name, _shown(s)] for name, s in results.get(("embedded", "refusals"), {}).items()]
+    lines += _table("Refusals, against a target of 1", ["", "CPU seconds"], refusals)
     ratios = [
         [name, _shown(results[a[:2]][a[2]] / results[b[:2]][b[2]]), target]
-        for name, a, b, target in _ratios()
+        for name, a, b, target in _ratios(results)
         if a[:2] in results and b[:2] in results
     ]
     return "\n".join(lines + _table("Ratios", ["", "measured", "target"], ratios))
 
 
-def _ratios() -> Iterator[tuple[str, tuple[str, str, str], tuple[str, str, str], str]]:
+def _pairs(results: Results, case: str) -> Iterator[list[str]]:
+    for system in "embedded", "neo4j":
+        figures = results.get((system, case), {})
+        for name in (key.removesuffix(", small p50") for key in figures if ", small" in key):
+            small, large = figures[f"{name}, small p50"], figures[f"{name}, large p50"]
+            yield [system, name, *map(_shown, (small, large, large / small))]
+
+
+def _ratios(
+    results: Results,
+) -> Iterator[tuple[str, tuple[str, str, str], tuple[str, str, str], str]]:
     search = "search p50"
     here, there = ("embedded", _MIDDLE, search), ("neo4j", _MIDDLE, search)
     yield "embedded search / the floor", here, ("embedded", _MIDDLE, "floor p50"), "at most 1.5"
@@ -83,8 +109,21 @@ def _ratios() -> Iterator[tuple[str, tuple[str, str, str], tuple[str, str, str],
         yield f"{store} ingestion / {peer}", ours, theirs, f"at least {least}"
         loading, embedding = ((store, "load", f"{w} ms a fact") for w in ("loading", "embedding"))
         yield f"{store} remember_many / embedding", loading, embedding, "at most 2"
-        long, short = ((store, "slot", f"{length} slot p50") for length in ("long", "short"))
-        yield f"{store} append, long slot / short", long, short, "at most 3"
+        for case in (case for system, case in results if system == f"earlier {store}"):
+            now, then = (
+                (s, case, "search with no saved index s") for s in (store, f"earlier {store}")
+            )
+            yield (
+                f"{store} search with no saved index / earlier, at {case}",
+                now,
+                then,
+                "at most 0.25",
+            )
+    for command in start.COMMANDS:
+        now, then = ((system, "start", f"{command} p50") for system in ("embedded", "earlier"))
+        yield f"{command} / earlier", now, then, "at most 0.5"
+    longest, usual = (("neo4j", "writers", f"wait p{rank}") for rank in (100, 50))
+    yield "a writer's longest wait / the median", longest, usual, "at most 5"
 
 
 def _shown(number: float) -> str:

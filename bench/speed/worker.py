@@ -4,27 +4,25 @@ Whatever is timed is done twice as often as it is counted: the first half warms 
 """
 
 import json
-import resource
 import sys
 import tempfile
-import time
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 
 from bench.harness.cache import Cache, CachedEmbedder
-from bench.speed import ours, peers, stated, texts
+from bench.speed import crowd, isolation, ours, peers, slots, stated, texts
 from bench.speed.texts import Layout
+from bench.speed.times import Figures, Times, megabytes
 from graphmem import Memory
 from graphmem.providers import embedders, stored_vectors
 
-Figures = dict[str, float]
 System = ours.Graphmem | peers.Graphiti | peers.Mem0
 
 
@@ -37,6 +35,7 @@ class Job:
     facts: int
     queries: int
     sessions: int
+    seconds: float
     model_url: str
     source: str
     """Where vectors are cached, or the store that `copy` reads."""
@@ -55,26 +54,6 @@ class Job:
             provider = "faiss" if self.system == "mem0-faiss" else "qdrant"
             return peers.Mem0(self.address, embedder, self.model_url, provider)
         return ours.Graphmem(self.address, embedder, self.model_url)
-
-
-class Times(defaultdict[str, list[float]]):
-    """Milliseconds, by what was timed."""
-
-    def __init__(self) -> None:
-        super().__init__(list)
-
-    @contextmanager
-    def of(self, name: str) -> Iterator[None]:
-        began = time.perf_counter()
-        yield
-        self[name].append(1000 * (time.perf_counter() - began))
-
-    def figures(self, skip: int = 0, ranks: Sequence[int] = (50, 95)) -> Figures:
-        return {
-            f"{name} p{rank}": float(np.percentile(times[skip:], rank))
-            for name, times in self.items()
-            for rank in ranks
-        }
 
 
 def fill(job: Job, system: System) -> Figures:
@@ -108,21 +87,16 @@ def copy(job: Job, system: ours.Graphmem) -> Figures:
     return {}
 
 
-def fill_slots(job: Job, system: ours.Graphmem) -> Figures:
-    system.fill_slots([ours.SHORT_SLOT, job.facts])
-    return {}
-
-
 def search(job: Job, system: System) -> Figures:
     """Each question once, turn about with the floor."""
     embedder, layout, times = embedders.load(embedders.DEFAULT), job.layout, Times()
-    matrix = np.random.default_rng(0).random((layout.facts, 384), np.float32)
     questions, found = layout.questions(2 * job.queries), []
     for space in dict.fromkeys(map(layout.space_of, layout.sessions)):
         with times.of("first search of a space"):
             system.search(space, "Who is new here?")
-    figures = times.figures()
+    figures = times.figures() | {"peak MB with no saved index": megabytes("VmHWM")}
     times.clear()
+    matrix = np.random.default_rng(0).random((layout.facts, 384), np.float32)
     for space, fact in questions:
         with times.of("search"):
             hits = system.search(space, fact.question)
@@ -172,7 +146,7 @@ def touch(job: Job, system: ours.Graphmem) -> Figures:
     system.add(layout.space_of(0), len(layout.sessions) + 2 * job.sessions)
     for space, fact in layout.questions(job.queries):
         system.search(space, fact.question)
-    return {"peak MB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024}
+    return {"peak MB": megabytes("VmHWM"), "unshared MB": megabytes("RssAnon")}
 
 
 def rounding(job: Job, system: ours.Graphmem) -> Figures:
@@ -206,19 +180,27 @@ def ingest(job: Job, system: System) -> Figures:
     }
 
 
-def append(job: Job, system: ours.Graphmem) -> Figures:
-    """One more version for a short slot and for a long one, with no embedder to hide the cost."""
-    times, written = Times(), 0
-    count = "MATCH (e:Edge {space: $space}) RETURN count(e) AS edges"
-    with Memory(job.address, llm=False, embedder=False) as memory:
-        long = memory.in_space(str(job.facts))
-        written -= long.cypher(count)[0]["edges"]
-        for step in range(4 * job.sessions):
-            for name, size in ("short slot", ours.SHORT_SLOT), ("long slot", job.facts):
-                with times.of(name):
-                    memory.in_space(str(size)).remember(**texts.move(size + step).row(size + step))
-        written += long.cypher(count)[0]["edges"]
-    return times.figures(skip=2 * job.sessions) | {"Edges written": written / (4 * job.sessions)}
+def queries(job: Job, system: ours.Graphmem) -> Figures:
+    """How many a session sends to Neo4j, in a space that `ingest` has filled."""
+    from graphmem.store import neo4j
+
+    system.add("space0", 2 * job.sessions)
+    with patch.object(neo4j, "_run", wraps=neo4j._run) as run:
+        for session in range(2 * job.sessions + 1, 3 * job.sessions + 1):
+            system.add("space0", session)
+    return {"queries a session": run.call_count / job.sessions}
+
+
+def slot(job: Job, _: System) -> Figures:
+    return slots.measure(job.address, job.facts, 2 * job.sessions)
+
+
+def beside(job: Job, _: System) -> Figures:
+    return isolation.measure(job.address, job.facts, job.sessions)
+
+
+def writers(job: Job, _: System) -> Figures:
+    return crowd.measure(job.address, job.seconds / 4)
 
 
 if __name__ == "__main__":
