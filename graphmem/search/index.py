@@ -397,7 +397,9 @@ def _parts(whole: object, kind: type[T], prefix: str) -> Iterator[tuple[str, T]]
 
 
 def _json(item: Item) -> bytes:
-    return to_json(item, exclude={"embedding", "embedded_by"}, exclude_none=True)
+    return item.model_dump_json(
+        exclude={"embedding", "embedded_by"}, exclude_defaults=True
+    ).encode()
 
 
 def _times(texts: Sequence[str]) -> Array:

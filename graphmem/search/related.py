@@ -16,7 +16,7 @@ from graphmem.search.signals import Signals
 from graphmem.search.tables import Array, join
 from graphmem.search.visible import CURRENT, PAST, UPCOMING, Visible
 
-_COMPARED = 5000
+_COMPARED = 10_000
 """How many come from each of those sources."""
 _LINKED = 10
 

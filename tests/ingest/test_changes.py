@@ -4,6 +4,7 @@ import pytest
 
 from graphmem import Extraction, Message
 from tests.support.scripted_model import Proposer, claim, values
+from tests.support.toy_models import ToyEmbedder
 
 FLIGHT = claim(
     "The user flies to Faro on April 18.", kind="event", when=["April 18"], tense="future"
@@ -163,6 +164,21 @@ def test_known_facts_carry_their_dates_and_an_aside_finds_its_own(memory, model,
         "2025-03-09",
         "2025-04-18",
     )
+
+
+def test_a_large_space_offers_facts_by_rare_words_and_the_latest(open_memory, model, monkeypatch):
+    monkeypatch.setattr("graphmem.search.related._COMPARED", 3)
+    memory = open_memory(llm=model, embedder=ToyEmbedder())
+    home = {"subject": "Mia", "predicate": "residence"}
+    memory.remember("Mia lives in Faro.", **home, value="Faro", at="2024-01")
+    moved = memory.remember("Mia lives in Riga.", **home, value="Riga", at="2024-02")
+    own = memory.remember("The user drives a red car.", subject="user")
+    loaves = [{"text": f"Loaf {n} needs flour.", "subject": f"loaf {n}"} for n in range(10)]
+    latest = memory.remember_many(loaves)[-1]
+    for said, wanted in ("Faro flour", moved), ("One automobile less.", own), ("Flour!", latest):
+        model.tell(memory, said)
+        shown = [fact.id for fact in model.requests[-1].facts]
+        assert wanted.id in shown[:3] and len(shown) <= 5
 
 
 # Forgetting

@@ -1,5 +1,6 @@
 """Search: what it finds, what it leaves out, and that the index follows the store."""
 
+import random
 import subprocess
 import sys
 import threading
@@ -13,6 +14,7 @@ from graphmem import Extraction, InputError, Memory
 from graphmem.settings import Settings
 from graphmem.store.embedded import EmbeddedStore
 from graphmem.store.neo4j import Neo4jStore
+from tests.support import histories
 from tests.support.toy_models import Summariser, ToyEmbedder
 
 
@@ -372,6 +374,26 @@ def test_the_index_follows_another_writer(memory, open_memory):
     assert texts(memory.search("work")) == ["A new start at work."]
 
 
+@pytest.mark.parametrize("seed", range(2))
+def test_search_agrees_with_exact_reads_as_writes_readers_and_times_change(open_memory, seed):
+    memory, draw = open_memory(), random.Random(seed)
+
+    def holding(facts):
+        return {(f.subject, f.predicate, f.value, f.valid_from, f.valid_to) for f in facts}
+
+    def compare(_):
+        reader = memory.in_space(memory.space, actor=draw.choice(["ann", "bob"]))
+        view = reader.as_of(histories.day(draw.randrange(histories.DAYS)))
+        found = [hit.fact for hit in view.search("statement", limit=100)]
+        assert holding(f for f in found if f.status == "current") == holding(view.facts())
+
+    histories.play(memory, histories.script(seed, 30), after=compare)
+    for change in lambda: memory.merge("Ana", "Ben"), lambda: memory.unmerge("Ana"):
+        change()
+        for _ in range(4):
+            compare(None)
+
+
 def test_spaces_past_the_memory_bound_are_read_again(memory, space, monkeypatch):
     monkeypatch.setenv("GRAPHMEM_INDEX_MB", "0")
     spaces = [memory.in_space(f"{space}-{n}") for n in range(3)]
@@ -399,7 +421,15 @@ def marker(memory, monkeypatch, space, store):
     return word
 
 
-def test_a_saved_index_is_used_and_a_damaged_one_rebuilt(memory, open_memory, marker, store):
+@pytest.fixture(params=["read", "mapped"])
+def any_size(request, monkeypatch):
+    if request.param == "mapped":
+        monkeypatch.setattr("graphmem.search.table_file.MAPPED_FROM", 0)
+
+
+def test_a_saved_index_is_used_and_a_damaged_one_rebuilt(
+    any_size, memory, open_memory, marker, store
+):
     expected = everything_recalled(memory)
     with pytest.MonkeyPatch.context() as patch:
         patch.delattr("graphmem.search.feed._read")
@@ -407,8 +437,18 @@ def test_a_saved_index_is_used_and_a_damaged_one_rebuilt(memory, open_memory, ma
     (file,) = cache_files(store, marker)
     whole = file.read_bytes()
     for damaged in whole[:2000], whole.replace(b"Birch", b"Larch"), b"":
+        file.unlink()  # Those who have mapped it keep what it was.
         file.write_bytes(damaged)
         assert everything_recalled(open_memory(embedder=ToyEmbedder())) == expected
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="no index is mapped there")
+def test_a_mapped_index_is_not_read_through(memory, open_memory, request, monkeypatch):
+    monkeypatch.setattr("graphmem.search.table_file.MAPPED_FROM", 0)
+    marker = request.getfixturevalue("marker")
+    monkeypatch.delattr("graphmem.search.table_file._checksum")
+    monkeypatch.delattr("graphmem.search.feed._read")
+    assert open_memory(embedder=ToyEmbedder()).search(marker)[0].session_id == "secret"
 
 
 def test_a_mapped_index_grows_in_memory_and_leaves_its_file_alone(
