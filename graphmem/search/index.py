@@ -35,6 +35,7 @@ TURN, REPLY, SUMMARY, CLAIM, ENDING = range(5)
 OUTCOMES: tuple[Outcome | None, ...] = (None, *get_args(Outcome))
 NONE = -1
 T = TypeVar("T")
+_MOST_UNPACKED_BYTES = 16 * 2**20
 
 
 class Stamp(NamedTuple):
@@ -125,10 +126,11 @@ class Index:
         """All that it is made of that is of one kind, by name."""
         return dict(_parts(self, kind, ""))
 
-    def pack(self) -> None:
-        """Leave its many strings in tables alone."""
+    def pack(self, over: int = -1) -> None:
+        """Leave its many strings in tables alone: those of each kind that take `over` bytes."""
         for codes in self.parts(PackedCodes).values():
-            codes.pack()
+            if codes.unpacked_bytes > over:
+                codes.pack()
 
     @property
     def nbytes(self) -> int:
@@ -193,6 +195,7 @@ class Index:
         self._add_editions([chunk for chunk in changes.chunks if chunk.passages is not None])
         notes = (fact for fact in changes.facts if fact.version)
         self.versions.append([self._columns(note) for note in notes])
+        self.pack(over=_MOST_UNPACKED_BYTES)
 
     def settle(self) -> None:
         """Call it after a run of `add`s."""
