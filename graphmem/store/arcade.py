@@ -27,7 +27,9 @@ log = logging.getLogger("graphmem")
 
 _ENGINE_OPTIONS = (
     "-Xmx2g -Xmn64m -XX:ReservedAddressSpaceSize=4g -Darcadedb.maxPageRAM=192 "
-    "-Darcadedb.opencypher.loadCsv.allowFileUrls=false"
+    "-Darcadedb.opencypher.loadCsv.allowFileUrls=false "
+    # The default collector lets evicted pages fill the whole heap.
+    "-XX:InitialCollectionPolicy=BySpaceAndTime -XX:PercentTimeInIncrementalCollection=60"
 )
 _SHORTEST_TURN_SECONDS = 0.1
 _SPARE_BYTES = 8 * 2**20
