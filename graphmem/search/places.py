@@ -1,7 +1,7 @@
 """Each fact's place on the timelines that a reader follows: its Edge, or why it has none.
 
 Only the slots that differ from the last reading of the same index are worked out, so a write to a
-large space costs the next reader little.
+large space costs the next reader little. That rests on a fact's being in one slot at a time.
 """
 
 from weakref import WeakKeyDictionary
@@ -27,24 +27,26 @@ class Places:
         self.phase, self.outcome = np.zeros(0, np.int8), np.zeros(0, np.int8)
         self.wording = np.zeros(0, np.int32)
         """For each Edge, the fact whose words it is shown in."""
-        self._edges, self._verdicts = np.zeros(0, np.int8), np.zeros(0, np.int8)
-        """All that the rest depends on: which are in force, and which of their times have come."""
+        self._edge_states, self._verdict_states = np.zeros(0, np.int8), np.zeros(0, np.int8)
+        """All that the rest depends on: 1 if in force, and 1 more for each of its times past."""
 
     @classmethod
     def of(cls, index: Index, believed: Array, followed: Array, now: int) -> "Places":
         """`believed` picks the Edges, and `followed` the Verdicts."""
         edges, verdicts, size = index.edges, index.verdicts, index.items.size
         last, new = _latest.get(index) or cls(), cls()
-        new._edges = believed * (np.int8(AHEAD) + (edges["start"] <= now) + (edges["end"] <= now))
-        new._verdicts = followed * (np.int8(1) + (verdicts["words_from"] <= now))
+        new._edge_states = believed * (
+            np.int8(AHEAD) + (edges["start"] <= now) + (edges["end"] <= now)
+        )
+        new._verdict_states = followed * (np.int8(1) + (verdicts["words_from"] <= now))
         new.edge = _padded(last.edge, size, NONE)
         new.phase, new.outcome = _padded(last.phase, size), _padded(last.outcome, size)
         new.wording = np.concatenate((last.wording, edges["fact"][len(last.wording) :]))
 
         slots = []
         for table, was, is_now in (
-            (edges, _padded(last._edges, edges.size), new._edges),
-            (verdicts, _padded(last._verdicts, verdicts.size), new._verdicts),
+            (edges, _padded(last._edge_states, edges.size), new._edge_states),
+            (verdicts, _padded(last._verdict_states, verdicts.size), new._verdict_states),
         ):
             rows = (was != is_now).nonzero()[0]
             slots.append(table["slot"][rows])
@@ -70,7 +72,7 @@ class Places:
 
         facts = np.concatenate((edges["fact"][live], verdicts["fact"][rows]))
         supported = np.concatenate((live, restated))
-        starts, phases = edges["start"][supported], self._edges[supported]
+        starts, phases = edges["start"][supported], self._edge_states[supported]
         order = np.argsort(np.where(phases == OVER, starts, _FAR - starts), kind="stable")
         self.edge[facts[order]], self.phase[facts[order]] = supported[order], phases[order]
 

@@ -1,7 +1,7 @@
 """The known facts that an extractor is shown beside new turns.
 
 A turn is compared with a bounded number of facts, so that a write costs no more in a large space:
-those that have its rarest words, and the latest about the user and about others.
+those that have its words, the rarest first, and the latest about the user and about others.
 """
 
 from collections.abc import Iterable, Iterator
@@ -43,6 +43,7 @@ class _Facts:
         others = items["of_another"]
         latest = [(self._wanted & of).nonzero()[0][-_COMPARED:] for of in (others, ~others)]
         self._latest = np.concatenate(latest)
+        self._by_term: dict[str, tuple[Array, Array]] = {}
 
     def best_first(self, question: Question) -> Iterator[int]:
         view, items, signals = self._view, self._view.index.items, Signals()
@@ -65,22 +66,28 @@ class _Facts:
         return _each_value_once(view, (int(r) for r in found if r is not None and self._holds[r]))
 
     def _by_words(self, question: Question) -> tuple[Array, Array]:
-        """The facts that have each word, and its BM25 there as a share of all the words' weight."""
-        index, lengths = self._view.index, self._view.index.items["length"]
-        codes = np.array([index.terms.get(term, NONE) for term in question.terms])
-        found = sorted(zip(index.postings.counts(codes).tolist(), question.terms, strict=True))
-        rows, shares, total, left = [np.zeros(0, np.intp)], [np.zeros(0)], 0.0, _COMPARED
+        """The facts that have each word, and its BM25 there as a share of all the words' weight.
+
+        The common words share the room that the rare ones leave, and give their latest facts.
+        """
+        lengths = self._view.index.items["length"]
         usual = float(lengths[self._latest].mean()) if self._count else 1
-        for entries, term in found:
-            if entries > left:
-                break
-            holders, counts = index.with_term(term)
-            if (wanted := self._wanted[holders]).any():
-                rows.append(holders := holders[wanted])
-                weight = idf(len(holders), self._count)
-                shares.append(saturated(weight, counts[wanted], lengths[holders], usual or 1))
-                total, left = total + weight, left - len(holders)
+        found = sorted(map(self._with_term, question.terms), key=lambda found: len(found[0]))
+        rows, shares, total, room = [np.zeros(0, np.intp)], [np.zeros(0)], 0.0, _COMPARED
+        for words_left, (holders, counts) in zip(range(len(found), 0, -1), found, strict=True):
+            if len(holders):
+                weight, last = idf(len(holders), self._count), slice(-room // words_left, None)
+                rows.append(holders[last])
+                shares.append(saturated(weight, counts[last], lengths[rows[-1]], usual or 1))
+                total, room = total + weight, max(1, room - len(rows[-1]))
         return np.concatenate(rows), np.concatenate(shares) / (total or 1)
+
+    def _with_term(self, term: str) -> tuple[Array, Array]:
+        if term not in self._by_term:
+            rows, counts = self._view.index.with_term(term)
+            wanted = self._wanted[rows]
+            self._by_term[term] = rows[wanted], counts[wanted]
+        return self._by_term[term]
 
 
 def _each_value_once(view: Visible, rows: Iterable[int]) -> Iterator[int]:

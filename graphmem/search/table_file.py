@@ -1,8 +1,8 @@
 """Tables in one file, which processes map into memory and so share.
 
 The file is the columns, each with room to grow; then a JSON description of them; then the place
-of that description, a checksum of everything before it, and a date. A large file is given that date
-once it is safely on disk. While it keeps it, nothing has changed it, and it need not be read.
+of that description, a checksum of everything before it, and a date. Once a large file is safely on
+disk, that becomes its modification time. While it stays so, the checksum need not be checked.
 """
 
 import json
@@ -12,6 +12,7 @@ import struct
 import time
 import zlib
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import IO, Any
 
 import numpy as np
@@ -43,7 +44,8 @@ def write(file: IO[bytes], header: object, tables: Mapping[str, Table]) -> None:
     file.flush()
     if _is_mapped(end):
         os.fsync(file.fileno())
-        os.utime(file.fileno(), (sealed, sealed))
+        with suppress(OSError):
+            os.utime(file.fileno(), (sealed, sealed))
 
 
 def read(file: IO[bytes], tables: Mapping[str, Table]) -> Any:

@@ -34,8 +34,11 @@ class Table:
     def __getitem__(self, name: str) -> Array:
         return self._filled[name]
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the views: a copy's must be of its own columns."""
+        return vars(self) | {"_filled": None, "_sorted": None}
+
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """A copy's views must be of its own columns."""
         vars(self).update(state)
         self._keep(self._columns, self.size)
 
@@ -117,16 +120,6 @@ class Postings(Table):
             return join(keys, early)
         (which, places), (more, among_late) = join(keys, early), join(keys, late)
         return np.concatenate((which, more)), np.concatenate((places, late_places[among_late]))
-
-    def counts(self, keys: Array) -> Array:
-        """How many entries have each key."""
-        keys, (early, late, _) = keys.astype(np.int32), self._runs()
-        before, up_to = (
-            early.searchsorted(keys, side) + late.searchsorted(keys, side)
-            for side in ("left", "right")
-        )
-        counts: Array = up_to - before
-        return counts
 
     def _runs(self) -> tuple[Array, Array, Array]:
         """The first entries' keys. The later ones', sorted too, and their places."""

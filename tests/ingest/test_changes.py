@@ -178,7 +178,16 @@ def test_a_large_space_offers_facts_by_rare_words_and_the_latest(open_memory, mo
     for said, wanted in ("Faro flour", moved), ("One automobile less.", own), ("Flour!", latest):
         model.tell(memory, said)
         shown = [fact.id for fact in model.requests[-1].facts]
-        assert wanted.id in shown[:3] and len(shown) <= 5
+        assert wanted.id in shown[:3] and len(shown) <= 7
+
+
+def test_others_private_facts_crowd_out_no_known_fact(memory, model, monkeypatch):
+    monkeypatch.setattr("graphmem.search.related._COMPARED", 3)
+    boiler = memory.remember("The boiler is from Vaillant.")
+    notes = [{"text": f"Boiler note {n}.", "visibility": "private"} for n in range(10)]
+    memory.in_space(memory.space, actor="ben").remember_many(notes)
+    model.tell(memory, "The boiler broke.")
+    assert [fact.id for fact in model.requests[-1].facts] == [boiler.id]
 
 
 # Forgetting

@@ -265,6 +265,7 @@ LOOP = {"mapping": {"a": {"parent": "b"}, "b": {"parent": "a"}}}
         ("a.json", '{"messages": [{"content": "Hi", "at": "soon"}]}', "line 1, message 1: time"),
         ("a.json", json.dumps(LOOP), "line 1: its messages are each other's parents"),
         ("a.json", '{"content": ' + "1" * 5000 + "}", "line 1, column 13: .*too many digits"),
+        ("a.json", '[\n{"content": "Hi"}\n', "line 2, column 18: .*cut short"),
         ("a.jsonl", '{"content": "Hi"}\n"Cut', "line 2, column 1: .*cut short"),
         ("a.jsonl", '{"content": 5}\nLog ends', "line 2, column 1: not valid JSON"),
         ("a.jsonl", '{"content": "Hi"}\n{"chat_messages": []}', "line 2: .*another format"),

@@ -50,6 +50,7 @@ def records(stream: TextIO) -> Iterator[JsonRecord]:
     parser = ijson.basic_parse_coro(events, multiple_values=True)
     builder = ijson.ObjectBuilder()
     arrays = array = 0
+    is_flat = False
     try:
         for chunk, line, column in _chunks(stream):  # noqa: B007 (an error names the column)
             if not builder.containers:
@@ -77,6 +78,8 @@ def records(stream: TextIO) -> Iterator[JsonRecord]:
         if not (array or builder.containers):
             parser.send(b"[]")
         if not events:
+            if is_flat:  # The fault is after it.
+                (line, column), chunk = _after(chunk.rstrip(), line, column), ""
             raise ijson.JSONError("the file ends in the middle of a value; is it cut short?")
     except ijson.JSONError as error:
         raise _invalid(error, chunk, line, column) from None

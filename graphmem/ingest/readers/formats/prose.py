@@ -111,11 +111,10 @@ def _lines(text: str) -> Iterator[Line]:
             if (end := text.find("\n" + fence, start)) < 0:
                 unclosed.add(fence)
             fenced_until = end + 2
-        yield Line(number, start, line, *_label(line))
+        yield _labelled(number, start, line)
 
 
-def _label(text: str) -> tuple[str, str, str | None, int]:
-    """The last four fields of a `Line`."""
+def _labelled(number: int, start: int, text: str) -> Line:
     position = len(text) - len(text.lstrip())
     stamp = None
     if (lead := _LEADING_STAMP.match(text, position)) and (
@@ -123,15 +122,16 @@ def _label(text: str) -> tuple[str, str, str | None, int]:
     ):
         position = lead.end()
     elif position > 3:
-        return "", "", None, 0
+        return Line(number, start, text)
     for style, pattern in _LABELS.items():
         if match := pattern.match(text, position):
             found = match.groupdict()
             stamp = stamp or _stamp(found.get("at") or found.get("dashed"))
-            return style, found["name"], stamp, match.end()
+            return Line(number, start, text, style, found["name"], stamp, match.end())
     if _is_moment(stamp) and (match := _ANY_SENDER.match(text, position)):
-        return "plain", match["name"].strip("~ \u202a\u202c"), stamp, match.end()
-    return "", "", stamp, position
+        name = match["name"].strip("~ \u202a\u202c")
+        return Line(number, start, text, "plain", name, stamp, match.end())
+    return Line(number, start, text, stamp=stamp, label_length=position)
 
 
 def _is_moment(stamp: str | None) -> bool:
