@@ -13,5 +13,8 @@ CALL () {
 }
 CALL () {
   UNWIND $slots AS slot MATCH (t:Tail {id: slot})
-  UNWIND coalesce(t.stretches, []) + [slot] AS id MATCH (n:Tail {id: id}) DETACH DELETE n
+  UNWIND coalesce(t.stretches, []) + [slot] AS listed MATCH (below:Tail {id: listed})
+  UNWIND coalesce(below.stretches, []) + [listed] AS each
+  WITH collect(DISTINCT each) AS ids
+  UNWIND ids AS id MATCH (n:Tail {id: id}) DETACH DELETE n
 }

@@ -15,4 +15,4 @@ RETURN 'Overlay' AS label, properties(n) AS node
 UNION ALL
 UNWIND $Tail AS id
 MATCH (n:Tail {id: id})
-RETURN 'Tail' AS label, n {.id, .space, .lanes, .anchor, .facts} AS node
+RETURN 'Tail' AS label, n {.id, .space, .lanes, .cuts, .anchor, .facts} AS node

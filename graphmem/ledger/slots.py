@@ -4,13 +4,13 @@ A many-valued slot is recomputed for the values in question, and a long timeline
 the new facts: see `stretches`.
 """
 
-import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from graphmem.ledger.stretches import SIZE, Anchor, Cut, Lane, Stretch, Window, is_strike
+from graphmem.ledger.stretches import SIZE, Lane, Stretch, Window, is_strike
+from graphmem.ledger.tails import LaneKey, LaneTails, put_lanes, read_lanes
 from graphmem.ledger.write import Write
 from graphmem.store.aliases import predicate_of
 from graphmem.store.records import (
@@ -18,14 +18,9 @@ from graphmem.store.records import (
     Conclusion,
     EdgeRecord,
     FactRecord,
-    TailRecord,
     VerdictRecord,
 )
 from graphmem.temporal.claims import Effect
-from graphmem.text import digest
-
-LaneKey = tuple[str, str]
-"""An audience, and the value if the slot holds many."""
 
 
 @dataclass
@@ -89,9 +84,7 @@ def load(write: Write, news: dict[str, list[FactRecord]], whole: set[str]) -> li
     for name, slot in old.items():
         overlays = write.lookup.get("Overlay", name) if write.head.has_overlays else []
         slot.overlays = {o.audience for o in overlays if o.recorded_at <= write.recorded_at}
-        for tail in write.lookup.get("Tail", name):
-            for audience, value, cuts, *strikes in json.loads(tail.lanes or "[]"):
-                slot.lanes[audience, value] = Lane(list(map(Cut._make, cuts)), *strikes)
+        slot.lanes = read_lanes(write, name)
 
     long = {name: slot for name, slot in old.items() if slot.lanes and name not in whole}
     _fetch(write, long, ids=[f.target_id for name in long for f in news[name] if f.target_id])
@@ -119,7 +112,8 @@ def load(write: Write, news: dict[str, list[FactRecord]], whole: set[str]) -> li
 
 
 def widen(write: Write, slot: Slot, window: Window) -> None:
-    window.widen(window.last - window.first)
+    (key,) = (key for key, own in slot.windows.items() if own is window)
+    window.widen(LaneTails(write, slot.id, key).unfolded)
     _fetch(write, {slot.id: slot}, _fill(write, [slot]))
 
 
@@ -131,21 +125,9 @@ def save_cuts(write: Write, slot: Slot) -> None:
         if audience not in (slot.audiences or [audience]) or value not in (slot.values or [value])
     }
     for key, window in slot.windows.items():
-        lanes[key], stretches = window.remade
-        for cut, stretch in zip(lanes[key].cuts[window.first :], stretches, strict=False):
-            if not window.news or stretch not in window.stretches:
-                name, anchor = _stretch_id(slot, key, cut), json.dumps(stretch.anchor)
-                tail = TailRecord(id=name, space=write.space, anchor=anchor, facts=stretch.facts)
-                write.put("Tail", tail)
-    if lanes != slot.lanes:
-        before, after = (
-            {_stretch_id(slot, key, cut) for key in found for cut in found[key].cuts}
-            for found in (slot.lanes, lanes)
-        )
-        write.drop_tails(before - after)
-        listed = json.dumps([[*key, *lane] for key, lane in sorted(lanes.items())])
-        head = TailRecord(id=slot.id, space=write.space, lanes=listed, stretches=sorted(after))
-        write.put("Tail", head)
+        lanes[key] = window.remade[0]
+        LaneTails(write, slot.id, key).put_stretches(window)
+    put_lanes(write, slot.id, slot.lanes, lanes)
 
 
 def look_up(write: Write, slots: Iterable[str], **also: Iterable[str | None]) -> None:
@@ -170,11 +152,12 @@ def _narrow(write: Write, slot: Slot, news: list[FactRecord]) -> None:
         if slot.lanes and all(len(_values(write, fact)) == 1 for fact in news):
             for fact in news:
                 lanes[write.aliases.root(fact.value_id)].append(fact)
-    for audience, value in slot.lanes:
+    for (audience, value), lane in slot.lanes.items():
         facts = [fact for fact in lanes.get(value, ()) if fact.audience in (TEAM, audience)]
         if facts:
             times = [time for fact in facts for time in _times(slot, fact)]
-            slot.windows[audience, value] = Window.around(slot.lanes[audience, value], facts, times)
+            unfold = LaneTails(write, slot.id, (audience, value)).unfolded
+            slot.windows[audience, value] = Window.around(lane, facts, times, unfold)
 
 
 def _times(slot: Slot, fact: FactRecord) -> list[datetime]:
@@ -204,24 +187,18 @@ def _long_lanes(write: Write, slot: Slot) -> Iterable[tuple[LaneKey, Window]]:
             yield (audience, value), Window(stretches=[Stretch(None, ids)], inside=set(ids))
 
 
-def _stretch_id(slot: Slot, key: LaneKey, cut: Cut) -> str:
-    return digest(slot.id, *key, cut.start)
-
-
 def _fill(write: Write, slots: Iterable[Slot]) -> list[str]:
     """Read the stretches of some slots' windows. Returns the ids of the facts that they lack."""
     windows = [
-        (slot, window, [_stretch_id(slot, key, cut) for cut in window.cuts])
+        (slot, window, LaneTails(write, slot.id, key))
         for slot in slots
         for key, window in slot.windows.items()
         if window.news
     ]
-    write.lookup.load(Tail=(i for _, _, ids in windows for i in ids))
+    write.lookup.load(Tail=(i for _, w, tails in windows for i in tails.stretch_ids(w.cuts)))
     lacking: set[str] = set()
-    for slot, window, ids in windows:
-        tails = (write.lookup.get("Tail", i)[0] for i in ids)
-        stored = ((json.loads(tail.anchor), tail.facts) for tail in tails)
-        window.fill([Stretch(anchor and Anchor(*anchor), facts) for anchor, facts in stored])
+    for slot, window, tails in windows:
+        window.fill(tails.stretches(window.cuts))
         lacking |= (window.inside | window.border) - slot.entries.keys()
     return list(lacking)
 

@@ -13,11 +13,11 @@ there either the anchor, or nothing that lies after it.
 A `Window` is some stretches in a row. If its timeline, with the new claims, still has the anchors
 at its ends, that is the lane's timeline there, and the rest is as it was. If not, it is widened.
 
-Times and ranks are integers here. It does no I/O.
+Times and ranks are integers here. `tails` stores the cuts.
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from itertools import accumulate, pairwise
@@ -51,6 +51,12 @@ class Cut(NamedTuple):
     rank: int
     earliest: int
     latest: int
+    folded: bool = False
+    """Whether it stands for a run of cuts, as if their stretches were one."""
+
+
+Unfold = Callable[[Sequence[Cut]], Mapping[Cut, list[Cut]]]
+"""Reads the runs that folded cuts stand for."""
 
 
 class Stretch(NamedTuple):
@@ -93,19 +99,25 @@ class Window:
     """Set by `recut`: the lane, and the stretches that take the place of the window's."""
 
     @classmethod
-    def around(cls, lane: Lane, news: Sequence[FactRecord], times: list[datetime]) -> "Window":
+    def around(
+        cls, lane: Lane, news: Sequence[FactRecord], times: list[datetime], unfold: Unfold
+    ) -> "Window":
         """`times` are where the news are likely to act. A wrong guess only costs a widening."""
-        starts = [cut.start for cut in lane.cuts]
-        first = bisect_left(starts, _micros(min(times))) - 1
-        window = cls(lane, news, first, bisect_right(starts, _micros(max(times))))
+        window = cls(lane, news)
         # A withdrawal changes what every strike found, and so may a claim that a search could find.
         redone = any(f.action == "withdraw" or _rank(f) <= lane.last_search for f in news)
-        window.widen(len(starts) if redone else 0)
+        window._cover(_micros(min(times)), _micros(max(times)), _LAST if redone else 0, unfold)
         return window
 
-    def widen(self, by: int) -> None:
-        """By so many stretches on each side, and then as far as the next cuts that serve."""
+    def widen(self, unfold: Unfold) -> None:
+        """By its own width on each side."""
+        first, last = self.lane.cuts[self.first], self.lane.cuts[self.last - 1]
+        self._cover(first.start + 1, last.start, self.last - self.first, unfold)
+
+    def _cover(self, since: int, until: int, more: int, unfold: Unfold) -> None:
+        """Two times, `more` stretches on each side, and on as far as the next cuts that serve."""
         lane, cuts = self.lane.with_strikes(self.news), self.lane.cuts
+        starts = [cut.start for cut in cuts]
         earliest = list(accumulate((cut.earliest for cut in reversed(cuts)), min))[::-1]
         first_new = min(map(_rank, self.news))
 
@@ -113,8 +125,12 @@ class Window:
             known = cuts[at].rank < lane.first_strike or cuts[at].rank <= min(earliest[at], new)
             return known and (cuts[at].firm or lane.last_strike < new < _LAST)
 
-        self.first = next((at for at in range(self.first - by, 0, -1) if serves(at, first_new)), 0)
-        self.last = next(filter(serves, range(self.last + by, len(cuts))), len(cuts))
+        first, last = bisect_left(starts, since) - 1 - more, bisect_right(starts, until) + more
+        self.first = next((at for at in range(first, 0, -1) if serves(at, first_new)), 0)
+        self.last = next(filter(serves, range(last, len(cuts))), len(cuts))
+        if runs := unfold([cut for cut in cuts[self.first : self.last] if cut.folded]):
+            self.lane = self.lane._replace(cuts=[c for cut in cuts for c in runs.get(cut, [cut])])
+            self._cover(since, until, more, unfold)
 
     @property
     def left(self) -> Anchor | None:
@@ -163,8 +179,8 @@ class Window:
                 made.append(Cut(places[fact.id], firm, rank, rank, rank))
                 stretches.append(Stretch(anchor, []))
             stretches[-1].facts.append(fact.id)
-            *cut, earliest, latest = made[-1]
-            made[-1] = Cut._make([*cut, min(earliest, rank), max(latest, rank)])
+            start, firm, own, earliest, latest, _ = made[-1]
+            made[-1] = Cut(start, firm, own, min(earliest, rank), max(latest, rank))
         if not right:  # Then most appends leave the cuts as they are.
             made[-1] = made[-1]._replace(latest=_LAST)
         lane = self.lane._replace(cuts=[*cuts[: self.first], *made, *cuts[self.last :]])

@@ -136,7 +136,7 @@ class Index:
     def nbytes(self) -> int:
         """About how much memory it takes."""
         tables = sum(table.nbytes for table in self.parts(Table).values())
-        return 20_000 + tables + sum(c.unpacked_bytes for c in self.parts(PackedCodes).values())
+        return 48_000 + tables + sum(c.unpacked_bytes for c in self.parts(PackedCodes).values())
 
     def chunk(self, row: int) -> ChunkRecord:
         return ChunkRecord.model_validate_json(self.item_json[row])

@@ -386,14 +386,16 @@ class OverlayRecord(Stamped):
 
 
 class TailRecord(Record):
-    """How a long slot is cut up, or one stretch of it: see `graphmem.ledger.stretches`.
+    """How a long slot is cut up, or one stretch of it: see `graphmem.ledger.tails`.
 
-    The one whose `id` is the slot has `lanes`, and the ids of the others. Those have `anchor` and
-    `facts`. They are derived, and a slot without them is recomputed whole.
+    The one whose `id` is the slot has `lanes`, and a folded run has `cuts`. Both list the ids of
+    the Tails below them. A stretch has `anchor` and `facts`. They are derived, and a slot without
+    them is recomputed whole.
     """
 
     lanes: str | None = None
-    """JSON, as is `anchor`."""
+    """JSON, as are `cuts` and `anchor`."""
+    cuts: str | None = None
     stretches: list[str] | None = None
     anchor: str | None = None
     facts: list[str] | None = None

@@ -22,6 +22,7 @@ SLOT = slot_of("ana", "home")
 def short_stretches(monkeypatch):
     for module in slots, stretches:
         monkeypatch.setattr(module, "SIZE", 1)
+    monkeypatch.setattr("graphmem.ledger.tails.FOLD", 2)
 
 
 class Tables:
@@ -132,8 +133,8 @@ def check_history(seed, steps):
         slot.windows.clear()
         assert difference(check, slot) == Difference(), (seed, step)
         tables.rows_read = read
-    listed = tables.nodes["Tail"].get(SLOT, {"stretches": []})["stretches"]
-    assert tables.nodes["Tail"].keys() - {SLOT} == set(listed)
+    listed = [i for tail in tables.nodes["Tail"].values() for i in tail.get("stretches", [])]
+    assert sorted(tables.nodes["Tail"].keys() - {SLOT}) == sorted(listed)
     return tables.rows_read / whole
 
 
@@ -156,8 +157,8 @@ def test_windows_survive_an_erasure(memory, short_stretches):
     assert len(memory.history()) > 10
     assert memory.verify() == []
     tails = memory.cypher("MATCH (t:Tail {space: $space}) RETURN t.id AS id, t.stretches AS listed")
-    (listed,) = (tail["listed"] for tail in tails if tail["listed"])
-    assert len(tails) == len(listed) + 1 > 3
+    lists = [tail["listed"] for tail in tails if tail["listed"]]
+    assert len(lists) > 1 and len(tails) == sum(map(len, lists)) + 1
 
 
 def say(memory, value, said, **options):
