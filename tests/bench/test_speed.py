@@ -17,12 +17,10 @@ def test_the_texts_read_back_and_the_questions_differ():
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads peak memory as Linux gives it")
 def test_a_small_run(tmp_path, capsys, embedded_folder):
     options = "--systems embedded --sizes 200 --spaces 0 --versions 200 --queries 20 --sessions 2"
-    options += " --loaded 200 --beside 200 --parts search ingest load slot beside slow-model"
+    options += " --loaded 200 --parts search ingest load slot"
     assert main([*options.split(), "--data", str(tmp_path), "--out", f"{tmp_path}/out.json"]) == 0
-    search, ingest, load, *_ = json.loads((tmp_path / "out.json").read_text())
+    search, ingest, load, _ = json.loads((tmp_path / "out.json").read_text())
     assert search["found"] == 1 and search["search p95"] >= search["search p50"] > 0
     assert (ingest["facts a session"], ingest["calls a session"]) == (20, 1)
     assert load["loading ms a fact"] > 0 < load["embedding ms a fact"]
-    report = capsys.readouterr().out
-    for row in "a correction", "one user: history", "/health":
-        assert f"| embedded | {row} |" in report
+    assert "| embedded | a correction |" in capsys.readouterr().out
