@@ -166,6 +166,15 @@ def say(memory, value, said, **options):
     return memory.remember(f"Ana is in {value}.", **slot, value=value, at=day(said), **options)
 
 
+def test_a_new_value_in_a_long_slot_writes_two_edges(memory, short_stretches):
+    count = "MATCH (e:Edge {space: $space}) RETURN count(e) AS edges"
+    for number in range(12):
+        say(memory, f"Town{number}", number)
+    before = memory.cypher(count)[0]["edges"]
+    say(memory, "Ghent", 12)
+    assert memory.cypher(count)[0]["edges"] == before + 2
+
+
 def test_an_old_correction_strikes_a_late_repeat_beyond_the_cuts(memory, short_stretches):
     say(memory, "B", 5, corrects=say(memory, "A", 0).id)
     for number in range(10, 16):
