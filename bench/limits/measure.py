@@ -1,13 +1,14 @@
 """Runs one piece of work in a process of its own, under a cap on memory and CPU time."""
 
 import multiprocessing
-import re
 import tempfile
 import time
 from collections.abc import Callable
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import NamedTuple
+
+from bench.speed.times import megabytes
 
 CAP_MB = 1024
 _CAP_SECONDS = 120
@@ -44,19 +45,13 @@ def _run(case: Case, folder: Path, size: int, sender: Connection) -> None:
     import resource
 
     work = case(folder, size)
-    memory, seconds = int(_status("VmData") + CAP_MB) * 2**20, int(time.process_time())
+    memory, seconds = int(megabytes("VmData") + CAP_MB) * 2**20, int(time.process_time())
     resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
     resource.setrlimit(resource.RLIMIT_CPU, (seconds + _CAP_SECONDS,) * 2)
     Path("/proc/self/clear_refs").write_text("5")  # Resets the peak, VmHWM.
-    resident, started, error = _status("VmRSS"), time.process_time(), ""
+    resident, started, error = megabytes("VmRSS"), time.process_time(), ""
     try:
         work()
     except Exception as raised:
         error = f"{type(raised).__name__}: {raised}".replace(f"{folder}/", "")
-    sender.send(Cost(time.process_time() - started, _status("VmHWM") - resident, error))
-
-
-def _status(field: str) -> float:
-    found = re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())
-    assert found
-    return int(found[1]) / 1024
+    sender.send(Cost(time.process_time() - started, megabytes("VmHWM") - resident, error))

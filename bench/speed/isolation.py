@@ -13,8 +13,6 @@ from bench.speed import ours, texts
 from bench.speed.times import Figures, Times
 from graphmem import Memory
 
-COUNTING = "briefing, of ever more decisions"
-"""It counts what has grown, so it has no target."""
 _WINDOW_SESSIONS = 2
 _DECISIONS_A_SESSION = texts.FACTS_A_SESSION // 10
 
@@ -59,4 +57,5 @@ def _calls(memory: Memory, space: str, sessions: int) -> Iterator[tuple[str, Cal
     large.facts(first.subject)  # An erasure leaves the embedded store's caches cold.
     yield "diff of the last two sessions", partial(large.diff, since)
     yield "briefing", large.briefing
-    yield COUNTING, memory.in_space("team").briefing
+    # This one counts what has grown, so it has no target.
+    yield "briefing, of ever more decisions", memory.in_space("team").briefing

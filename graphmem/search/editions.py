@@ -61,8 +61,9 @@ class EditionsInView:
     def said(self) -> Array:
         """When every item of the index was said; a document's, by its first edition."""
         said: Array = self._index.items["said"]
-        said = said.copy() if len(self.rows) else said
-        said[self.rows] = self.first_said
+        if len(self.rows):
+            said = said.copy()
+            said[self.rows] = self.first_said
         return said
 
     @cached_property

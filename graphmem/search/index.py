@@ -145,7 +145,7 @@ class Index:
         return FactRecord.model_validate_json(self.item_json[row])
 
     def said_in(self, row: int) -> tuple[str, str | None]:
-        """A fact's text and value, in a third of the time that its record takes."""
+        """A fact's text and value, in half the time that its record takes."""
         fields = from_json(self.item_json[row])
         return fields["text"], fields.get("value")
 

@@ -43,6 +43,8 @@ class _Facts:
         others = items["of_another"]
         latest = [(self._wanted & of).nonzero()[0][-_COMPARED:] for of in (others, ~others)]
         self._latest = np.concatenate(latest)
+        mean = float(items["length"][self._latest].mean()) if self._count else 0
+        self._usual_length = mean or 1
         self._by_term: dict[str, tuple[Array, Array]] = {}
 
     def best_first(self, question: Question) -> Iterator[int]:
@@ -71,14 +73,15 @@ class _Facts:
         The common words share the room that the rare ones leave, and give their latest facts.
         """
         lengths = self._view.index.items["length"]
-        usual = float(lengths[self._latest].mean()) if self._count else 1
         found = sorted(map(self._with_term, question.terms), key=lambda found: len(found[0]))
         rows, shares, total, room = [np.zeros(0, np.intp)], [np.zeros(0)], 0.0, _COMPARED
         for words_left, (holders, counts) in zip(range(len(found), 0, -1), found, strict=True):
             if len(holders):
                 weight, last = idf(len(holders), self._count), slice(-room // words_left, None)
                 rows.append(holders[last])
-                shares.append(saturated(weight, counts[last], lengths[rows[-1]], usual or 1))
+                shares.append(
+                    saturated(weight, counts[last], lengths[rows[-1]], self._usual_length)
+                )
                 total, room = total + weight, max(1, room - len(rows[-1]))
         return np.concatenate(rows), np.concatenate(shares) / (total or 1)
 

@@ -204,8 +204,7 @@ class Visible:
 
     def facts_from(self, chunk: int) -> list[int]:
         """The claims drawn from a passage that the reader knows of."""
-        claims = self.index.claims_by_chunk
-        return list(filter(self.standing.item, claims["row"][claims.find(chunk)].tolist()))
+        return list(filter(self.standing.item, self.index.claims_by_chunk.rows(chunk).tolist()))
 
     def facts_in(self, session: int) -> list[int]:
         items = self.index.items
