@@ -98,11 +98,11 @@ def _apply_strikes(claims: list[Claim], many: bool, result: Timeline) -> None:
             links.add(Link(claim.id, target.id, "replaces"))
         if claim.strike:
             earlier = [c for c in kept if c.id not in struck]
-            wrong, run = _mistakes(claim, earlier, by_id, many)
+            wrong, still_open = _mistakes(claim, earlier, by_id, many)
             struck.update(c.id for c in wrong)
             links.update(Link(claim.id, c.id, claim.strike.effect) for c in wrong)
             if wrong:
-                claim = _inherit(claim, wrong[0], still_open=not run or not run.closed_by)
+                claim = _inherit(claim, wrong[0], still_open=still_open)
         if claim.value is not None or claim.ends:
             kept.append(claim)
     for claim in kept:
@@ -111,8 +111,11 @@ def _apply_strikes(claims: list[Claim], many: bool, result: Timeline) -> None:
 
 def _mistakes(
     claim: Claim, earlier: list[Claim], by_id: dict[str, Claim], many: bool
-) -> tuple[list[Claim], Interval | None]:
-    """The claim that `claim` strikes, then the restatements that fall with it; and their run."""
+) -> tuple[list[Claim], bool]:
+    """The claim that `claim` strikes and the restatements that fall with it; whether it is open.
+
+    One that never held, or is struck already, is open only if nothing starts after it.
+    """
     assert claim.strike is not None
     target_id, value, effect = claim.strike
     if target_id is not None:
@@ -121,18 +124,20 @@ def _mistakes(
         named = (c for c in earlier if not c.ends and (c.value == value or not (value or many)))
         target = max(named, key=_rank, default=None)
     if target is None:
-        return [], None
+        return [], False
     bearing = (c for c in earlier if c.value == target.value or c.start > target.start)
     if target.stop == FOREVER and all(c is target for c in bearing):
-        return [target], None  # Nothing repeats it or can close it, so its run is not needed.
+        return [target], True  # Nothing repeats it or can close it, so its run is not needed.
     runs = [run for lane in _lanes(earlier, many) for run in _sweep(lane, set())]
     run = next((run for run in reversed(runs) if target.id in run.support), None)
     repeats = [c for c in earlier if run and c.id in run.support]
+    rivals = (c for c in earlier if not many or c.value in (target.value, None))
+    still_open = run.end == FOREVER if run else all(c.start <= target.start for c in rivals)
     if target_id is None:
-        return repeats or [target], run
+        return repeats or [target], still_open
     if effect == "corrects":
         repeats = [c for c in repeats if c.rank > target.rank]
-    return [target, *repeats], run
+    return [target, *repeats], still_open
 
 
 def _inherit(correction: Claim, wrong: Claim, *, still_open: bool) -> Claim:

@@ -113,6 +113,35 @@ def test_a_retraction_takes_the_restatements_and_leaves_past_beliefs(memory):
     assert values(memory) == ["Rome"]
 
 
+@pytest.mark.parametrize("fate", ["corrected", "retracted", "beaten", "repeated", "run out"])
+@pytest.mark.parametrize("later", [1, 20], ids=["short slot", "long slot"])
+def test_correcting_an_old_fact_leaves_what_came_after_it(memory, fate, later):
+    wrong = tell(memory, "Oslo", at="2000-01-01")
+    moves = [tell(memory, f"town {n}", at=f"{2003 + n}-01-01").value for n in range(later)]
+    if fate == "corrected":
+        tell(memory, "Bodø", corrects=wrong.id)
+    elif fate == "retracted":
+        memory.retract(wrong.id)
+    elif fate == "beaten":
+        tell(memory, "Bodø", at="2000-01-01")
+    elif fate == "repeated":
+        first, wrong = wrong, tell(memory, "Oslo", at="2001-01-01")
+        tell(memory, "Bergen", corrects=first.id)
+    else:
+        tell(memory, "Oslo", at="2001-01-01", valid_to="2002-01-01")
+    tell(memory, "Bergen", corrects=wrong.id)
+    assert values(memory.as_of("2000-06")) == ["Bergen"]
+    assert [values(memory.as_of(f"{2003 + n}-06")) for n in range(later)] == [[m] for m in moves]
+    assert (values(memory), memory.verify()) == (moves[-1:], [])
+
+
+def test_the_second_correction_of_a_current_fact_wins(memory):
+    wrong = tell(memory, "Oslo", at="2020-01-01")
+    for value in "Bodø", "Bergen":
+        tell(memory, value, corrects=wrong.id)
+    assert values(memory) == values(memory.as_of("2020-06")) == ["Bergen"]
+
+
 def test_an_ending_revives_nothing(memory):
     tell(memory, "Oslo", at="2023-01-01")
     ended = memory.end(tell(memory, "Rome", at="2024-01-01").id, at="2024-06-01")
