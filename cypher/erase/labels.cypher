@@ -1,4 +1,4 @@
-// Replaces labels that held an erased name, on nodes that stay. A null removes the property.
+// Sets properties on the nodes that an erasure leaves, such as labels. A null removes the property.
 CALL () {
   UNWIND $Fact AS row MATCH (n:Fact {id: row.id}) SET n += row.properties
 }

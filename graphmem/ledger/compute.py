@@ -11,7 +11,7 @@ from graphmem.ledger.write import Write
 from graphmem.store.aliases import predicate_of
 from graphmem.store.reading import Reading, SettledFact
 from graphmem.store.records import TEAM, Conclusion, EdgeRecord, FactRecord, VerdictRecord
-from graphmem.temporal.claims import FOREVER, Claim, Interval, Link, Span, Strike
+from graphmem.temporal.claims import FOREVER, Claim, Interval, Link, Span, Strike, Timeline
 from graphmem.temporal.timeline import timeline
 from graphmem.temporal.verdicts import Verdict, verdicts
 from graphmem.text import normalise
@@ -38,23 +38,24 @@ def compute(write: Write, slot: Slot, audience: str) -> Iterator[Computed]:
         yield computed
 
 
+def whole_timeline(write: Write, slot: Slot, audience: str) -> Timeline:
+    """Of a slot that is loaded whole."""
+    heard = [e.fact for e in slot.entries.values() if e.fact.audience in (TEAM, audience)]
+    claims, many = _all_claims(write, slot, audience, heard)
+    return timeline(claims, many=many)
+
+
 def _compute(
     write: Write, slot: Slot, audience: str, given: list[FactRecord], window: Window | None = None
 ) -> Computed | None:
     """None if the window is too narrow."""
-    withdrawn = {f.target_id: f.id for f in given if f.action == "withdraw" and f.target_id}
-    facts = [f for f in given if f.action != "withdraw" and f.id not in withdrawn]
-    reader = audience.partition(":")[2] if audience != TEAM else None
-    reading, extended = write.reading(reader), {fact.extends for fact in facts}
-    needed = reading.facts(i for f in facts for i in (f.extends, *f.premises) if i)
-    parents = {i: _as_corrected(reading, needed[i]) for i in needed.keys() & extended}
-    many = write.cardinality.many(predicate_of(slot.id), audience)
-    claims = [c for fact in facts for c in _claims(write, fact, slot.id, many, needed, parents)]
+    withdrawn = _withdrawn(given)
+    claims, many = _all_claims(write, slot, audience, given)
     claims = window.standing_in(claims) if window else claims
     result = timeline(claims, many=many)
     if window and not window.recut(given, claims, result):
         return None
-    disowning = {fact.id for fact in facts if fact.disowns}
+    disowning = {fact.id for fact in given if fact.disowns}
     judged = {
         verdict._replace(outcome="disowned") if verdict.by in disowning else verdict
         for verdict in verdicts(claims, result)
@@ -97,6 +98,25 @@ def _edge(write: Write, slot: Slot, run: Interval, place: dict[str, Any]) -> Edg
         closed_as=("ended" if closer.effect == "ends" else "replaced") if closer else None,
         outcome=slot.entries[closer.id].fact.outcome if closer else None,
     )
+
+
+def _withdrawn(facts: list[FactRecord]) -> dict[str, str]:
+    return {f.target_id: f.id for f in facts if f.action == "withdraw" and f.target_id}
+
+
+def _all_claims(
+    write: Write, slot: Slot, audience: str, given: list[FactRecord]
+) -> tuple[list[Claim], bool]:
+    """What the facts say in this slot, and whether it holds many values."""
+    withdrawn = _withdrawn(given)
+    facts = [f for f in given if f.action != "withdraw" and f.id not in withdrawn]
+    reader = audience.partition(":")[2] if audience != TEAM else None
+    reading, extended = write.reading(reader), {fact.extends for fact in facts}
+    needed = reading.facts(i for f in facts for i in (f.extends, *f.premises) if i)
+    parents = {i: _as_corrected(reading, needed[i]) for i in needed.keys() & extended}
+    many = write.cardinality.many(predicate_of(slot.id), audience)
+    claims = [c for fact in facts for c in _claims(write, fact, slot.id, many, needed, parents)]
+    return claims, many
 
 
 def _claims(

@@ -2,6 +2,7 @@
 
 import uuid
 
+from graphmem.ledger.corrections import outliving
 from graphmem.ledger.replay import Replay, slots_of
 from graphmem.ledger.selection import NOTES, Selection
 from graphmem.ledger.tombstones import leave_tombstones
@@ -36,6 +37,8 @@ def remove(write: Write, chosen: Selection) -> None:
     merged = {alias.source for alias in aliases if alias.merges}
     slots = chosen.survey.slots_naming(merged, chosen.survey.facts_in)
     slots.update(slot for i in chosen.facts | chosen.notes for slot in slots_of(facts[i]))
+    for i, properties in outliving(write, chosen).items():
+        chosen.labels.setdefault(("Fact", i), {}).update(properties)
     replay = Replay(write.run, write.head, chosen.survey, slots)
     replay.clear()
     used = {fact["predicate"] for i, fact in facts.items() if i not in chosen.facts}

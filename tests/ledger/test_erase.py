@@ -270,6 +270,56 @@ def test_a_fact_takes_its_ending_and_what_was_retracted_but_not_another_period(m
     assert [fact.value for fact in memory.history()] == ["Oslo", "Rome"]
 
 
+def move(memory, town, **how):
+    home = {"subject": "Ana", "predicate": "residence", "value": town}
+    return memory.remember(f"Ana lives in {town}.", **home, **how)
+
+
+def homes(view):
+    return [(fact.value, fact.valid_from.year) for fact in view.history()]
+
+
+@pytest.mark.parametrize("visibility", ["team", "private"])
+@pytest.mark.parametrize("later", [[], [("Rome", 2022)]], ids=["current", "replaced"])
+def test_a_correction_keeps_its_dates_when_what_it_corrects_goes(open_memory, later, visibility):
+    ann, bo = open_memory(actor="ann"), open_memory(actor="bo")
+    wrong = move(ann, MARKER, at="2020")
+    for town, year in later:
+        move(ann, town, at=str(year))
+    typo = move(bo, "Bregen", corrects=wrong.id, visibility=visibility)
+    right = move(bo, "Bergen", corrects=typo.id)
+    for eraser, fact in (ann, wrong), (bo, typo):
+        assert eraser.erase(fact_id=fact.id).labels == 0
+        assert (
+            homes(bo) == homes(bo.as_of(known_at=right.recorded_at)) == [("Bergen", 2020), *later]
+        )
+        assert ann.verify() == []
+    assert MARKER.lower() not in everything_stored(ann)
+
+
+@pytest.mark.parametrize("repeated", [False, True])
+def test_a_correction_removes_neither_more_nor_less_after_an_erasure(open_memory, repeated):
+    model = Proposer()
+    memory = open_memory(llm=model)
+
+    def tell(town, year, **how):
+        fact = claim(f"The user lives in {town}.", f"user|residence|{town}", **how)
+        model.tell(memory, f"I live in {town}.", fact, at=str(year), session_id=str(year))
+
+    for year, town in [
+        (2016, "Oslo"),
+        (2018, "Rome"),
+        (2020, "Oslo"),
+        *[(2021, "Oslo")] * repeated,
+    ]:
+        tell(town, year)
+    tell("Bergen", 2022, action="correct", old_value="Oslo")
+    before = homes(memory)
+    assert before == [("Oslo", 2016), ("Rome", 2018), ("Bergen", 2020)]
+    memory.erase(session_id="2020")
+    assert (homes(memory), memory.verify()) == (before, [])
+
+
 def test_what_others_said_outlives_a_session_or_a_private_fact(open_memory):
     memory = open_memory(actor="ann")
     memory.add("I live in Oslo.", session_id="a"), memory.add("I live in Oslo.", session_id="b")
