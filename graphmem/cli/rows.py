@@ -15,12 +15,13 @@ from graphmem.errors import ConflictError, GraphmemError, InputError
 from graphmem.language.redact.fields import tallied
 from graphmem.memory import Memory
 from graphmem.model import Receipt
-from graphmem.text import normalise
+from graphmem.text import normalise, predicate_name
 
 commands = Commands("Write")
 
 _MOST_LISTED = 30
-_NOT_TEXT = {"many", "ongoing", "confidence", "importance", "metadata", "alternatives", "checks"}
+_JSON = {"confidence", "importance", "metadata", "alternatives", "checks"}
+_FLAGS = {"true": True, "1": True, "false": False, "0": False}
 _File = Annotated[
     str, Argument(help="A JSON, JSON Lines or CSV file; - is standard input.", metavar="FILE")
 ]
@@ -37,7 +38,7 @@ class _Call(NamedTuple):
 @commands.calling(Memory.remember_many)
 def remember_many(run: Run, *, rows: _File, **given: Any) -> None:
     """Store a fact for each row of a file. A row's fields are the arguments of `remember`."""
-    stated = [_as_arguments(row) for _, row in _rows(rows, "text")]
+    stated = [_as_arguments(place, row) for place, row in _rows(rows, "text")]
     with output.working("Storing"):
         facts = run.memory(create=True).remember_many(stated, **given)
     run.show(facts, lambda _: output.say(f"{count(len(facts), 'fact')} stored."))
@@ -127,10 +128,14 @@ def _rows(path: str, column: str | None) -> list[tuple[str, dict[str, Any]]]:
     raise InputError(f"{name} has no rows")
 
 
-def _as_arguments(row: dict[str, Any]) -> dict[str, Any]:
-    """A table has only text: an empty cell is left out, and some columns hold JSON."""
-    found = {name: cell for name, cell in row.items() if cell != ""}
-    for name in found.keys() & _NOT_TEXT:
+def _as_arguments(place: str, row: dict[str, Any]) -> dict[str, Any]:
+    """A table has only text: an empty cell is left out, and some columns hold flags or JSON."""
+    if len(set(map(predicate_name, row))) < len(row):
+        raise InputError(f"{place}: two fields have the same name, but for case or spacing")
+    found = {predicate_name(name): cell for name, cell in row.items() if cell != ""}
+    for name in found.keys() & {"many", "ongoing"}:
+        found[name] = _FLAGS.get(str(found[name]).lower(), found[name])
+    for name in found.keys() & _JSON:
         with suppress(TypeError, ValueError, RecursionError):
             found[name] = json.loads(found[name])
     return found

@@ -1,6 +1,6 @@
 """`remember`: a caller's own statement becomes a fact, with no model call."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime, timedelta
 from types import SimpleNamespace
 from typing import Any, NamedTuple
@@ -30,6 +30,7 @@ from graphmem.store.head import now, read_head
 from graphmem.store.records import FactRecord
 from graphmem.temporal.instants import When, parse_time
 from graphmem.temporal.phrases import resolve
+from graphmem.text import accents, normalise
 
 
 class Statement(SimpleNamespace):
@@ -62,9 +63,21 @@ def store(write: Write, statements: Sequence[Prepared], vectors: Vectors) -> lis
     drafts, write.visibility = [s.draft for s in statements], statements[0].visibility
     for position, draft in enumerate(drafts):
         draft.fields |= {"position": position} | vectors.fields(write, draft.text)
-    typed = [mention for s in statements for mention in s.typed]
+    typed = list(_typed_as_first_spelled(statements))
     record_facts(write, drafts, write.author, write.visibility, typed, retype=True)
     return [draft.id for draft in drafts]
+
+
+def _typed_as_first_spelled(statements: Sequence[Prepared]) -> Iterator[Mention]:
+    """Typed entities are made first, but take their names from the first statement to have them."""
+    spellings: dict[object, str] = {}
+
+    def first(name: str) -> str:
+        return spellings.setdefault((normalise(name), *accents(name).items()), name)
+
+    for statement in statements:
+        yield from (Mention(name=first(typed.name), type=typed.type) for typed in statement.typed)
+        first(statement.draft.subject or "")
 
 
 def prepare(write: Write, s: Statement, vocabulary: Vocabulary, said: datetime) -> Prepared:

@@ -81,6 +81,16 @@ def test_a_table_of_facts_has_flags_and_numbers_too(embedded):
     assert [(f["status"], f["importance"]) for f in stored] == [("replaced", 0.9), ("current", 0.5)]
 
 
+def test_a_table_of_facts_is_read_as_a_spreadsheet_saves_it(embedded):
+    rows = "Text,Subject,Predicate,Value,Many,Valid From\nA,s,p,1,TRUE,2020\nB,s,p,2,1,2021\n"
+    stored = data("remember-many -", stdin=rows)
+    assert [(f["status"], f["valid_from"][:4]) for f in stored] == [
+        ("current", "2020"),
+        ("current", "2021"),
+    ]
+    assert "the same name" in failure("remember-many -", stdin="text,Text\nA,B\n")
+
+
 def test_rows_are_remembered_and_found_by_conditions(embedded):
     row = '{"text": "%s", "subject": "%s", "predicate": "p", "value": "%s", "metadata": %s}\n'
     tags = {"a": '{"n": 1, "tags": ["x", "y"]}', "b": '{"n": 2, "tags": ["x"]}', "c": '{"n": 3}'}

@@ -54,6 +54,12 @@ def test_the_timeline_is_that_of_one_by_one(memory, seed):
     assert len(many.log()) < 20 and many.verify() == []
 
 
+def test_the_first_row_to_name_an_entity_spells_it(memory):
+    rows = [triple("Oslo", "size", "small"), triple("Ana", "residence", "oslo", value_type="place")]
+    memory.remember_many(rows)
+    assert {(e.name, e.type) for e in memory.entities()} == {("Oslo", "place"), ("Ana", None)}
+
+
 def test_rows_may_refer_to_stored_facts_and_keep_their_privacy(memory):
     ana = memory.in_space(memory.space, actor="ana")
     secret = ana.remember("Ana is ill.", visibility="private")
