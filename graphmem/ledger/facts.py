@@ -16,7 +16,9 @@ from graphmem.ledger.write import Write
 from graphmem.model import Period, Value, Visibility
 from graphmem.protocols import Mention
 from graphmem.store.aliases import name_id, predicate_of, slot_of
+from graphmem.store.reading import Reading
 from graphmem.store.records import TEAM, FactRecord
+from graphmem.temporal.claims import FOREVER
 from graphmem.text import digest, normalise
 
 
@@ -205,7 +207,22 @@ def _record(
         **fields,
     )
     _set_target(entities, draft, target, fact)
+    if target and draft.link == "corrects" and target.slot != slot and not start:
+        reading = write.reading(author if visibility == "private" else None)
+        fact.stated_from, until = _dates_of(target, reading)
+        fact.stated_to = end or (target.stated_to if draft.ongoing else until)
     return fact
+
+
+def _dates_of(wrong: FactRecord, reading: Reading) -> tuple[datetime, datetime | None]:
+    """For its correction in another slot, whose timeline has neither it nor its ending."""
+    settled = reading.facts([wrong.id]).get(wrong.id)
+    if not settled or not settled.edges:
+        return wrong.start, wrong.stated_to
+    first, last = settled.edges[0], settled.edges[-1]
+    start = wrong.stated_from or (first.valid_from if wrong.link == "corrects" else wrong.start)
+    is_over = last.valid_to < FOREVER and last.closed_as != "replaced"
+    return start, last.valid_to if is_over else wrong.stated_to
 
 
 def _place(
@@ -236,9 +253,6 @@ def _set_target(
     if target:
         fact.link, fact.target_id = draft.link, target.id
         fact.target_slot, fact.target_value_id = target.slot, target.value_id
-        if draft.link == "corrects" and target.slot != fact.slot and not fact.stated_from:
-            fact.stated_from = target.start
-            fact.stated_to = fact.stated_to or target.stated_to
     elif predicate_of(fact.slot) is None:
         return
     elif draft.link == "corrects" or (draft.old_value and draft.action == "assert"):

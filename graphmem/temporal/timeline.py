@@ -98,11 +98,12 @@ def _apply_strikes(claims: list[Claim], many: bool, result: Timeline) -> None:
             links.add(Link(claim.id, target.id, "replaces"))
         if claim.strike:
             earlier = [c for c in kept if c.id not in struck]
-            wrong, still_open = _mistakes(claim, earlier, by_id, many)
+            wrong, run = _mistakes(claim, earlier, by_id, many)
             struck.update(c.id for c in wrong)
             links.update(Link(claim.id, c.id, claim.strike.effect) for c in wrong)
             if wrong:
-                claim = _inherit(claim, wrong[0], still_open=still_open)
+                run = run or _would_be_run(wrong[0], earlier, many)
+                claim = by_id[claim.id] = _inherit(claim, wrong[0], run)
         if claim.value is not None or claim.ends:
             kept.append(claim)
     for claim in kept:
@@ -111,11 +112,8 @@ def _apply_strikes(claims: list[Claim], many: bool, result: Timeline) -> None:
 
 def _mistakes(
     claim: Claim, earlier: list[Claim], by_id: dict[str, Claim], many: bool
-) -> tuple[list[Claim], bool]:
-    """The claim that `claim` strikes and the restatements that fall with it; whether it is open.
-
-    One that never held, or is struck already, is open only if nothing starts after it.
-    """
+) -> tuple[list[Claim], Interval | None]:
+    """The claim that `claim` strikes, then the restatements that fall with it; and their run."""
     assert claim.strike is not None
     target_id, value, effect = claim.strike
     if target_id is not None:
@@ -124,27 +122,36 @@ def _mistakes(
         named = (c for c in earlier if not c.ends and (c.value == value or not (value or many)))
         target = max(named, key=_rank, default=None)
     if target is None:
-        return [], False
+        return [], None
     bearing = (c for c in earlier if c.value == target.value or c.start > target.start)
     if target.stop == FOREVER and all(c is target for c in bearing):
-        return [target], True  # Nothing repeats it or can close it, so its run is not needed.
+        return [target], None  # Nothing repeats it or can close it, so its run is not needed.
     runs = [run for lane in _lanes(earlier, many) for run in _sweep(lane, set())]
     run = next((run for run in reversed(runs) if target.id in run.support), None)
     repeats = [c for c in earlier if run and c.id in run.support]
-    rivals = (c for c in earlier if not many or c.value in (target.value, None))
-    still_open = run.end == FOREVER if run else all(c.start <= target.start for c in rivals)
     if target_id is None:
-        return repeats or [target], still_open
+        return repeats or [target], run
     if effect == "corrects":
         repeats = [c for c in repeats if c.rank > target.rank]
-    return [target, *repeats], still_open
+    return [target, *repeats], run
 
 
-def _inherit(correction: Claim, wrong: Claim, *, still_open: bool) -> Claim:
+def _would_be_run(wrong: Claim, earlier: list[Claim], many: bool) -> Interval:
+    """For a claim that was beaten or is struck already: until the next one that starts."""
+    rivals = (c for c in earlier if not many or c.value in (wrong.value, None))
+    later = (c for c in rivals if c.start > wrong.start and (not c.ends or c.denies(wrong)))
+    closer = min(later, key=lambda c: c.start, default=None)
+    return Interval(wrong, wrong.start, closer.start if closer else FOREVER, closer)
+
+
+def _inherit(correction: Claim, wrong: Claim, run: Interval) -> Claim:
     if correction.stated_start is not None or wrong.start >= correction.stop:
         return correction
-    end = correction.stated_end or wrong.stated_end
-    return replace(correction, stated_start=wrong.start, stated_end=end, ongoing=still_open)
+    end, closer = wrong.stated_end, run.closed_by
+    if closer and closer.ends and not closer.denies(correction) and not correction.ongoing:
+        end = min(end or FOREVER, run.end)  # That ending names the wrong value alone.
+    end = correction.stated_end or end
+    return replace(correction, stated_start=wrong.start, stated_end=end, ongoing=run.end == FOREVER)
 
 
 def _lanes(claims: list[Claim], many: bool) -> Iterable[list[Claim]]:

@@ -142,6 +142,43 @@ def test_the_second_correction_of_a_current_fact_wins(memory):
     assert values(memory) == values(memory.as_of("2020-06")) == ["Bergen"]
 
 
+def test_a_correction_has_its_inherited_dates_for_what_refers_to_it(memory):
+    def years(predicate):
+        return [(f.value, f.valid_from.year) for f in memory.history("Ana", predicate)]
+
+    typo = tell(memory, "Bregen", corrects=tell(memory, "Oslo", at="2020-01-01").id)
+    tell(memory, "Rome", at="2022-01-01")
+    for _ in range(2):
+        tell(memory, "Bergen", corrects=typo.id)
+    assert years("p") == [("Bergen", 2020), ("Rome", 2022)]
+
+    right = tell(memory, "Birch", "q", corrects=tell(memory, "Acme", "q", at="2020-01-01").id)
+    tell(memory, "Elm", "q", supersedes=right.id, valid_from="2022-01-01")
+    assert years("q") == [("Birch", 2020), ("Elm", 2022)]
+
+
+@pytest.mark.parametrize("many", [False, True])
+@pytest.mark.parametrize(
+    "steps", ["value", "value value", "value again", "slot", "value slot", "wording"]
+)
+def test_the_correction_of_a_fact_that_is_over_is_over_too(memory, many, steps):
+    first = fact = tell(memory, "Acme", at="2020-01-01", many=many)
+    memory.end(fact.id, at="2022-01-01")
+    for number, step in enumerate(steps.split()):
+        value = "Acme" if step == "wording" else f"Firm {number}"
+        wrong = first if step == "again" else fact
+        fact = tell(memory, value, "q" if step == "slot" else "p", corrects=wrong.id)
+    assert (fact.valid_from, fact.valid_to) == (moment("2020-01-01"), moment("2022-01-01"))
+    assert (memory.facts(), memory.verify()) == ([], [])
+
+
+@pytest.mark.parametrize("predicate", ["p", "q"])
+def test_a_correction_that_is_ongoing_outlasts_the_ending(memory, predicate):
+    wrong = memory.end(tell(memory, "Acme", at="2020-01-01").id, at="2022-01-01")
+    fact = tell(memory, "Birch", predicate, corrects=wrong.id, ongoing=True)
+    assert (fact.valid_from, fact.valid_to) == (moment("2020-01-01"), None)
+
+
 def test_an_ending_revives_nothing(memory):
     tell(memory, "Oslo", at="2023-01-01")
     ended = memory.end(tell(memory, "Rome", at="2024-01-01").id, at="2024-06-01")
