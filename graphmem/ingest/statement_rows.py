@@ -167,6 +167,8 @@ def _needs(space: str, statement: Prepared, unclear: set[str]) -> dict[object, o
     needs: dict[object, object] = {"revision": statement.visibility}
     if claim := draft.cardinality:
         needs["many", draft.predicate] = claim.many if claim.source == "declared" else None
+    if draft.target and draft.link == "corrects":
+        needs["corrects", draft.target.id] = draft.id
     if unclear:
         types = {name_id(space, name): "" for name in (draft.subject, draft.value) if name}
         types |= {name_id(space, typed.name): typed.type or "" for typed in statement.typed}

@@ -20,7 +20,7 @@ from graphmem.ledger.facts import (
     record_facts,
     stated_interval,
 )
-from graphmem.ledger.lifecycle import copies, new_id
+from graphmem.ledger.lifecycle import copies, last_corrected, new_id
 from graphmem.ledger.predicates import CardinalityClaim
 from graphmem.ledger.vectors import Vectors
 from graphmem.ledger.write import Ledger, Write
@@ -86,15 +86,21 @@ def prepare(write: Write, s: Statement, vocabulary: Vocabulary, said: datetime) 
         raise InputError("give `supersedes` (it changed) or `corrects` (it was wrong), not both")
     reading, target_id = write.reading(write.author), s.supersedes or s.corrects
     target = copies(reading, reading.fact(target_id))[-1].record if target_id else None
-    needed = [reading.fact(i).record for i in _listed(s.extends) + _listed(s.derives)]
-    # A fact that depends on a private one would give it away.
-    hidden = any(fact.visibility == "private" for fact in needed)
     inherited = target.visibility if target else "team"
     chosen = s.visibility and arguments.visibility(s.visibility, write.author)
+    extends = s.extends
+    if target and s.corrects:
+        audience = reading if (chosen or inherited) == "private" else write.reading(None)
+        target = last_corrected(audience, target)
+        if not extends and _stays_in_its_slot(s, target):
+            extends = next(iter(audience.facts(_listed(target.extends))), None)
+    needed = [reading.fact(i).record for i in _listed(extends) + _listed(s.derives)]
+    # A fact that depends on a private one would give it away.
+    hidden = any(fact.visibility == "private" for fact in needed)
 
     draft = _draft(s, target, s.at or said)
     stated_interval(draft)
-    draft.fields = _fields(s)
+    draft.extends, draft.fields = extends, _fields(s)
     if draft.predicate:
         declared = None if s.many is None else CardinalityClaim(s.many, "declared")
         default = cardinality_claim(vocabulary, draft.predicate, CardinalityClaim(False, "default"))
@@ -104,6 +110,11 @@ def prepare(write: Write, s: Statement, vocabulary: Vocabulary, said: datetime) 
     if needed and has_dependency_cycle(write, draft, [fact.id for fact in needed]):
         raise InputError("that would be a cycle: the fact competes with one that it depends on")
     return Prepared(draft, "private" if hidden else chosen or inherited, _typed(s, draft))
+
+
+def _stays_in_its_slot(s: Statement, target: FactRecord) -> bool:
+    same_subject = not s.subject or normalise(s.subject) == normalise(target.subject or "")
+    return same_subject and s.predicate in (None, target.predicate)
 
 
 def _typed(s: Statement, draft: Draft) -> list[Mention]:
@@ -168,7 +179,6 @@ def _draft(s: Statement, target: FactRecord | None, said: datetime) -> Draft:
         ongoing=s.ongoing or s.supersedes is not None,
         link="supersedes" if s.supersedes else "corrects" if s.corrects else None,
         target=target,
-        extends=s.extends,
         premises=_listed(s.derives),
     )
 

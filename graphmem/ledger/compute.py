@@ -161,7 +161,8 @@ def _claims(
     elif strike:
         yield claim(None, strike=strike)
     # Where the two values do not compete, replacing one means ending it.
-    if supersedes and within is None and (not at_home or (many and old_value != value)):
+    apart = not at_home or (many and old_value != value)
+    if supersedes and old_value and within is None and apart:
         yield claim(
             old_value,
             stated_start=fact.stated_from,
@@ -172,12 +173,18 @@ def _claims(
 
 
 def _as_corrected(reading: Reading, parent: SettledFact) -> SettledFact:
-    """A speaker who corrects the name of their employer still has the same manager."""
+    """A speaker who corrects the name of their employer still has the same manager.
+
+    So has a caller who corrects only its wording or its dates.
+    """
     seen = {parent.record.id}
     while ids := {v.by for v in parent.verdicts if v.outcome == "corrected" and v.by} - seen:
         seen |= ids
         correction = reading.facts(ids).get(min(ids))
-        if not correction or not correction.record.extraction_key:
+        if not correction:
+            break
+        fixed = correction.record
+        if not fixed.extraction_key and fixed.value_id != parent.record.value_id:
             break
         parent = correction
     return parent

@@ -16,7 +16,6 @@ from graphmem.ledger.write import Write
 from graphmem.model import Period, Value, Visibility
 from graphmem.protocols import Mention
 from graphmem.store.aliases import name_id, predicate_of, slot_of
-from graphmem.store.reading import Reading
 from graphmem.store.records import TEAM, FactRecord
 from graphmem.temporal.claims import FOREVER
 from graphmem.text import digest, normalise
@@ -207,22 +206,28 @@ def _record(
         **fields,
     )
     _set_target(entities, draft, target, fact)
-    if target and draft.link == "corrects" and target.slot != slot and not start:
-        reading = write.reading(author if visibility == "private" else None)
-        fact.stated_from, until = _dates_of(target, reading)
-        fact.stated_to = end or (target.stated_to if draft.ongoing else until)
+    if target and draft.link == "corrects":
+        _date_correction(write, fact, target)
     return fact
 
 
-def _dates_of(wrong: FactRecord, reading: Reading) -> tuple[datetime, datetime | None]:
-    """For its correction in another slot, whose timeline has neither it nor its ending."""
-    settled = reading.facts([wrong.id]).get(wrong.id)
-    if not settled or not settled.edges:
-        return wrong.start, wrong.stated_to
-    first, last = settled.edges[0], settled.edges[-1]
-    start = wrong.stated_from or (first.valid_from if wrong.link == "corrects" else wrong.start)
-    is_over = last.valid_to < FOREVER and last.closed_as != "replaced"
-    return start, last.valid_to if is_over else wrong.stated_to
+def _date_correction(write: Write, fact: FactRecord, wrong: FactRecord) -> None:
+    """A correction takes its dates in the timeline. Where that cannot serve, store them with it."""
+    if wrong.link == "corrects":  # The wrong fact must have taken its own by then.
+        fact.document_date = max(fact.document_date, wrong.document_date)
+    shares_a_timeline = wrong.slot == fact.slot and wrong.audience in (TEAM, fact.audience)
+    if fact.stated_from or (shares_a_timeline and not fact.extends and not fact.premises):
+        return
+    is_private = "private" in (fact.visibility, wrong.visibility)
+    settled = write.reading(fact.author if is_private else None).facts([wrong.id]).get(wrong.id)
+    start, end = wrong.start, wrong.stated_to
+    if settled and settled.edges:
+        first, last = settled.edges[0], settled.edges[-1]
+        if wrong.link == "corrects" and not wrong.stated_from:
+            start = first.valid_from
+        if last.valid_to < FOREVER and last.closed_as != "replaced" and not fact.ongoing:
+            end = last.valid_to
+    fact.stated_from, fact.stated_to = start, fact.stated_to or end
 
 
 def _place(

@@ -141,6 +141,18 @@ def copies(reading: Reading, settled: SettledFact) -> list[SettledFact]:
     return chain
 
 
+def last_corrected(reading: Reading, fact: FactRecord) -> FactRecord:
+    """The correction that has taken a fact's place, or the fact if none has."""
+    seen = {fact.id}
+    while settled := reading.facts([fact.id]).get(fact.id):
+        ids = {v.by for v in settled.verdicts if v.outcome == "corrected" and v.by} - seen
+        found = (correction.record for correction in reading.facts(ids).values())
+        if not (own := [record for record in found if record.target_id in (fact.id, None)]):
+            break
+        fact, seen = max(own, key=lambda record: record.rank), seen | ids
+    return fact
+
+
 def in_force(
     reading: Reading, actor: str | None, fact_id: str, kind: str, now: datetime
 ) -> FactRecord:

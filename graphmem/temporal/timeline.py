@@ -87,27 +87,35 @@ def _unbeaten(claims: list[Claim], rivals: list[Claim], links: set[Link]) -> lis
 
 
 def _apply_strikes(claims: list[Claim], many: bool, result: Timeline) -> None:
-    """Set apart what was corrected, retracted, or superseded before it began."""
-    by_id, links = {c.id: c for c in claims}, result.links
-    struck: set[str] = set()
+    """Set apart what was corrected, retracted, or superseded before it began.
+
+    A value may share its id with an ending of the value that it replaces. That ending outlasts
+    the value's corrections, and goes when the last of them is retracted.
+    """
+    by_id, links = {c.id: c for c in reversed(claims)}, result.links
+    struck: set[tuple[str, bool]] = set()
+    first_ids: dict[str, str] = {}  # For each correction, where its chain of corrections began.
     kept: list[Claim] = []
     for claim in claims:
         target = by_id.get(claim.supersedes or "")
         if target and target.rank < claim.rank and target.start > claim.start:
-            struck.add(target.id)
+            struck |= {(target.id, False), (target.id, True)}
             links.add(Link(claim.id, target.id, "replaces"))
         if claim.strike:
-            earlier = [c for c in kept if c.id not in struck]
+            earlier = [c for c in kept if (c.id, c.ends) not in struck]
             wrong, run = _mistakes(claim, earlier, by_id, many)
-            struck.update(c.id for c in wrong)
+            struck.update((c.id, c.ends) for c in wrong)
+            if claim.strike.effect == "retracts":
+                struck.update((first_ids.get(c.id, c.id), True) for c in wrong)
             links.update(Link(claim.id, c.id, claim.strike.effect) for c in wrong)
             if wrong:
                 run = run or _would_be_run(wrong[0], earlier, many)
                 claim = by_id[claim.id] = _inherit(claim, wrong[0], run)
+                first_ids[claim.id] = first_ids.get(wrong[0].id, wrong[0].id)
         if claim.value is not None or claim.ends:
             kept.append(claim)
     for claim in kept:
-        (result.struck if claim.id in struck else result.standing).append(claim)
+        (result.struck if (claim.id, claim.ends) in struck else result.standing).append(claim)
 
 
 def _mistakes(
@@ -117,7 +125,7 @@ def _mistakes(
     assert claim.strike is not None
     target_id, value, effect = claim.strike
     if target_id is not None:
-        target = next((c for c in earlier if c.id == target_id), by_id.get(target_id))
+        target = by_id.get(target_id)
     else:
         named = (c for c in earlier if not c.ends and (c.value == value or not (value or many)))
         target = max(named, key=_rank, default=None)
