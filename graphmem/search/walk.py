@@ -175,7 +175,9 @@ class Walk:
         _, first, kind, sizes = np.unique(kinds, True, True, True)
         parent, one = routes.route[chain[first]], places[first]
         predicate, backward = steps["predicate"][one], steps["backward"][one]
-        explained, relevance, cost = self._weighed(routes, parent, predicate, backward, has[first])
+        bare = ~np.isin(chain[first], chain[steps["backward"][places] == 0])
+        weighed = self._weighed(routes, parent, predicate, backward, has[first], bare)
+        explained, relevance, cost = weighed
         score = (explained @ cues.worth - cost - _FAN_OUT * np.log(sizes)).round(6)
         allowed = np.flatnonzero((ends[chain[first]] != self._user) | (relevance >= _FROM_THE_USER))
         kept = allowed[np.lexsort((fact[first][allowed], -score[allowed]))][:_ROUTES]
@@ -200,9 +202,18 @@ class Walk:
         )
 
     def _weighed(
-        self, routes: _Routes, parent: Array, predicate: Array, backward: Array, has: Array
+        self,
+        routes: _Routes,
+        parent: Array,
+        predicate: Array,
+        backward: Array,
+        has: Array,
+        bare: Array,
     ) -> tuple[Array, Array, Array]:
-        """For each longer route: what it explains, its last step's relevance, and its cost."""
+        """For each longer route: what it explains, its last step's relevance, and its cost.
+
+        A step is `bare` if it leaves a value that has no facts of its own, such as a status.
+        """
         cues, before = self._cues, routes.explained[parent]
         names = self._names(predicate)
         turns_back = backward & (predicate == routes.predicate[parent]) & ~names
@@ -217,8 +228,8 @@ class Walk:
         unasked[names] = -_STEP
         cost = routes.cost[parent] + _STEP + _PAST_A_TURN * routes.has_turned[parent]
         cost += np.where(turns_back, _UNASKED_TURN, unasked) * (1 - relevance)
-        # Once the whole question is explained, nothing asks for the others who share a value.
-        idle = turns_back & ((1 - before) @ cues.worth == 0) & (not cues.repeat)
+        # Once the whole question is explained, nothing asks for the others who share a bare value.
+        idle = turns_back & bare & ((1 - before) @ cues.worth == 0) & (not cues.repeat)
         return explained, relevance, cost + _UNASKED_TURN * idle
 
     def _names(self, predicates: Array) -> Array:

@@ -169,3 +169,15 @@ def test_a_walk_passes_from_a_name_to_its_record_and_stops_at_the_answer(memory)
     assert [fact.value for fact in (*hit.path, hit.fact)] == ["Cedar", "Cedar", "Gold"]
     chains = [hit for hit in memory.search("What is the status of order 1007?") if hit.path]
     assert [(hit.fact.subject, hit.fact.value) for hit in chains] == [("T-7", "open")]
+
+
+def test_those_who_share_a_thing_are_found_though_no_word_asks_for_them(memory):
+    for text, *triple in [
+        ("The user's sister is Mia.", "user", "sister", "Mia"),
+        ("Mia works at Acme.", "Mia", "employer", "Acme"),
+        ("Tom works at Acme.", "Tom", "employer", "Acme"),
+        ("Acme is based in Oslo.", "Acme", "city", "Oslo"),
+    ]:
+        memory.remember(text, **dict(zip(("subject", "predicate", "value"), triple, strict=True)))
+    chains = [hit for hit in memory.search("Who works with my sister?") if hit.path]
+    assert "Tom" in [hit.fact.subject for hit in chains]
