@@ -14,7 +14,6 @@ from pathlib import Path
 from bench.faults import crashes, interruptions, races, sites
 from bench.faults.interruptions import FAULTS, FULL, Trials
 from bench.faults.operations import WRITES
-from bench.faults.sites import SteadyNeo4j
 from bench.faults.writers import Failure, Target
 from scripts.neo4j_server import DEFAULT_VERSION, LaunchError, Neo4jServer
 
@@ -42,7 +41,7 @@ def main(argv: list[str]) -> int:
             server = None
             if kind == "neo4j":
                 try:
-                    server = SteadyNeo4j(folder / kind, version=options.neo4j_version, brief=True)
+                    server = Neo4jServer(folder / kind, version=options.neo4j_version, brief=True)
                     stack.enter_context(server)
                 except LaunchError as error:
                     parser.exit(1, f"error: {error}\n")

@@ -137,15 +137,6 @@ class Server(Site):
             return len(list(session.run(query, params)))
 
 
-class SteadyNeo4j(Neo4jServer):
-    """Keeps its query plans. It would make them anew each time that a space is put back."""
-
-    def _write_settings(self) -> None:
-        super()._write_settings()
-        with (self.folder / "conf" / "neo4j.conf").open("a", encoding="utf-8") as settings:
-            settings.write("dbms.cypher.min_replan_interval=24h\n")
-
-
 @contextmanager
 def small_disk() -> Iterator[Path | None]:
     """A new, small tmpfs, or None if this user may not mount one."""
