@@ -40,12 +40,13 @@ def cancelling() -> Iterator[None]:
                 signal.signal(number, handler)
 
     try:
-        for number in usual:
-            signal.signal(number, handle)
-        yield
+        try:
+            for number in usual:
+                signal.signal(number, handle)
+            yield
+        finally:
+            restore()
     except BaseException:
         if raised:  # The driver may have failed in another way as it cleaned up.
             raise raised[0] from None
         raise
-    finally:
-        restore()
