@@ -12,6 +12,7 @@ from graphmem import InputError
 from graphmem.temporal.claims import Claim, Strike
 from graphmem.temporal.timeline import timeline
 from tests.support.naive_timeline import DAYS, stories, values_by_day
+from tests.support.scripted_model import Proposer, claim
 from tests.support.timeline_cases import CASES
 
 
@@ -111,6 +112,17 @@ def test_a_retraction_takes_the_restatements_and_leaves_past_beliefs(memory):
     assert values(memory.as_of(known_at=repeat.recorded_at)) == ["Rome"]
     tell(memory, "Rome", at="2024-03-01")
     assert values(memory) == ["Rome"]
+
+
+def test_what_supersedes_an_ending_of_any_value_ends_nothing(open_memory):
+    memory = open_memory(llm=(model := Proposer()))
+    tell(memory, "chess", at="2020", many=True)
+    none = claim("Ana plays nothing now.", "Ana|p", action="end")
+    model.tell(memory, "Ana plays nothing now.", none, at="2021")
+    (row,) = memory.cypher("MATCH (f:Fact {space: $space, action: 'end'}) RETURN f.id AS id")
+    tell(memory, "bridge", at="2022")
+    tell(memory, "go", at="2023", supersedes=row["id"])
+    assert values(memory) == ["bridge", "go"]
 
 
 def test_an_ending_revives_nothing(memory):
