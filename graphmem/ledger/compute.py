@@ -32,16 +32,14 @@ def compute(write: Write, slot: Slot, audience: str) -> Iterator[Computed]:
                 break
             widen(write, slot, window)
         yield computed
-    heard = (e.fact for e in slot.entries.values() if e.fact.audience in (TEAM, audience))
-    rest = [fact for fact in heard if not slot.window_of(write, fact, audience)]
+    rest = [fact for fact in slot.heard_by(audience) if not slot.window_of(write, fact, audience)]
     if rest and (computed := _compute(write, slot, audience, rest)):
         yield computed
 
 
 def whole_timeline(write: Write, slot: Slot, audience: str) -> Timeline:
     """Of a slot that is loaded whole."""
-    heard = [e.fact for e in slot.entries.values() if e.fact.audience in (TEAM, audience)]
-    claims, many = _all_claims(write, slot, audience, heard)
+    claims, many = _all_claims(write, slot, audience, slot.heard_by(audience))
     return timeline(claims, many=many)
 
 
@@ -178,7 +176,7 @@ def _as_corrected(reading: Reading, parent: SettledFact) -> SettledFact:
     So has a caller who corrects only its wording or its dates.
     """
     seen = {parent.record.id}
-    while ids := {v.by for v in parent.verdicts if v.outcome == "corrected" and v.by} - seen:
+    while ids := parent.corrected_by - seen:
         seen |= ids
         correction = reading.facts(ids).get(min(ids))
         if not correction:

@@ -145,7 +145,7 @@ def last_corrected(reading: Reading, fact: FactRecord) -> FactRecord:
     """The correction that has taken a fact's place, or the fact if none has."""
     seen = {fact.id}
     while settled := reading.facts([fact.id]).get(fact.id):
-        ids = {v.by for v in settled.verdicts if v.outcome == "corrected" and v.by} - seen
+        ids = settled.corrected_by - seen
         found = (correction.record for correction in reading.facts(ids).values())
         if not (own := [record for record in found if record.target_id in (fact.id, None)]):
             break

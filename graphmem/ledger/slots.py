@@ -57,6 +57,9 @@ class Slot:
         """Without the facts of other slots, which are here for what they replace or correct."""
         return [e for e in self.entries.values() if write.aliases.slot(e.fact.slot) == self.id]
 
+    def heard_by(self, audience: str) -> list[FactRecord]:
+        return [e.fact for e in self.entries.values() if e.fact.audience in (TEAM, audience)]
+
     def every_audience(self) -> set[str]:
         return {TEAM, *self.overlays, *(entry.fact.audience for entry in self.entries.values())}
 

@@ -49,6 +49,10 @@ class SettledFact:
         return min((verdict.outcome for verdict in self.verdicts), default=None)
 
     @property
+    def corrected_by(self) -> set[str]:
+        return {v.by for v in self.verdicts if v.outcome == "corrected" and v.by}
+
+    @property
     def struck(self) -> bool:
         return self.outcome in ("corrected", "retracted", "withdrawn", "disowned")
 
